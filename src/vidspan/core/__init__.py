@@ -1,0 +1,1 @@
+"""What every other package shares: types, span arithmetic, limits and errors."""

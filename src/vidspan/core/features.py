@@ -1,0 +1,73 @@
+"""What encoders make and grounders read. Times are seconds as a player shows them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vidspan.core.spans import Floats
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    """Everything that decides a video's features. Features are reused only under an equal spec."""
+
+    encoder: str  # a model's name on the hub, or "folder"
+    revision: str  # the hub's commit, or a digest of the folder's files
+    sampling: str  # names the rule that chose the frames
+    normalisation: str = "l2"
+
+
+@dataclass(frozen=True, eq=False)
+class PictureChange:
+    """How much the picture differs from the frame before, from 0 to 1.
+
+    Each quarter of a second is represented by its frame of greatest change, with its exact time.
+    """
+
+    times: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,)
+    whole: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) over the whole picture
+    local: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) where it changed most
+
+    def cut_strength(self) -> Floats:
+        """(steps,): how far each step stands out from the motion around it; 0 for most."""
+        if not len(self.times):
+            return np.zeros(0)
+        # A cut changes everything. Something that appears in a still picture changes one part.
+        return np.maximum(_excess(self.whole, 1.5, 0.03), _excess(self.local, 3.0, 0.1) / 10)
+
+
+def _excess(signal: Floats, factor: float, floor: float) -> Floats:
+    """How far a signal rises above a floor plus a multiple of its running median."""
+    neighbours = np.lib.stride_tricks.sliding_window_view(np.pad(signal, 4, mode="reflect"), 9)
+    excess: Floats = np.maximum(signal - factor * np.median(neighbours, axis=1) - floor, 0.0)
+    return excess
+
+
+@dataclass(frozen=True, eq=False)
+class VideoFeatures:
+    """A video as a row of clips of any lengths, each represented by one of its frames."""
+
+    embeddings: Floats  # (clips, width), of unit length
+    times: Floats  # (clips,) when each encoded frame is shown
+    edges: Floats  # (clips + 1,) rising; clip i lasts from edges[i] to edges[i + 1]
+    change: PictureChange = field(default_factory=PictureChange)  # empty for others' features
+    damage: str = ""  # what was wrong with the file, if not all of it could be decoded
+
+    @property
+    def duration(self) -> float:
+        return float(self.edges[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class QueryFeatures:
+    """A sentence, in the same space as a video's embeddings."""
+
+    embedding: Floats  # (width,), of unit length
+    references: Floats  # (sentences, width): everyday sentences, to judge similarities against
+
+
+def unit_length(vectors: Floats) -> Floats:
+    """Float32 vectors scaled to length 1 along the last axis. Zero vectors stay zero."""
+    vectors = vectors.astype(np.float32)
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled

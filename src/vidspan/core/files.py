@@ -1,0 +1,42 @@
+"""Checks and writes that every reader and writer of files needs."""
+
+import os
+import secrets
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from vidspan.core.errors import VidspanError, reason
+
+
+def check_file(path: Path, error: Callable[[str], VidspanError] = VidspanError) -> os.stat_result:
+    """Refuses all but an ordinary file with something in it: a pipe would block for ever."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        # Path has already reduced the "//" of an address to one slash.
+        is_address = len(path.parts) > 1 and len(path.parts[0]) > 3 and path.parts[0].endswith(":")
+        remedy = "Addresses are not opened; download it first" if is_address else "Check the path"
+        raise error(f"{path}: no such file. {remedy}.") from None
+    except (OSError, ValueError) as cause:
+        raise error(f"{path}: cannot be read ({reason(cause)}). Check the path.") from cause
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
+        raise error(f"{path}: this is {kind}. Give an ordinary file.")
+    if status.st_size == 0:
+        raise error(f"{path}: the file is empty. Check that it was saved or copied whole.")
+    return status
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whatever happens, readers find either what was there before or all of `content`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with unfinished.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,5 @@
+"""Sizes past which input is refused. They are far above real use, and stop absurd files early."""
+
+MAX_FRAME_PIXELS = 100_000_000  # 12K cinema frames have 80 million
+MAX_VIDEO_SECONDS = 72 * 3600
+MAX_ANNOTATION_BYTES = 512 * 2**20

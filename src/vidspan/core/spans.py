@@ -1,0 +1,69 @@
+"""Arithmetic on spans: arrays whose last axis is (start, end), in any one unit."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating]
+Indices = NDArray[np.intp]
+
+
+def as_spans(spans: ArrayLike) -> Floats:
+    """Shape (n, 2), also when there are none."""
+    return np.asarray(spans, dtype=np.float64).reshape(-1, 2)
+
+
+def between(edges: Floats) -> Floats:
+    """The n spans between n + 1 edges."""
+    return np.stack([edges[:-1], edges[1:]], axis=-1)
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of spans that broadcast together; 0 where the union is empty."""
+    start_1, end_1, start_2, end_2 = first[..., 0], first[..., 1], second[..., 0], second[..., 1]
+    shared = np.maximum(np.minimum(end_1, end_2) - np.maximum(start_1, start_2), 0.0)
+    # Where spans overlap their union is their hull, which takes one rounding instead of three.
+    hull = np.maximum(end_1, end_2) - np.minimum(start_1, start_2)
+    overlap: Floats = np.divide(shared, hull, out=np.zeros(np.shape(shared)), where=hull > 0)
+    return overlap
+
+
+def pairwise_iou(first: Floats, second: Floats) -> Floats:
+    """(..., n, 2) and (..., m, 2) give (..., n, m)."""
+    return iou(first[..., :, None, :], second[..., None, :, :])
+
+
+def nms(spans: Floats, scores: Floats, max_iou: float) -> Indices:
+    """Indices of spans, best first, without those that overlap a better one by over `max_iou`."""
+    waiting = np.argsort(-scores, kind="stable")
+    kept = []
+    while len(waiting):
+        best, waiting = waiting[0], waiting[1:]
+        kept.append(best)
+        waiting = waiting[iou(spans[best], spans[waiting]) <= max_iou]
+    return np.array(kept, dtype=np.intp)
+
+
+def mean_over(spans: Floats, edges: Floats, values: Floats) -> Floats:
+    """The mean within each span of a curve that has `values[i]` from `edges[i]` to `edges[i + 1]`.
+
+    A span that lies outside the curve gets the value at the nearer end.
+    """
+    inside = np.clip(spans, edges[0], edges[-1])
+    area = np.interp(inside, edges, np.append(0.0, np.cumsum(values * np.diff(edges))))
+    lengths = inside[:, 1] - inside[:, 0]
+    at_start = np.searchsorted(edges[1:-1], inside[:, 0], side="right")
+    means: Floats = values[at_start].astype(np.float64)
+    np.divide(area[:, 1] - area[:, 0], lengths, out=means, where=lengths > 1e-6)
+    return means
+
+
+def soft_nms(spans: Floats, scores: Floats, sigma: float) -> Indices:
+    """Indices of all spans, best first, as each in turn lowers the scores of those it overlaps."""
+    waiting, scores = np.arange(len(spans)), scores.astype(np.float64)
+    order = []
+    while len(waiting):
+        best = waiting[scores[waiting].argmax()]
+        order.append(best)
+        waiting = waiting[waiting != best]
+        scores[waiting] *= np.exp(-(iou(spans[best], spans[waiting]) ** 2) / sigma)
+    return np.array(order, dtype=np.intp)

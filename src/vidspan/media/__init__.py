@@ -1,0 +1,1 @@
+"""Everything that touches containers. No other package imports PyAV."""

@@ -1,0 +1,122 @@
+"""Opening a file as a video, and as nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from vidspan.core.errors import VideoError, reason
+from vidspan.core.files import check_file
+from vidspan.core.limits import MAX_FRAME_PIXELS, MAX_VIDEO_SECONDS
+
+# Only formats that hold their own media: playlists (hls, dash, concat, imf) open other files.
+_VIDEO_FORMATS = (
+    "mov,matroska,avi,mxf,mpegts,mpeg,gif,apng,flv,live_flv,asf,ogg,rm,dv,nut,gxf,wtv,dhav,ivf,"
+    "yuv4mpegpipe,h264,hevc,vvc,m4v,mpegvideo,obu,av1,vc1,dnxhd,mpjpeg"
+)
+# These are opened only so that the message can say that they have no picture.
+_SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr,au,wv,ape"
+_NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+
+
+@dataclass(frozen=True)
+class OpenVideo:
+    path: Path
+    container: InputContainer
+    stream: VideoStream
+
+    @property
+    def origin(self) -> float:
+        """The timestamp, in seconds, that a player shows as 0:00: where the first stream starts."""
+        return (self.container.start_time or 0) / av.time_base
+
+    @property
+    def claimed_duration(self) -> float | None:
+        """Seconds according to the header, which may be absent or wrong."""
+        stream, container = self.stream, self.container
+        if container.format.name == "avi" and stream.frames and stream.time_base:
+            # FFmpeg shortens a truncated AVI's duration to fit; its frame count keeps the claim.
+            return float(stream.frames * stream.time_base)
+        if not container.duration or container.duration < 0:
+            return None
+        duration = container.duration / av.time_base
+        if container.format.name.startswith(("matroska", "nut", "asf")) and duration > self.origin:
+            return duration - self.origin  # these state their last timestamp, not their length
+        return duration
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[OpenVideo]:
+    check_file(path, VideoError)
+    try:
+        # FFmpeg gets an open file and no protocols, so no name or content can send it elsewhere.
+        with path.open("rb") as file, _open_container(path, file) as container:
+            video = OpenVideo(path, container, _picture_stream(path, container))
+            check_frame_size(path, video.stream.width, video.stream.height)
+            check_duration(path, video.claimed_duration or 0.0)
+            yield video
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
+def probe_duration(path: Path) -> float | None:
+    """The header's claim, in seconds. Raises at once for most files that cannot be used."""
+    with open_video(path) as video:
+        return video.claimed_duration
+
+
+def unreadable(path: Path, error: OSError) -> VideoError:
+    return VideoError(
+        f"{path}: cannot be read ({reason(error)}). Check its permissions and its drive."
+    )
+
+
+def check_frame_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_FRAME_PIXELS:
+        raise VideoError(
+            f"{path}: frames of {width}x{height} are over the limit of "
+            f"{MAX_FRAME_PIXELS // 10**6} megapixels. Scale the video down."
+        )
+
+
+def check_duration(path: Path, seconds: float) -> None:
+    if seconds > MAX_VIDEO_SECONDS:
+        raise VideoError(
+            f"{path}: at {seconds / 3600:.1f} hours, the video is over the limit of "
+            f"{MAX_VIDEO_SECONDS // 3600} hours. Split it."
+        )
+
+
+def _open_container(path: Path, file: object) -> InputContainer:
+    options = {"format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}", "protocol_whitelist": "-"}
+    try:
+        return av.open(file, "r", container_options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        with path.open("rb") as again:
+            is_mp4 = again.read(8)[4:] == b"ftyp"
+        cause = (
+            "its index is missing or damaged, as when a recording or a copy is cut short"
+            if is_mp4
+            else "not a video, or too damaged to open (playlists and still pictures are not read)"
+        )
+        raise VideoError(f"{path}: {cause}. Check that it plays in a video player.") from error
+
+
+def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
+    streams = [s for s in container.streams.video if not s.disposition & _NOT_THE_PICTURE]
+    if not streams:
+        cause = "has sound but no picture" if container.streams.audio else "has no picture"
+        raise VideoError(f"{path}: the file {cause}. Give a video.")
+    streams = [stream for stream in streams if stream.codec_context is not None]
+    if not streams:
+        raise VideoError(f"{path}: there is no decoder for its picture. Convert it to H.264.")
+    # Some files carry a poster or a preview as an ordinary stream.
+    return max(
+        streams,
+        key=lambda s: (s.frames != 1, s.disposition & Disposition.default, s.width * s.height),
+    )

@@ -1,0 +1,121 @@
+"""Streaming decode: one frame at a time, past any damage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, dropwhile
+from pathlib import Path
+
+import av
+from av.packet import Packet
+from av.video.frame import VideoFrame
+
+from vidspan.core.errors import VideoError
+from vidspan.core.limits import MAX_FRAME_PIXELS
+from vidspan.media.container import OpenVideo, check_duration, open_video
+from vidspan.media.pictures import Framing, Pixels, Renderer
+from vidspan.media.timing import Clock
+
+_MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would go on for ever
+
+
+@dataclass(frozen=True)
+class Frame:
+    time: float  # seconds, as a player shows them
+    _decoded: VideoFrame
+    _renderer: Renderer
+
+    def picture(self, framing: Framing) -> Pixels:
+        """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
+        return self._renderer.render(self._decoded, framing)
+
+
+class FrameReader:
+    """A video's frames in the order shown, from the one whose time is `start`.
+
+    `duration` and `damage` are final only after the last frame: headers are not believed.
+    """
+
+    def __init__(self, path: Path, start: float = 0.0) -> None:
+        self._path = path
+        self._start = start
+        self._read_until = 0.0  # seconds, over all streams
+        self.duration = 0.0
+        self.damage = ""
+
+    def __iter__(self) -> Iterator[Frame]:
+        if self._start > 0:
+            frames = self._frames(seek=True)
+            first = next(frames, None)
+            if first is not None and first.time == self._start:
+                self.damage = ""  # a decoder may complain of frames from before the seek
+                yield from chain([first], frames)
+                return
+            del frames  # seeking missed the frame, so count up to it from the beginning
+        yield from self._frames(seek=False)
+
+    def _frames(self, *, seek: bool) -> Iterator[Frame]:
+        self.damage, self._read_until = "", 0.0
+        with open_video(self._path) as video:
+            clock, renderer = Clock(video), Renderer(video)
+            if seek and not (clock.can_seek and self._seek(video)):
+                return
+            timed = clock.times(self._decode(video))
+            for time, decoded in dropwhile(lambda pair: pair[0] < self._start, timed):
+                check_duration(self._path, time)
+                yield Frame(time, decoded, renderer)
+            self.duration = round(clock.end, 6)
+            if not seek and self.duration == 0:
+                raise VideoError(
+                    f"{self._path}: no frame can be decoded. Check that it plays in a video player."
+                )
+
+    def _seek(self, video: OpenVideo) -> bool:
+        try:
+            # A little early: frames next to a key frame may depend on the one before it.
+            video.container.seek(int((max(self._start - 1, 0) + video.origin) * av.time_base))
+        except av.FFmpegError:
+            return False
+        return True
+
+    def _decode(self, video: OpenVideo) -> Iterator[VideoFrame]:
+        decoder = video.stream.codec_context
+        decoder.thread_type = "AUTO"
+        decoder.options = {"max_pixels": str(MAX_FRAME_PIXELS)}  # the size can change midway
+        for packet in chain(self._packets(video), [None]):  # None drains the decoder
+            try:
+                frames = decoder.decode(packet)
+            except av.FFmpegError:
+                self._note_damage()
+                continue
+            for frame in frames:
+                if frame.is_corrupt:
+                    self._note_damage()
+                yield frame
+        claimed = video.claimed_duration or 0.0
+        if self._read_until < claimed - max(0.5, 0.002 * claimed):
+            self.damage = f"it ends at {self._read_until:.1f} s of a stated {claimed:.1f} s"
+
+    def _packets(self, video: OpenVideo) -> Iterator["Packet[av.VideoStream]"]:
+        origin, failures = video.origin, 0
+        while failures < _MAX_READ_FAILURES:
+            try:
+                for packet in video.container.demux():
+                    if not packet.size:
+                        continue
+                    failures = 0
+                    # Sound counts too: a picture that stops before the sound is not truncated.
+                    stamp = packet.dts if packet.pts is None else packet.pts
+                    if stamp is not None:
+                        end = float((stamp + (packet.duration or 0)) * packet.time_base) - origin
+                        self._read_until = max(self._read_until, end)
+                    if packet.stream_index == video.stream.index:
+                        if packet.is_corrupt:
+                            self._note_damage()
+                        yield packet  # type: ignore[misc]
+                return
+            except av.FFmpegError:
+                failures += 1
+                self._note_damage()
+
+    def _note_damage(self) -> None:
+        self.damage = self.damage or f"some frames are damaged, from about {self._read_until:.0f} s"
