@@ -1,0 +1,60 @@
+"""Converted encoders: made once, and safe to delete."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from filelock import FileLock
+
+from vidspan.core.errors import VidspanError, reason
+from vidspan.core.progress import Progress
+from vidspan.encoders.manifest import CONVERSION_VERSION, REFERENCES
+from vidspan.encoders.references import REFERENCE_SENTENCES
+from vidspan.encoders.source import Source
+from vidspan.encoders.text import TextEncoder
+
+_CONVERTER = "vidspan.encoders.conversion"
+
+
+def converted(source: Source, progress: Progress) -> Path:
+    """The folder of the converted encoder. If it exists already, the original is not needed."""
+    cache = Path(os.environ.get("VIDSPAN_CACHE") or platformdirs.user_cache_dir("vidspan", False))
+    key = hashlib.sha256(f"{source.name}@{source.revision}".encode()).hexdigest()[:16]
+    folder = cache.expanduser() / "encoders" / f"{key}-v{CONVERSION_VERSION}"
+    try:
+        if not folder.is_dir():
+            original = source.fetch()
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with progress.task("Preparing the encoder (only once)"), FileLock(f"{folder}.lock"):
+                if not folder.is_dir():  # another process may have held the lock to make it
+                    _convert(source, original, folder)
+    except OSError as error:
+        raise VidspanError(
+            f"{cache}: the converted encoder cannot be saved here ({reason(error)}). "
+            "Make room, or set VIDSPAN_CACHE to a folder that you can write to."
+        ) from error
+    return folder
+
+
+def _convert(source: Source, original: Path, folder: Path) -> None:
+    unfinished = folder.with_suffix(".unfinished")
+    unfinished.mkdir(exist_ok=True)
+    try:
+        command = [sys.executable, "-P", "-m", _CONVERTER, str(original), str(unfinished)]
+        ended = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if ended.returncode:
+            killed = ended.returncode < 0 or not ended.stderr.strip()
+            cause = "stopped by the system" if killed else ended.stderr.splitlines()[-1]
+            raise VidspanError(
+                f"The encoder {source} cannot be prepared ({cause}). It must be a CLIP-like "
+                f"transformers model, with room for it in memory and in {folder.parent}."
+            )
+        np.save(unfinished / REFERENCES, TextEncoder(unfinished).encode(REFERENCE_SENTENCES))
+        unfinished.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)

@@ -1,0 +1,17 @@
+"""A cheap measure of how two pictures differ."""
+
+import numpy as np
+
+from vidspan.core.spans import Floats
+from vidspan.media.pictures import Framing, Pixels
+
+THUMBNAIL = Framing(64, 64)
+CELLS = 16  # along each side; a cell is 4 by 4 pixels of the thumbnail
+
+
+def cell_differences(first: Pixels, second: Pixels) -> Floats:
+    """The mean difference within each cell of two thumbnails: (CELLS, CELLS), from 0 to 1."""
+    difference = np.maximum(first, second) - np.minimum(first, second)
+    rows = difference.reshape(CELLS, -1, difference[0].size).sum(axis=1, dtype=np.float32)
+    cells: Floats = rows.reshape(CELLS, CELLS, -1).sum(axis=2)
+    return cells * np.float32(CELLS**2 / (255 * difference.size))

@@ -1,0 +1,34 @@
+"""What a converted encoder's folder holds, and how its inputs are prepared."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+# Part of the folder's name. Raise it when conversion changes: the folder is then made anew.
+CONVERSION_VERSION = 1
+
+PICTURE_TOWER = "picture.xml"
+TEXT_TOWER = "text.xml"
+TOKEN_TABLE = "tokens.npy"
+TOKENIZER = "tokenizer.json"
+REFERENCES = "references.npy"
+_MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    picture_width: int
+    picture_height: int
+    crop: bool
+    pixel_mean: list[float]  # of red, green and blue, on a scale of 0 to 1
+    pixel_std: list[float]
+    text_length: int  # tokens; every query is padded or cut to this
+    pad_token: int
+    lower_case: bool
+
+    def save(self, folder: Path) -> None:
+        (folder / _MANIFEST).write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        return cls(**json.loads((folder / _MANIFEST).read_bytes()))

@@ -1,0 +1,113 @@
+"""Where an encoder's files come from: the Hugging Face hub, or a folder."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidspan.core.errors import VidspanError, excerpt, reason
+
+DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
+_DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+_FOLDER = "folder"  # stands for a folder's name, so that moving it keeps its features valid
+
+# Never *.bin, which are pickles, and never *.py.
+_MODEL_FILES = ("*.json", "*.txt", "model*.safetensors")
+_HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Source:
+    """One exact version of a model."""
+
+    name: str
+    revision: str
+    folder: Path | None = None  # for a model that is not from the hub
+
+    def __str__(self) -> str:
+        return str(self.folder or self.name)
+
+    def fetch(self) -> Path:
+        """The folder with the model's files, downloaded if need be."""
+        return self.folder or _snapshot(self.name, self.revision)
+
+
+def resolve(encoder: str) -> Source:
+    """Takes a folder, a hub name, or `name@revision`. The default needs no network for this."""
+    if encoder == DEFAULT_ENCODER:
+        return Source(DEFAULT_ENCODER, _DEFAULT_REVISION)
+    folder = Path(encoder)
+    if encoder and folder.is_dir():
+        return Source(_FOLDER, _digest(folder), folder)
+    parts = _HUB_NAME.fullmatch(encoder)
+    if parts is None:
+        raise VidspanError(
+            f"The encoder {excerpt(encoder, 200)} is neither a folder nor the name of a model. "
+            f"Give a folder saved by transformers, or a name like {DEFAULT_ENCODER}."
+        )
+    # The hub's cache names a snapshot's folder after its commit.
+    return Source(parts["name"], _snapshot(parts["name"], parts["revision"]).name)
+
+
+def _has_weights(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
+
+
+def _digest(folder: Path) -> str:
+    """Small files count whole. Weights count by blocks spread over them, as training alters all."""
+    if not _has_weights(folder):
+        raise VidspanError(
+            f"{folder}: there is no config.json and model.safetensors here. "
+            "Give a folder written by a transformers model's save_pretrained()."
+        )
+    digest, block, blocks = hashlib.sha256(), 4096, 1024
+    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
+        try:
+            size = path.stat().st_size
+            digest.update(f"{path.name} {size}".encode(errors="replace"))
+            with path.open("rb") as file:
+                for position in range(0, size, max(size // blocks, block)):
+                    file.seek(position)
+                    digest.update(file.read(block))
+        except OSError as error:
+            raise VidspanError(f"{path}: cannot be read ({reason(error)}).") from error
+    return digest.hexdigest()[:40]
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    from huggingface_hub import errors, snapshot_download
+
+    def snapshot(*, offline: bool) -> Path:
+        return Path(
+            snapshot_download(
+                name,
+                revision=revision,
+                allow_patterns=list(_MODEL_FILES),
+                local_files_only=offline,
+            )
+        )
+
+    try:
+        if _has_weights(stored := snapshot(offline=True)):
+            return stored
+    except OSError:
+        pass  # not stored yet
+    try:
+        folder = snapshot(offline=False)
+    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
+        raise VidspanError(
+            f"The encoder {name} is not a folder, and the Hugging Face hub has no such model or "
+            "revision that you may read. Check the name, or log in with `hf auth login`."
+        ) from error
+    except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses
+        raise VidspanError(
+            f"The encoder {name} could not be downloaded from the Hugging Face hub "
+            f"({reason(error.__cause__ or error)}). Check the network and the free disk space, "
+            "or give a folder that holds the model with --encoder."
+        ) from error
+    if not _has_weights(folder):
+        raise VidspanError(
+            f"The encoder {name} has no model.safetensors, or the hub could not be reached to "
+            "download it. Pickled weights are not read: convert them, and give their folder."
+        )
+    return folder
