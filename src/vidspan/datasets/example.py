@@ -1,0 +1,51 @@
+"""The one type that every annotation format is read into."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from vidspan.core.spans import Floats, between
+
+CLIP_SECONDS = 2.0  # of the clips that QVHighlights and TVSum rate
+
+QueryId = int | str
+
+
+class Protocol(StrEnum):
+    """A benchmark's way of scoring."""
+
+    QVHIGHLIGHTS = "qvhighlights"
+    RECALL = "recall"  # Charades-STA, ActivityNet Captions, TACoS, and users' own labels
+    TVSUM = "tvsum"
+    YOUTUBE = "youtube"
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """How good a highlight each clip is, on the scale of the benchmark that they come from."""
+
+    protocol: Protocol
+    values: Floats  # (clips, raters)
+    fractions: Floats | None = None  # (clips, 2) of the video's length, if not every CLIP_SECONDS
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    qid: QueryId
+    query: str
+    video: str
+    duration: float | None = None
+    windows: Floats | None = None  # (n, 2) seconds. None: not labelled. Empty: nothing matches.
+    ratings: Ratings | None = None
+    category: str = ""
+
+    def saliency_clips(self, video_duration: float) -> Floats:
+        """The spans, in seconds, for which a prediction gives saliency."""
+        if self.ratings is None:
+            count = max(int(video_duration / CLIP_SECONDS + 0.05), 1)  # 149.97 s is 75 clips
+        elif self.ratings.fractions is None:
+            count = len(self.ratings.values)
+        else:
+            return self.ratings.fractions * video_duration
+        return between(CLIP_SECONDS * np.arange(count + 1))

@@ -1,0 +1,79 @@
+"""Checked access to the fields of a JSON record."""
+
+from typing import Any
+
+import numpy as np
+
+from vidspan.core.errors import excerpt
+from vidspan.core.limits import MAX_VIDEO_SECONDS
+from vidspan.core.spans import Floats
+from vidspan.datasets.example import QueryId
+from vidspan.datasets.text_files import BadValueError
+
+Record = dict[str, Any]
+
+
+def required(record: Record, key: str) -> Any:
+    if record.get(key) is None:
+        raise BadValueError(f'"{key}" is missing. Add it')
+    return record[key]
+
+
+def text(value: Any, name: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise BadValueError(f"{name} is {excerpt(value)}. It must be text, and not empty")
+    return value.strip()
+
+
+def identifier(record: Record, key: str) -> QueryId:
+    value = required(record, key)
+    if type(value) is float and value.is_integer():  # as data frames export whole numbers
+        return int(value)
+    return value if type(value) is int else text(value, f'"{key}"')
+
+
+def numbers(value: Any, name: str, shape: tuple[int | None, ...], wanted: str) -> Floats:
+    """A finite array, whose shape must be as given wherever that is not None."""
+    try:
+        array = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        array = np.array(np.nan)
+    if array.shape == (0,) and shape:
+        return np.zeros([0, *(size or 1 for size in shape[1:])])
+    fits = array.ndim == len(shape) and all(
+        actual > 0 and size in (None, actual)
+        for size, actual in zip(shape, array.shape, strict=True)
+    )
+    if not fits or isinstance(value, bool) or not np.isfinite(array).all():
+        raise BadValueError(f"{name} is {excerpt(value)}. It must be {wanted}")
+    return array
+
+
+def positive(value: Any, name: str) -> float:
+    number = float(numbers(value, name, (), "a number"))
+    if number <= 0:
+        raise BadValueError(f"{name} is {excerpt(value)}. It must be more than 0")
+    return number
+
+
+def within_limit(seconds: float, name: str) -> float:
+    if seconds > MAX_VIDEO_SECONDS:
+        raise BadValueError(
+            f"{name} is {seconds:g} s, over the limit of {MAX_VIDEO_SECONDS // 3600} hours. "
+            "Give times in seconds"
+        )
+    return seconds
+
+
+def duration(value: Any, name: str = '"duration"') -> float:
+    return within_limit(positive(value, name), name)
+
+
+def pairs(value: Any, name: str) -> Floats:
+    return numbers(value, name, (None, 2), "a list of [start, end] pairs of numbers")
+
+
+def windows(value: Any, name: str) -> Floats:
+    seconds = pairs(value, name)
+    within_limit(float(np.abs(seconds).max(initial=0)), f"a time in {name}")
+    return seconds

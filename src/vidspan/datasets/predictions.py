@@ -1,0 +1,101 @@
+"""Predictions, in the submission format of QVHighlights."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vidspan.core.errors import VidspanError, excerpt, some_of
+from vidspan.core.spans import Floats
+from vidspan.datasets import fields
+from vidspan.datasets.example import Example, QueryId
+from vidspan.datasets.fields import Record
+from vidspan.datasets.text_files import BadValueError, at, json_records, read_text
+
+WINDOWS, SALIENCY = "pred_relevant_windows", "pred_saliency_scores"
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    qid: QueryId
+    windows: Floats | None  # (n, 3): start, end and score, in the order listed
+    saliency: Floats | None  # (clips,)
+    query: str | None = None
+    video: str | None = None
+
+
+def format_predictions(predictions: Iterable[Prediction]) -> bytes:
+    lines = []
+    for prediction in predictions:
+        record: Record = {"qid": prediction.qid, "query": prediction.query, "vid": prediction.video}
+        for key, values in ((WINDOWS, prediction.windows), (SALIENCY, prediction.saliency)):
+            if values is not None:
+                record[key] = values.round(4).tolist()
+        lines.append(json.dumps(record) + "\n")
+    return "".join(lines).encode()
+
+
+def read_predictions(path: Path, examples: list[Example]) -> list[Prediction]:
+    """The prediction for each example, in their order. The two sets of queries must be the same."""
+    by_qid: dict[str, Prediction] = {}
+    for place, record in json_records(path, read_text(path)):
+        with at(path, place):
+            prediction = _parse(record)
+            if by_qid.setdefault(str(prediction.qid), prediction) is not prediction:
+                raise BadValueError(f"qid {excerpt(prediction.qid)} is repeated. Keep one")
+
+    wanted = {str(example.qid): example for example in examples}
+    missing = [qid for qid in wanted if qid not in by_qid]
+    extra = [qid for qid in by_qid if qid not in wanted]
+    others = [q for q, p in by_qid.items() if q in wanted and not _is_same_video(p, wanted[q])]
+    if not (missing or extra or others):
+        return [by_qid[qid] for qid in wanted]
+    if paired := _pair_by_text(by_qid.values(), examples):
+        return paired
+    faults = {"no prediction for": missing, "no annotation for": extra, "another video for": others}
+    listed = "; ".join(f"{fault} qid {some_of(qids)}" for fault, qids in faults.items() if qids)
+    raise VidspanError(
+        f"{path}: the queries differ from the annotations' ({listed}). "
+        "Give the annotations that the predictions were made from."
+    )
+
+
+def _is_same_video(prediction: Prediction, example: Example) -> bool:
+    if prediction.video in (None, example.video):
+        return True
+    return Path(str(prediction.video)).stem == Path(example.video).stem
+
+
+def _pair_by_text(predictions: Iterable[Prediction], examples: list[Example]) -> list[Prediction]:
+    """Copies of one benchmark number its queries differently, but agree on video and sentence."""
+    waiting = defaultdict(list)
+    for prediction in predictions:
+        waiting[prediction.video, prediction.query].append(prediction)
+    try:
+        paired = [waiting[example.video, example.query].pop(0) for example in examples]
+    except IndexError:
+        return []
+    return [] if any(waiting.values()) else paired
+
+
+def _parse(record: Record) -> Prediction:
+    windows = saliency = None
+    if record.get(WINDOWS) is not None:
+        wanted = "a list of [start, end, score]"
+        windows = fields.numbers(record[WINDOWS], f'"{WINDOWS}"', (None, 3), wanted)
+        if np.any(windows[:, 0] > windows[:, 1]):
+            raise BadValueError(f'a window in "{WINDOWS}" ends before it starts. Give {wanted}')
+    if record.get(SALIENCY) is not None:
+        saliency = fields.numbers(record[SALIENCY], f'"{SALIENCY}"', (None,), "a list of numbers")
+    if windows is None and saliency is None:
+        raise BadValueError(
+            f'there is neither "{WINDOWS}" nor "{SALIENCY}". '
+            "Give the predictions first, and then the annotations"
+        )
+    query, video = (
+        None if record.get(k) is None else str(record[k]).strip() for k in ("query", "vid")
+    )
+    return Prediction(fields.identifier(record, "qid"), windows, saliency, query, video)

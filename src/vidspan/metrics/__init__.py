@@ -1,0 +1,1 @@
+"""The benchmarks' official protocols, in NumPy. `docs/evaluation.md` states them."""

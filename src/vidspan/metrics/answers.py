@@ -1,0 +1,43 @@
+"""Lining up the answers to many queries, so that they can be scored together."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vidspan.core.spans import Floats
+
+# Each figure's value for every query, from 0 to 1. NaN where a query does not count towards it.
+Values = dict[str, Floats]
+
+WINDOWS_SCORED = 10
+
+
+def first_windows(windows: Sequence[Floats], count: int) -> Floats:
+    """(queries, count, 3). A short list is filled with windows that are last and match nothing."""
+    filled = np.zeros((len(windows), count, 3))
+    filled[..., 2] = -np.inf
+    for row, listed in zip(filled, windows, strict=True):
+        row[: len(listed)] = listed[:count]
+    return filled
+
+
+def fit_length(saliency: Floats, clips: int) -> Floats:
+    """Cut, or filled with zeros, as the official scripts do."""
+    fitted = np.zeros(clips)
+    fitted[: len(saliency)] = saliency[:clips]
+    return fitted
+
+
+def in_batches(
+    score: Callable[[Floats, Floats], Floats], guesses: Sequence[Floats], truths: Sequence[Floats]
+) -> Floats:
+    """Calls `score` once for all the queries of each shape, as a call for each would be slow."""
+    groups = defaultdict(list)
+    for index, (guess, truth) in enumerate(zip(guesses, truths, strict=True)):
+        groups[guess.shape, truth.shape].append(index)
+    results = [
+        score(np.array([guesses[i] for i in group]), np.array([truths[i] for i in group]))
+        for group in groups.values()
+    ]
+    return np.concatenate(results)[np.argsort(np.concatenate(list(groups.values())))]
