@@ -1,0 +1,3 @@
+from vidspan.cli.main import main
+
+main()

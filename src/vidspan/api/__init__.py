@@ -1,0 +1,1 @@
+"""Puts the parts together, over objects that keep their models loaded."""

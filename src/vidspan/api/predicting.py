@@ -1,0 +1,108 @@
+"""Answering every query of an annotation file."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from vidspan.api.finding import load_encoder
+from vidspan.core.errors import VidspanError, reason
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.files import write_atomically
+from vidspan.core.progress import SILENT, Progress
+from vidspan.core.spans import mean_over
+from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.example import Example, QueryId
+from vidspan.datasets.feature_files import FEATURE_SUFFIXES, read_features
+from vidspan.datasets.predictions import WINDOWS, Prediction, format_predictions
+from vidspan.library.folders import VIDEO_SUFFIXES, locate
+from vidspan.library.store import FeatureStore, default_home
+from vidspan.media.container import probe_duration
+from vidspan.metrics.answers import WINDOWS_SCORED
+from vidspan.models.grounder import Grounder
+from vidspan.models.loading import load_grounder
+
+
+def predict_file(
+    annotations: Path,
+    out: Path,
+    *,
+    videos: Path | None = None,
+    features: Path | None = None,
+    model: str | None = None,
+    encoder: str | None = None,
+    progress: Progress = SILENT,
+) -> int:
+    """Writes a prediction for each query, and gives their number. Slow work comes last."""
+    folder = videos or features
+    if folder is None or (videos and features):
+        raise VidspanError("Give either --videos or --features, but not both.")
+    grounder, examples = load_grounder(model), read_annotations(annotations)
+    _check_output(out)
+    names = (example.video for example in examples)
+    files = locate(names, folder, VIDEO_SUFFIXES if videos else FEATURE_SUFFIXES)
+    if videos:
+        for file in progress.each("Checking videos", list(files.values())):
+            probe_duration(file)
+
+    loaded, store = load_encoder(encoder, progress), FeatureStore(default_home(), progress)
+    by_video = defaultdict(list)
+    for example in examples:
+        by_video[example.video].append(example)
+    predictions: dict[QueryId, Prediction] = {}
+    for name in progress.each("Videos", list(by_video)):
+        file, group = files[name], by_video[name]
+        video = store.features(file, loaded) if videos else read_features(file, group[0].duration)
+        queries = loaded.encode_queries([example.query for example in group])
+        if (width := video.embeddings.shape[1]) != len(queries[0].embedding):
+            raise VidspanError(
+                f"{file}: its rows have {width} numbers, but the encoder {loaded.source} gives "
+                f"{len(queries[0].embedding)}. Name the model that made them with --encoder."
+            )
+        for example, query in zip(group, queries, strict=True):
+            predictions[example.qid] = _predict(grounder, example, video, query)
+
+    with _writing(out):
+        write_atomically(out, format_predictions(predictions[e.qid] for e in examples))
+    return len(examples)
+
+
+def _predict(
+    grounder: Grounder, example: Example, video: VideoFeatures, query: QueryFeatures
+) -> Prediction:
+    found = grounder.ground(video, query, WINDOWS_SCORED)
+    return Prediction(
+        qid=example.qid,
+        windows=np.column_stack([found.spans, found.scores]),
+        saliency=mean_over(example.saliency_clips(video.duration), video.edges, found.saliency),
+        query=example.query,
+        video=example.video,
+    )
+
+
+def _check_output(out: Path) -> None:
+    """Earlier predictions may be replaced. Anything else there is probably a slip of the hand."""
+    with _writing(out):
+        if out.exists() and not (out.is_file() and _is_empty_or_predictions(out)):
+            raise VidspanError(f"{out}: this exists, and is not predictions. Give another --out.")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.parent).close()
+
+
+def _is_empty_or_predictions(path: Path) -> bool:
+    with path.open("rb") as file:
+        opening = file.read(2**16)
+    return not opening or WINDOWS.encode() in opening
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise VidspanError(
+            f"{out}: cannot be written ({reason(error)}). Make room, or give another --out."
+        ) from error

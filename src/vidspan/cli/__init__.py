@@ -1,0 +1,1 @@
+"""The command line: parse, call the API, present. Commands import what they need when run."""

@@ -1,0 +1,1 @@
+"""The grounders: features in, ranked moments and saliency out."""

@@ -1,0 +1,23 @@
+"""The one interface that every model offers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.spans import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Grounding:
+    spans: Floats  # (moments, 2) seconds, best first
+    scores: Floats  # (moments,) the probability of an IoU of 0.5 or more with a true moment
+    saliency: Floats  # (clips,) how well each of the video's clips matches; higher is better
+
+
+class Grounder(Protocol):
+    @property
+    def min_score(self) -> float:
+        """The default score below which a moment counts as no match."""
+
+    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
+        """The best `count` moments, however low they score, and always at least one."""

@@ -1,0 +1,1 @@
+"""The grounder that needs no training. `docs/similarity.md` explains it."""

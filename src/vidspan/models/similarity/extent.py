@@ -1,0 +1,74 @@
+"""How far the moment round one well-matching clip reaches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidspan.core.spans import Floats, Indices, pairwise_iou
+
+_ODDS_PER_SECOND = 0.3  # log-odds for including a second that is as relevant as the peak
+_FAINT_CONTRAST = 0.5  # in units of relevance; smaller differences count for less, as noise
+_MOST_SECONDS_PER_CLIP = 4.0  # a long still clip is one observation, however long it is
+_GIVING_UP = 4.0  # log-odds lost in a gap, past which what follows is another occurrence
+_ENDS_CONSIDERED = 16  # on each side
+# A log-normal prior on length. It is broad, and decides only where the footage says little.
+_TYPICAL_SECONDS = 12.0
+_LOG_LENGTH_SPREAD = 1.0
+
+
+@dataclass(frozen=True)
+class Extent:
+    first: int  # clip
+    stop: int  # the clip after the last
+    certainty: float  # the IoU to expect with the true moment, given that it holds the peak
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A run of clips, as `signals` describes them."""
+
+    edges: Floats  # (clips + 1,)
+    odds: Floats  # (clips + 1,)
+    relevance: Floats  # (clips,)
+
+    def part(self, first: int, stop: int) -> "Timeline":
+        edges = slice(first, stop + 1)
+        return Timeline(self.edges[edges], self.odds[edges], self.relevance[first:stop])
+
+
+def background(relevance: Floats) -> float:
+    """The relevance of footage that does not match, even if most of the video does."""
+    return float(np.median(relevance[relevance <= (relevance.max() + relevance.min()) / 2]))
+
+
+def find_extent(timeline: Timeline, peak: int, background: float) -> Extent:
+    """Weighs each likely pair of ends, and takes the span that overlaps them best on average.
+
+    Where the ends are clear that is the likeliest span. Where they are not, it hedges.
+    """
+    margin = max(timeline.relevance[peak] - background, 0.0) / 2
+    above_halfway = timeline.relevance - (timeline.relevance[peak] - margin)
+    seconds = np.minimum(np.diff(timeline.edges), _MOST_SECONDS_PER_CLIP)
+    evidence = _ODDS_PER_SECOND * seconds * above_halfway / max(margin, _FAINT_CONTRAST)
+
+    before, start_odds = _likely_ends(evidence[:peak][::-1], timeline.odds[: peak + 1][::-1])
+    after, end_odds = _likely_ends(evidence[peak + 1 :], timeline.odds[peak + 1 :])
+    pairs = np.stack(np.meshgrid(peak - before, peak + 1 + after, indexing="ij"), -1).reshape(-1, 2)
+    spans = timeline.edges[pairs]
+
+    log_length = np.log((spans[:, 1] - spans[:, 0]) / _TYPICAL_SECONDS)
+    prior = -0.5 * (log_length / _LOG_LENGTH_SPREAD) ** 2 - log_length
+    odds = np.add.outer(start_odds, end_odds).ravel() + prior
+    weights = np.exp(odds - odds.max())
+    expected_iou = pairwise_iou(spans, spans) @ weights / weights.sum()
+    first, stop = pairs[expected_iou.argmax()].tolist()
+    return Extent(first, stop, float(expected_iou.max()))
+
+
+def _likely_ends(evidence: Floats, edge_odds: Floats) -> tuple[Indices, Floats]:
+    """Walks away from the peak. Gives the likeliest numbers of clips to include, with log-odds."""
+    gathered = np.append(0.0, np.cumsum(evidence))
+    hopeless = np.flatnonzero(np.maximum.accumulate(gathered) - gathered > _GIVING_UP)
+    odds = (gathered + edge_odds)[: hopeless[0] + 1 if len(hopeless) else None]
+    likeliest = np.argsort(-odds, kind="stable")[:_ENDS_CONSIDERED]
+    return likeliest, odds[likeliest]

@@ -1,0 +1,44 @@
+"""What the features say about each clip, and about each edge between clips."""
+
+import numpy as np
+
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.spans import Floats
+
+_CLIPS_COMPARED = 3  # on each side of an edge
+# Log-odds that a moment ends at an edge.
+_FOR_A_CUT = 2.0
+_PER_UNIT_OF_NOVELTY = 10.0
+
+
+def relevance(video: VideoFeatures, query: QueryFeatures) -> Floats:
+    """(clips,): by how many standard deviations the query fits better than everyday sentences."""
+    everyday = video.embeddings @ query.references.T  # (clips, sentences)
+    excess = video.embeddings @ query.embedding - everyday.mean(axis=1)
+    scaled: Floats = excess.astype(np.float64) / np.maximum(everyday.std(axis=1), 1e-6)
+    return scaled
+
+
+def edge_odds(video: VideoFeatures) -> Floats:
+    """(clips + 1,): how strongly each edge, whatever the query, suggests that a moment ends."""
+    cuts = video.change.times[video.change.cut_strength() > 0]
+    is_cut = np.isin(video.edges[1:-1], cuts)
+    inner = _FOR_A_CUT * is_cut + _PER_UNIT_OF_NOVELTY * _novelty(video.embeddings)
+    # The video's own ends are as likely as its clearest change of scene, and no likelier.
+    return np.pad(inner, 1, constant_values=inner.max(initial=0.0))
+
+
+def _novelty(embeddings: Floats) -> Floats:
+    """(clips - 1,): one less the best match between any clips on the two sides of each edge.
+
+    Cutting back and forth within a scene finds a good match across the cut; a new scene does not.
+    """
+    count = len(embeddings)
+    best: Floats = np.full(count - 1, -1.0)
+    for distance in range(1, min(2 * _CLIPS_COMPARED, count)):
+        match = np.einsum("ij,ij->i", embeddings[:-distance], embeddings[distance:])
+        # Clips i and i + distance lie across the edge that follows clip i + offset.
+        for offset in range(max(0, distance - _CLIPS_COMPARED), min(distance, _CLIPS_COMPARED)):
+            crossed = best[offset : offset + len(match)]
+            np.maximum(crossed, match, out=crossed)
+    return 1 - best
