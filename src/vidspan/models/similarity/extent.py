@@ -1,4 +1,4 @@
-"""How far the moment round one well-matching clip reaches."""
+"""How far the moment round the best-matching clip reaches."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from vidspan.core.spans import Floats, Indices, pairwise_iou
 
-_ODDS_PER_SECOND = 0.3  # log-odds for including a second that is as relevant as the peak
+_ODDS_PER_TYPICAL_LENGTH = 3.6  # log-odds for including footage as relevant as the peak
 _FAINT_CONTRAST = 0.5  # in units of relevance; smaller differences count for less, as noise
 _MOST_SECONDS_PER_CLIP = 4.0  # a long still clip is one observation, however long it is
 _GIVING_UP = 4.0  # log-odds lost in a gap, past which what follows is another occurrence
 _ENDS_CONSIDERED = 16  # on each side
 # A log-normal prior on length. It is broad, and decides only where the footage says little.
 _TYPICAL_SECONDS = 12.0
+_TYPICAL_SHARE = 1 / 3  # of a video so short that this is less
 _LOG_LENGTH_SPREAD = 1.0
 
 
@@ -30,10 +31,13 @@ class Timeline:
     edges: Floats  # (clips + 1,)
     odds: Floats  # (clips + 1,)
     relevance: Floats  # (clips,)
+    smoothed: Floats  # (clips,)
 
     def part(self, first: int, stop: int) -> "Timeline":
-        edges = slice(first, stop + 1)
-        return Timeline(self.edges[edges], self.odds[edges], self.relevance[first:stop])
+        edges, clips = slice(first, stop + 1), slice(first, stop)
+        return Timeline(
+            self.edges[edges], self.odds[edges], self.relevance[clips], self.smoothed[clips]
+        )
 
 
 def background(relevance: Floats) -> float:
@@ -41,23 +45,31 @@ def background(relevance: Floats) -> float:
     return float(np.median(relevance[relevance <= (relevance.max() + relevance.min()) / 2]))
 
 
-def find_extent(timeline: Timeline, peak: int, background: float) -> Extent:
+def typical_length(video_seconds: float) -> float:
+    return min(_TYPICAL_SECONDS, _TYPICAL_SHARE * video_seconds)
+
+
+def find_extent(timeline: Timeline, background: float, typical: float) -> Extent:
     """Weighs each likely pair of ends, and takes the span that overlaps them best on average.
 
     Where the ends are clear that is the likeliest span. Where they are not, it hedges.
     """
+    peak = int(timeline.smoothed.argmax())
     margin = max(timeline.relevance[peak] - background, 0.0) / 2
     above_halfway = timeline.relevance - (timeline.relevance[peak] - margin)
     seconds = np.minimum(np.diff(timeline.edges), _MOST_SECONDS_PER_CLIP)
-    evidence = _ODDS_PER_SECOND * seconds * above_halfway / max(margin, _FAINT_CONTRAST)
+    evidence = (
+        _ODDS_PER_TYPICAL_LENGTH * seconds / typical * above_halfway / max(margin, _FAINT_CONTRAST)
+    )
 
     before, start_odds = _likely_ends(evidence[:peak][::-1], timeline.odds[: peak + 1][::-1])
     after, end_odds = _likely_ends(evidence[peak + 1 :], timeline.odds[peak + 1 :])
     pairs = np.stack(np.meshgrid(peak - before, peak + 1 + after, indexing="ij"), -1).reshape(-1, 2)
     spans = timeline.edges[pairs]
 
-    log_length = np.log((spans[:, 1] - spans[:, 0]) / _TYPICAL_SECONDS)
-    prior = -0.5 * (log_length / _LOG_LENGTH_SPREAD) ** 2 - log_length
+    log_length = np.log((spans[:, 1] - spans[:, 0]) / typical)
+    # A clear peak speaks for a short moment round it. A faint one may lie anywhere in a long one.
+    prior = -0.5 * (log_length / _LOG_LENGTH_SPREAD) ** 2 - min(margin, 1.0) * log_length
     odds = np.add.outer(start_odds, end_odds).ravel() + prior
     weights = np.exp(odds - odds.max())
     expected_iou = pairwise_iou(spans, spans) @ weights / weights.sum()

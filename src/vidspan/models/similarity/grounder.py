@@ -10,10 +10,10 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
 from vidspan.models.grounder import Grounding
 from vidspan.models.similarity import signals
-from vidspan.models.similarity.extent import Timeline, background, find_extent
+from vidspan.models.similarity.extent import Timeline, background, find_extent, typical_length
 
 # Logistic weights for a candidate's cues, from `benchmarks/calibrate.py`.
-_CALIBRATION = np.array([-4.0, 1.0, -1.0, 2.0, 0.0])
+_CALIBRATION = np.array([-7.3, 1.54, -6.2, 4.4])
 _SPARE_CANDIDATES = 10  # scoring reorders them a little
 
 
@@ -29,27 +29,34 @@ class SimilarityGrounder:
 
 
 def candidates(video: VideoFeatures, relevance: Floats, count: int) -> tuple[Floats, Floats]:
-    """Up to `count` spans that do not overlap, (n, 2), and the cues to their scores, (n, cues)."""
-    timeline = Timeline(video.edges, signals.edge_odds(video), relevance)
-    spans, cues = [], []
-    for first, stop, certainty in islice(_extents(timeline), count):
-        inside = relevance[first:stop]
-        mean = np.average(inside, weights=np.diff(video.edges[first : stop + 1]))
-        spans.append(video.edges[[first, stop]])
-        cues.append([1.0, mean, relevance.max() - inside.max(), certainty, inside.max()])
-    return np.array(spans), np.array(cues)
+    """Up to `count` spans that do not overlap, (n, 2), and the cues to their scores, (n, 4).
+
+    The cues are 1, the span's peak of relevance, how far that is from the video's best peak
+    towards its background, and the certainty of the span's ends.
+    """
+    odds = signals.edge_odds(video)
+    timeline = Timeline(
+        video.edges, odds, relevance, signals.smoothed(relevance, video.times, odds)
+    )
+    level, best = background(relevance), timeline.smoothed.max()
+    found = np.array(list(islice(_extents(timeline, level), count)))
+    spans, peaks, certainty = found[:, :2], found[:, 2], found[:, 3]
+    shortfall = (best - peaks) / max(best - level, 1e-6)
+    # Later spans are hemmed in by the first, which makes them look surer than it is.
+    certainty = np.minimum(certainty, certainty[0])
+    return spans, np.column_stack([np.ones(len(spans)), peaks, shortfall, certainty])
 
 
-def _extents(timeline: Timeline) -> Iterator[tuple[int, int, float]]:
-    """Each moment splits what is left of the video in two; the best peak of any part is next."""
-    level = background(timeline.relevance)
+def _extents(timeline: Timeline, level: float) -> Iterator[tuple[float, float, float, float]]:
+    """Start, end, peak and certainty. Each moment splits what is left of the video in two."""
+    typical = typical_length(timeline.edges[-1] - timeline.edges[0])
     parts = [(0.0, 0, len(timeline.relevance))]
     while parts:
         _, begin, end = heapq.heappop(parts)
         part = timeline.part(begin, end)
-        extent = find_extent(part, int(part.relevance.argmax()), level)
+        extent = find_extent(part, level, typical)
         first, stop = begin + extent.first, begin + extent.stop
-        yield first, stop, extent.certainty
+        yield timeline.edges[first], timeline.edges[stop], part.smoothed.max(), extent.certainty
         for low, high in ((begin, first), (stop, end)):
             if low < high:
-                heapq.heappush(parts, (-float(timeline.relevance[low:high].max()), low, high))
+                heapq.heappush(parts, (-float(timeline.smoothed[low:high].max()), low, high))

@@ -6,6 +6,9 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
 
 _CLIPS_COMPARED = 3  # on each side of an edge
+_CLIPS_SMOOTHED = 8  # on each side of a clip
+_SMOOTHING_SECONDS = 6.0
+_CLEAR_CUT = 0.15  # in units of PictureChange.cut_strength
 # Log-odds that a moment ends at an edge.
 _FOR_A_CUT = 2.0
 _PER_UNIT_OF_NOVELTY = 10.0
@@ -21,11 +24,28 @@ def relevance(video: VideoFeatures, query: QueryFeatures) -> Floats:
 
 def edge_odds(video: VideoFeatures) -> Floats:
     """(clips + 1,): how strongly each edge, whatever the query, suggests that a moment ends."""
-    cuts = video.change.times[video.change.cut_strength() > 0]
-    is_cut = np.isin(video.edges[1:-1], cuts)
-    inner = _FOR_A_CUT * is_cut + _PER_UNIT_OF_NOVELTY * _novelty(video.embeddings)
-    # The video's own ends are as likely as its clearest change of scene, and no likelier.
-    return np.pad(inner, 1, constant_values=inner.max(initial=0.0))
+    strength_at = dict(zip(video.change.times, video.change.cut_strength(), strict=True))
+    strength = np.array([strength_at.get(edge, 0.0) for edge in video.edges[1:-1]])
+    cut = np.minimum(strength / _CLEAR_CUT, 1.0)  # a sudden movement is a faint one
+    inner = _FOR_A_CUT * cut + _PER_UNIT_OF_NOVELTY * _novelty(video.embeddings)
+    # The video's own ends are cuts, and as likely as its clearest change of scene.
+    return np.pad(inner, 1, constant_values=inner.max(initial=_FOR_A_CUT))
+
+
+def smoothed(relevance: Floats, times: Floats, edge_odds: Floats) -> Floats:
+    """Relevance averaged over neighbouring clips, but hardly at all across a likely end.
+
+    Noise within a shot is evened out, while a short shot keeps its own peak.
+    """
+    position = times / _SMOOTHING_SECONDS + np.append(0.0, np.cumsum(edge_odds[1:-1]))
+    total, weight = relevance.copy(), np.ones(len(relevance))
+    for distance in range(1, min(_CLIPS_SMOOTHED + 1, len(relevance))):
+        earlier, later = slice(None, -distance), slice(distance, None)
+        nearness = np.exp(position[earlier] - position[later])
+        for here, there in ((earlier, later), (later, earlier)):
+            total[here] += nearness * relevance[there]
+            weight[here] += nearness
+    return total / weight
 
 
 def _novelty(embeddings: Floats) -> Floats:
