@@ -21,6 +21,7 @@ _VIDEO_FORMATS = (
 )
 # These are opened only so that the message can say that they have no picture.
 _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr,au,wv,ape"
+_POSTER_CODECS = ("mjpeg", "png", "bmp", "webp")
 _NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 
 
@@ -93,7 +94,12 @@ def check_duration(path: Path, seconds: float) -> None:
 
 
 def _open_container(path: Path, file: object) -> InputContainer:
-    options = {"format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}", "protocol_whitelist": "-"}
+    options = {
+        "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
+        "protocol_whitelist": "-",
+        # Reads an AVI by its index. If frames are counted instead, damage shifts later times.
+        "fflags": "+sortdts",
+    }
     try:
         return av.open(file, "r", container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
@@ -115,8 +121,10 @@ def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
     streams = [stream for stream in streams if stream.codec_context is not None]
     if not streams:
         raise VideoError(f"{path}: there is no decoder for its picture. Convert it to H.264.")
-    # Some files carry a poster or a preview as an ordinary stream.
-    return max(
-        streams,
-        key=lambda s: (s.frames != 1, s.disposition & Disposition.default, s.width * s.height),
-    )
+    return max(streams, key=_merit)
+
+
+def _merit(stream: VideoStream) -> tuple[bool, int, int]:
+    """Some files carry a poster or a preview as an ordinary stream."""
+    is_poster = stream.frames == 1 or stream.codec_context.name in _POSTER_CODECS
+    return not is_poster, stream.disposition & Disposition.default, stream.width * stream.height

@@ -17,8 +17,11 @@ _PER_UNIT_OF_NOVELTY = 10.0
 def relevance(video: VideoFeatures, query: QueryFeatures) -> Floats:
     """(clips,): by how many standard deviations the query fits better than everyday sentences."""
     everyday = video.embeddings @ query.references.T  # (clips, sentences)
-    excess = video.embeddings @ query.embedding - everyday.mean(axis=1)
-    scaled: Floats = excess.astype(np.float64) / np.maximum(everyday.std(axis=1), 1e-6)
+    own = np.array([everyday.mean(axis=1), everyday.std(axis=1)], dtype=np.float64)
+    # Halfway between each clip's figures and the video's. A clip that fits all sentences well
+    # should count for less, but it is also more likely to show anything at all.
+    mean, spread = (own + own.mean(axis=1, keepdims=True)) / 2
+    scaled: Floats = (video.embeddings @ query.embedding - mean) / np.maximum(spread, 1e-6)
     return scaled
 
 

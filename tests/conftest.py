@@ -1,0 +1,99 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.colour_encoder import ColourEncoder
+from support.videos import shots, write_video
+from vidspan.api import finding, predicting
+from vidspan.cli.main import main
+
+os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test touches the user's own store."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("VIDSPAN_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def colour_encoder(monkeypatch):
+    encoder = ColourEncoder()
+    for module in (finding, predicting):
+        monkeypatch.setattr(module, "load_encoder", lambda name, progress: encoder)
+    return encoder
+
+
+@pytest.fixture
+def film(tmp_path):
+    """Red from 10 s to 16.3 s, and blue from 25 s to the end at 31 s."""
+    frames = shots(("grey", 10), ("red", 6.3), ("green", 8.7), ("blue", 6))
+    return write_video(tmp_path / "film.mp4", frames)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Saves bytes, text, or a list of records as JSON Lines."""
+
+    def save(content, name="labels.txt"):
+        if isinstance(content, list):
+            content = "\n".join(map(json.dumps, content))
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.fixture
+def benchmark_data():
+    folder = Path(os.environ.get("VIDSPAN_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("the benchmarks' files are not here; see docs/development.md")
+    return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The message, having checked that the program failed in the promised way."""
+        assert (self.status, self.out) == (2, "")
+        assert self.err.startswith("error: ")
+        assert self.err.count("\n") == 1
+        return self.err
+
+
+@pytest.fixture
+def run(capsys):
+    def vidspan(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return vidspan

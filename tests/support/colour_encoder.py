@@ -1,0 +1,49 @@
+"""An encoder that knows only the names of colours, so that the right answers are known."""
+
+from concurrent.futures import Future
+from contextlib import contextmanager
+
+import numpy as np
+
+from support.videos import COLOURS
+from vidspan.core.features import FeatureSpec, QueryFeatures, unit_length
+from vidspan.media.pictures import Framing
+
+_NAMES = [*COLOURS, "anything else"]
+_EVERYDAY = 26  # further dimensions, which give the reference sentences a spread
+WIDTH = len(_NAMES) + _EVERYDAY
+
+
+def embed_picture(picture):
+    distance = np.abs(picture[:, :, None].astype(float) - list(COLOURS.values())).sum(axis=-1)
+    shares = np.bincount(distance.argmin(axis=-1).ravel(), minlength=len(_NAMES)) / distance[..., 0].size
+    return np.append(shares, np.resize([0.2, -0.2], _EVERYDAY))
+
+
+class ColourEncoder:
+    framing = Framing(8, 8)
+    source = "colours"
+
+    def __init__(self, revision="1", on_picture=lambda count: None):
+        self.spec = FeatureSpec("colours", revision, "test")
+        self.encoded = 0
+        self._on_picture = on_picture
+
+    @contextmanager
+    def pictures(self):
+        yield self
+
+    def submit(self, picture):
+        self._on_picture(self.encoded)
+        self.encoded += 1
+        future = Future()
+        future.set_result(embed_picture(picture))
+        return future
+
+    def finish(self):
+        pass
+
+    def encode_queries(self, sentences):
+        axes = np.eye(WIDTH, dtype=np.float32)
+        named = [next((i for i, n in enumerate(_NAMES) if n in s), len(COLOURS)) for s in sentences]
+        return [QueryFeatures(unit_length(axes[i]), axes[len(_NAMES) :]) for i in named]

@@ -1,0 +1,108 @@
+"""Generated videos whose right answers are known."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+COLOURS = {
+    "red": (200, 30, 30),
+    "green": (30, 200, 30),
+    "blue": (30, 30, 200),
+    "yellow": (200, 200, 30),
+    "grey": (110, 110, 110),
+}
+SIZE = (96, 64)
+
+
+def flat(colour, size=SIZE):
+    return np.full((size[1], size[0], 3), COLOURS.get(colour, colour), np.uint8)
+
+
+def colour_of(picture):
+    mean = picture.reshape(-1, 3).mean(axis=0)
+    return min(COLOURS, key=lambda name: np.abs(mean - COLOURS[name]).sum())
+
+
+def shots(*colours_and_seconds, rate=10, size=SIZE):
+    """Frames, as (time, picture), of flat shots one after another."""
+    count = 0
+    for colour, seconds in colours_and_seconds:
+        for _ in range(round(seconds * rate)):
+            yield Fraction(count) / rate, flat(colour, size)
+            count += 1
+
+
+def restless(seconds, rate=10):
+    """Frames that keep changing, with a cut now and then."""
+    generator = np.random.default_rng(0)
+    for count in range(seconds * rate):
+        if count % 57 == 0:
+            scene = generator.integers(0, 256, (4, 6, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+        yield Fraction(count, rate), np.roll(scene, count // 3, axis=1)
+
+
+def write_video(
+    path,
+    frames,
+    *,
+    codec="libx264",
+    pixels="yuv420p",
+    rate=10,
+    tick=None,
+    offset=0,
+    options=None,
+    container=None,
+    container_options=None,
+    sound=None,
+    before=None,
+    prepare=None,
+):
+    """`sound` is the (start, end) of a silent track. `before(output)` adds streams ahead of the
+    picture and returns their packets. `prepare(stream)` sets what no argument does."""
+    tick = tick or 1 / Fraction(rate)
+    options = (options or {}) | ({"x265-params": "log-level=none"} if codec == "libx265" else {})
+    with av.open(f"file:{path}", "w", container, options=container_options or {}) as output:
+        packets = before(output) if before else []
+        stream = output.add_stream(codec, rate=rate, options=options)
+        stream.pix_fmt, stream.codec_context.time_base = pixels, tick
+        track = output.add_stream("aac", rate=8000, layout="mono") if sound else None
+        for count, (time, picture) in enumerate(frames):
+            frame = picture
+            if isinstance(picture, np.ndarray):
+                frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            if count == 0:
+                stream.width, stream.height = frame.width, frame.height
+                if prepare:
+                    prepare(stream)
+                output.mux(packets)
+            frame.pts, frame.time_base = round((time + offset) / tick), tick
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+        if sound:
+            write_silence(output, track, *sound)
+    return path
+
+
+def write_silence(output, track, start, end):
+    samples = np.zeros((1, round(8000 * (end - start))), np.float32)
+    frame = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
+    frame.sample_rate, frame.pts, frame.time_base = 8000, round(8000 * start), Fraction(1, 8000)
+    output.mux(track.encode(frame) + track.encode())
+
+
+def cover_art(output):
+    stream = output.add_stream("mjpeg", rate=1)
+    stream.width, stream.height, stream.pix_fmt = 320, 320, "yuvj420p"
+    stream.disposition = av.stream.Disposition.attached_pic
+    frame = av.VideoFrame.from_ndarray(flat("yellow", (320, 320)), "rgb24")
+    return stream.encode(frame) + stream.encode()
+
+
+def write_sound(path, codec, *, with_cover=False):
+    with av.open(str(path), "w") as output:
+        track = output.add_stream(codec, rate=8000, layout="mono")
+        if with_cover:
+            output.mux(cover_art(output))
+        write_silence(output, track, 0, 1)
+    return path
