@@ -63,7 +63,9 @@ def test_a_still_picture(tmp_path):
     ("name", "codec", "with_cover"), [("a.wav", "pcm_s16le", False), ("a.mp4", "aac", True)]
 )
 def test_sound_alone(tmp_path, name, codec, with_cover):
-    assert "sound but no picture" in refusal(write_sound(tmp_path / name, codec, with_cover=with_cover))
+    assert "sound but no picture" in refusal(
+        write_sound(tmp_path / name, codec, with_cover=with_cover)
+    )
 
 
 @pytest.mark.parametrize("name", ["list.m3u8", "list.ffconcat", "list.mp4"])

@@ -133,7 +133,14 @@ def test_less_than_a_second(tmp_path, frames):
     assert (starts, reader.duration) == ([("red", 0)], pytest.approx(frames / 10))
 
 
-ANY_SYSTEM = ["été 日本語 🎬.mp4", "-i x.mp4", "100%d %s.mp4", "a'b#c&[d].mp4", "no suffix", "a.png"]
+ANY_SYSTEM = [
+    "été 日本語 🎬.mp4",
+    "-i x.mp4",
+    "100%d %s.mp4",
+    "a'b#c&[d].mp4",
+    "no suffix",
+    "a.png",
+]
 NOT_WINDOWS = ["concat:a|b.mp4", "pipe:0", "data:x,y", 'a"b\n?*.mp4']
 
 

@@ -16,7 +16,9 @@ WIDTH = len(_NAMES) + _EVERYDAY
 
 def embed_picture(picture):
     distance = np.abs(picture[:, :, None].astype(float) - list(COLOURS.values())).sum(axis=-1)
-    shares = np.bincount(distance.argmin(axis=-1).ravel(), minlength=len(_NAMES)) / distance[..., 0].size
+    shares = (
+        np.bincount(distance.argmin(axis=-1).ravel(), minlength=len(_NAMES)) / distance[..., 0].size
+    )
     return np.append(shares, np.resize([0.2, -0.2], _EVERYDAY))
 
 

@@ -10,7 +10,12 @@ from vidspan.encoders.references import REFERENCE_SENTENCES
 
 PICTURE_SIZE, TEXT_LENGTH = 32, 16
 MEAN, STD = [0.48, 0.45, 0.41], [0.27, 0.26, 0.28]
-_LAYERS = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+_LAYERS = {
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+}
 
 
 def save_tiny_model(folder, kind):

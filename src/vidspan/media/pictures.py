@@ -1,5 +1,6 @@
 """Turning a decoded frame into the small RGB picture that a viewer would recognise."""
 
+import threading
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -16,6 +17,10 @@ Pixels = NDArray[np.uint8]
 
 _HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _MOST_STRETCH = 8  # of a picture's long side before cropping; bounds the work on a sliver
+
+# A tone mapper takes seconds to build its tables, so all videos share them.
+_tone_mappers: dict[tuple[int, int, int], VideoReformatter] = defaultdict(VideoReformatter)
+_tone_mapping = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -80,20 +85,27 @@ class Renderer:
     ) -> Pixels:
         # Interlaced fields are scaled apart and woven again, so every second row is one field.
         fields = 2 if frame.interlaced_frame else 1
-        is_hdr = frame.color_trc in _HDR_TRANSFERS
         try:
-            scaled = scaler.reformat(
-                frame,
-                width,
-                height * fields,
-                "rgb24",
-                dst_color_trc=ColorTrc.BT709 if is_hdr else None,
-                dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
-                threads=1,
-            )
+            if frame.color_trc in _HDR_TRANSFERS:
+                # Scaled first: tone mapping a whole 4K frame takes longer than decoding it.
+                small = scaler.reformat(frame, width, height * fields, "yuv444p16le", threads=1)
+                scaled = _tone_map(small)
+            else:
+                scaled = scaler.reformat(frame, width, height * fields, "rgb24", threads=1)
         except av.FFmpegError as error:
             raise VideoError(
                 f"{self._path}: its {frame.format.name} frames cannot be turned into RGB "
                 f"({reason(error)}). Convert it to H.264."
             ) from error
         return np.asarray(scaled.to_ndarray()[::fields], dtype=np.uint8)
+
+
+def _tone_map(frame: VideoFrame) -> VideoFrame:
+    with _tone_mapping:
+        return _tone_mappers[frame.width, frame.height, frame.color_trc].reformat(
+            frame,
+            format="rgb24",
+            dst_color_trc=ColorTrc.BT709,
+            dst_color_primaries=ColorPrimaries.BT709,
+            threads=1,
+        )
