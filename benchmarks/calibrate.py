@@ -11,8 +11,8 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from accuracy import cases, overlap
 
+from accuracy import cases, overlap
 from vidspan.core.spans import Floats
 from vidspan.datasets.annotations import read_annotations
 from vidspan.models.similarity import grounder, signals

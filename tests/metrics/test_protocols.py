@@ -38,8 +38,13 @@ def test_recall_counts_the_listed_order_and_the_best_true_window(evaluate):
     ).json
     assert report["protocol"] == "recall"
     assert report["brief"] == {
-        **{"R1@0.3": 100, "R1@0.5": 100, "R1@0.7": 50},
-        **{"R5@0.3": 100, "R5@0.5": 100, "R5@0.7": 100, "mIoU": 65},
+        "R1@0.3": 100,
+        "R1@0.5": 100,
+        "R1@0.7": 50,
+        "R5@0.3": 100,
+        "R5@0.5": 100,
+        "R5@0.7": 100,
+        "mIoU": 65,
     }
 
 

@@ -1,7 +1,10 @@
 """Where an encoder's files come from: the Hugging Face hub, or a folder."""
 
 import hashlib
+import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +16,7 @@ _FOLDER = "folder"  # stands for a folder's name, so that moving it keeps its fe
 
 # Never *.bin, which are pickles, and never *.py.
 _MODEL_FILES = ("*.json", "*.txt", "model*.safetensors")
+_TIMEOUT_SECONDS = 30
 _HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 
 
@@ -74,8 +78,24 @@ def _digest(folder: Path) -> str:
     return digest.hexdigest()[:40]
 
 
+@contextmanager
+def _discreet_hub() -> Iterator[None]:
+    """No telemetry, and no log of each retry. The rest of the user's program keeps its settings."""
+    from huggingface_hub import constants
+
+    logger = logging.getLogger("huggingface_hub")
+    level, was_disabled = logger.level, constants.HF_HUB_DISABLE_TELEMETRY
+    logger.setLevel(logging.ERROR)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        constants.HF_HUB_DISABLE_TELEMETRY = was_disabled
+
+
 def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import errors, model_info, snapshot_download
 
     def snapshot(*, offline: bool) -> Path:
         return Path(
@@ -93,7 +113,10 @@ def _snapshot(name: str, revision: str | None) -> Path:
     except OSError:
         pass  # not stored yet
     try:
-        folder = snapshot(offline=False)
+        with _discreet_hub():
+            # Fails at once without a network, where a download would keep trying.
+            model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
+            folder = snapshot(offline=False)
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
         raise VidspanError(
             f"The encoder {name} is not a folder, and the Hugging Face hub has no such model or "

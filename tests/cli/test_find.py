@@ -1,0 +1,116 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import vidspan
+from support.videos import restless, shots, write_sound, write_video
+
+pytestmark = pytest.mark.usefixtures("colour_encoder")
+
+
+def test_json(run, film):
+    found = run("find", "something red", film, "--json")
+    assert (found.status, found.err) == (0, "")
+    score = found.json["moments"][0]["score"]
+    assert found.json == {
+        "query": "something red",
+        "moments": [{"video": str(film), "start": 10.0, "end": 16.3, "score": score}],
+    }
+    assert 0.5 < score <= 1
+
+
+def test_table(run, film):
+    heading, row = (line.split() for line in run("find", "blue", film).out.splitlines())
+    assert heading == ["start", "end", "score", "video"]
+    assert row[:2] == ["0:25.00", "0:31.00"]
+
+
+def test_python(film):
+    (moment,) = vidspan.find("something red", film)
+    assert (moment.video, moment.start, moment.end) == (str(film), 10.0, 16.3)
+    assert vidspan.find("something yellow", film) == []
+
+
+def test_no_match_exits_with_1(run, film):
+    table, as_json = run("find", "yellow", film), run("find", "yellow", film, "--json")
+    assert (table.status, table.out, as_json.status) == (1, "", 1)
+    assert "No match" in table.err
+    assert as_json.json == {"query": "yellow", "moments": []}
+
+
+def test_top_and_min_score(run, film):
+    moments = run("find", "red", film, "--min-score", 0, "--top", 2, "--json").json["moments"]
+    assert len(moments) == 2
+    assert moments[0]["score"] > moments[1]["score"]
+
+
+def test_a_folder_is_searched_past_a_bad_file(run, film, write):
+    other = write_video(film.with_name("other.webm"), shots(("red", 3), ("grey", 9)), codec="vp9")
+    write("not a video", "bad.mp4")
+    found = run("find", "red", film.parent, film, "--json")
+    spans = sorted((m["video"], m["start"], m["end"]) for m in found.json["moments"])
+    assert spans == [(str(film), 10, 16.3), (str(other), 0, 3)]
+    assert found.err.startswith("warning: Skipped")
+    assert "bad.mp4" in found.err
+
+
+def test_a_truncated_video_gives_results_and_a_warning(run, tmp_path):
+    video = write_video(tmp_path / "cut.mkv", restless(20))
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    found = run("find", "red", video, "--min-score", 0, "--json")
+    assert found.status == 0
+    assert max(moment["end"] for moment in found.json["moments"]) < 15
+    assert found.err.startswith("warning: ")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+def test_a_name_cannot_command_the_terminal(run, film):
+    video = film.rename(film.with_name("[bold]\x1b[2J\n.mp4"))
+    assert run("find", "red", video).out.endswith("[bold]\\x1b[2J\\n.mp4\n")
+    assert run("find", "red", video, "--json").json["moments"][0]["video"] == str(video)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "no such file"),
+        (lambda path: path.touch(), "is empty"),
+        (lambda path: path.write_text("words"), "not a video"),
+        (lambda path: write_sound(path, "aac"), "sound but no picture"),
+        (lambda path: path.mkdir(), "no videos in this folder"),
+    ],
+)
+def test_a_bad_video_is_named_before_any_work(run, film, colour_encoder, make, cause):
+    make(bad := film.with_name("bad.mp4"))
+    message = run("find", "red", film, bad).error
+    assert str(bad) in message
+    assert cause in message
+    assert colour_encoder.encoded == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([""], "query is empty"),
+        ([" \t\u200b"], "query is empty"),
+        (["red", "--top", 0], "1 or more"),
+        (["red", "--min-score", 2], "from 0 to 1"),
+        (["red", "--min-score", "nan"], "from 0 to 1"),
+        (["red", "--model", "best"], "no model 'best'"),
+    ],
+)
+def test_a_bad_request(run, film, arguments, cause):
+    assert cause in run("find", *arguments, film).error
+
+
+def test_a_fault_of_our_own_is_not_taken_for_no_match(run, film, colour_encoder):
+    colour_encoder.encode_queries = None
+    assert run("find", "red", film).status == 2
+
+
+def test_the_package_offers_little_and_imports_less():
+    assert vidspan.__all__ == ["Moment", "VidspanError", "VidspanWarning", "find"]
+    program = "import sys, vidspan; print({'av', 'numpy', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

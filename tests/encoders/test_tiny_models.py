@@ -1,0 +1,121 @@
+"""Converted models must give what transformers gives."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from support.tiny_models import MEAN, PICTURE_SIZE, STD, TEXT_LENGTH, save_tiny_model
+from vidspan import VidspanError, VidspanWarning
+from vidspan.core.features import unit_length
+from vidspan.encoders import torch_runtime
+from vidspan.encoders.encoder import Encoder
+from vidspan.encoders.manifest import TEXT_TOWER, Manifest
+from vidspan.encoders.source import resolve
+
+PICTURES = np.random.default_rng(0).integers(0, 256, (35, PICTURE_SIZE, PICTURE_SIZE, 3), np.uint8)
+
+
+class Tiny:
+    def __init__(self, folder, kind):
+        self.kind, self.folder, self.model = kind, folder, save_tiny_model(folder, kind)
+        self.encoder = Encoder(resolve(str(folder)))
+
+    def embed_pictures(self):
+        pixels = torch.tensor((PICTURES / 255 - MEAN) / STD).float().permute(0, 3, 1, 2)
+        return self.model.get_image_features(pixel_values=pixels).pooler_output.detach().numpy()
+
+    def embed_sentences(self, sentences):
+        tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(self.folder)
+        text = tokenizer(sentences, padding="max_length", max_length=TEXT_LENGTH)
+        mask = torch.tensor(text.attention_mask) if self.kind == "CLIP" else None
+        output = self.model.get_text_features(torch.tensor(text.input_ids), attention_mask=mask)
+        return unit_length(output.pooler_output.detach().numpy())
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VIDSPAN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="module", params=["CLIP", "Siglip"])
+def tiny(request, tmp_path_factory):
+    return Tiny(tmp_path_factory.mktemp("model"), request.param)
+
+
+def through(runtime):
+    futures = [runtime.submit(picture) for picture in PICTURES]
+    runtime.finish()
+    return np.array([future.result(0) for future in futures])
+
+
+def embeddings(encoder, sentences):
+    return np.array([query.embedding for query in encoder.encode_queries(sentences)])
+
+
+def test_pictures_on_the_processor(tiny):
+    with tiny.encoder.pictures() as runtime:
+        tolerance = 1e-4 if runtime.name.endswith("f32") else 0.02
+        ours = unit_length(through(runtime))
+    assert ours == pytest.approx(unit_length(tiny.embed_pictures()), abs=tolerance)
+
+
+def test_pictures_through_the_runtime_for_gpus(tiny):
+    manifest = Manifest.load(tiny.encoder.prepare())
+    device = torch_runtime.find_gpu() or "cpu"
+    ours = unit_length(through(torch_runtime.PictureRuntime(tiny.folder, manifest, device)))
+    tolerance = 1e-4 if device == "cpu" else 0.02
+    assert ours == pytest.approx(unit_length(tiny.embed_pictures()), abs=tolerance)
+
+
+def test_framing_follows_the_models_own_preprocessing(tiny):
+    framing = tiny.encoder.framing
+    assert (framing.width, framing.crop) == (PICTURE_SIZE, tiny.kind == "CLIP")
+
+
+def test_sentences(tiny):
+    sentences = ["a dog", "people are dancing on a stage", "zebra", *["a boat"] * 17]
+    ours = embeddings(tiny.encoder, sentences)
+    assert ours == pytest.approx(tiny.embed_sentences(sentences), abs=1e-3)
+
+
+def test_a_long_query_is_cut_with_a_warning(tiny):
+    with pytest.warns(VidspanWarning, match=f"cut to its first {TEXT_LENGTH} tokens"):
+        ours = embeddings(tiny.encoder, ["a dog " * 100_000])
+    assert ours == pytest.approx(tiny.embed_sentences(["a dog " * 7 + "a"]), abs=1e-3)
+
+
+def test_a_folder_is_known_by_its_content(tiny, tmp_path):
+    copy = shutil.copytree(tiny.folder, tmp_path / "copy")
+    assert Encoder(resolve(str(copy))).spec == tiny.encoder.spec
+    with torch.no_grad():
+        trained = type(tiny.model).from_pretrained(copy)
+        trained.vision_model.embeddings.patch_embedding.weight.add_(0.01)
+        trained.save_pretrained(copy)
+    assert Encoder(resolve(str(copy))).spec != tiny.encoder.spec
+
+
+def test_the_command_takes_a_folder(tiny, run, film):
+    found = run("find", "a dog", film, "--encoder", tiny.folder, "--min-score", 0, "--json")
+    assert found.status == 0
+    assert all(0 <= m["start"] < m["end"] <= 31 for m in found.json["moments"])
+
+
+def test_a_damaged_conversion_says_what_to_delete(tiny, tmp_path, monkeypatch):
+    converted = tiny.encoder.prepare()
+    copy = shutil.copytree(converted, tmp_path / "encoders" / converted.name)
+    (copy / TEXT_TOWER).write_text("<net")
+    monkeypatch.setenv("VIDSPAN_CACHE", str(tmp_path))
+    with pytest.raises(VidspanError, match="Delete this folder"):
+        Encoder(tiny.encoder.source).encode_queries(["a dog"])
+
+
+def test_a_model_that_is_not_like_clip_is_refused(tmp_path):
+    config = transformers.BertConfig(vocab_size=10, hidden_size=12, num_hidden_layers=1)
+    transformers.BertModel(config).save_pretrained(tmp_path)
+    with pytest.raises(VidspanError, match="does not embed both pictures and text"):
+        Encoder(resolve(str(tmp_path))).prepare()
