@@ -34,6 +34,8 @@ SAVED_AS = {
     "repeated header": CLEAN.replace("\nb", "\nvideo,query,start,end\nb"),
     "spaces": CLEAN.replace("a.mp4,", " a.mp4 , ").replace("rain,", "rain\xa0, "),
     "clock times": CLEAN.replace("83.5", "1:23.5").replace("1234.25", "0:20:34.25"),
+    "full-width digits": CLEAN.replace("83.5", "\uff18\uff13\uff0e\uff15"),
+    "accents apart": CLEAN.replace("é", "e\u0301"),
     "units": CLEAN.replace("83.5", "1m 23.5s").replace("90", "90 sec"),
     "other headings": CLEAN.replace(
         "video,query,start,end", "File name,Caption,Start (s),END_TIME"
@@ -79,7 +81,7 @@ def test_times_may_be_left_out_for_predicting(write):
         ("a;dog;-1;2", "is negative"),
         ("a;dog;5;5", "is not after the start"),
         ("a;dog;5;", "the end is empty"),
-        ("a;;1;2", "the query is ''"),
+        ("a;;1;2", "the query is empty"),
         ("a;dog;1;1e9", "over the limit of 72 hours"),
         ("a;dog;cat;1;2", "more cells than the header"),
         ('a;"dog;1;2\nb;cat;3;4', "quotation marks"),

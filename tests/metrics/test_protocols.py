@@ -29,6 +29,11 @@ def moments(truths, windows, **label):
     return {"duration": 100, "relevant_windows": truths} | label, {WINDOWS: windows}
 
 
+def test_a_video_is_the_same_however_its_accents_are_stored(evaluate):
+    label, prediction = moments([[0, 10]], [[0, 10, 1]], vid="caf\u00e9")
+    assert evaluate([(label, prediction | {"vid": "cafe\u0301"})]).json["brief"]["mIoU"] == 100
+
+
 def test_recall_counts_the_listed_order_and_the_best_true_window(evaluate):
     report = evaluate(
         [

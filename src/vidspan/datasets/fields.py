@@ -1,5 +1,6 @@
 """Checked access to the fields of a JSON record."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,16 @@ def required(record: Record, key: str) -> Any:
 
 
 def text(value: Any, name: str) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise BadValueError(f"{name} is {excerpt(value)}. It must be text, and not empty")
-    return value.strip()
+    if not isinstance(value, str):
+        raise BadValueError(f"{name} is {excerpt(value)}. It must be text")
+    if not value.strip():
+        raise BadValueError(f"{name} is empty. Fill it in, or remove the entry")
+    return tidy(value)
+
+
+def tidy(value: str) -> str:
+    """macOS stores accents apart from their letters, so equal names may differ until joined."""
+    return unicodedata.normalize("NFC", value.strip())
 
 
 def identifier(record: Record, key: str) -> QueryId:

@@ -96,6 +96,6 @@ def _parse(record: Record) -> Prediction:
             "Give the predictions first, and then the annotations"
         )
     query, video = (
-        None if record.get(k) is None else str(record[k]).strip() for k in ("query", "vid")
+        None if record.get(k) is None else fields.tidy(str(record[k])) for k in ("query", "vid")
     )
     return Prediction(fields.identifier(record, "qid"), windows, saliency, query, video)

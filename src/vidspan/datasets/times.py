@@ -1,6 +1,7 @@
 """Times as people type them: 83.5, "83,5", 1:23.5, 0:01:23, 83.5 s, 1m23s."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from vidspan.core.errors import excerpt
@@ -73,6 +74,7 @@ def _sum_of(*hours_minutes_seconds: str | None) -> float:
 
 def _squeeze(cell: str, *, keep_unit: bool = False) -> str:
     """Without spaces, but for those between digits that do not group thousands: "1 23"."""
-    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", cell.lower().lstrip("'+"))
+    text = re.sub("[\uff01-\uff5e]", lambda wide: unicodedata.normalize("NFKC", wide[0]), cell)
+    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))", "", text.lower().lstrip("'+"))
     text = _SECONDS_SUFFIX.sub("s", re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", text))
     return text if keep_unit else _SECONDS_SUFFIX.sub("", text)
