@@ -13,12 +13,13 @@ from vidspan.models.similarity import signals
 from vidspan.models.similarity.extent import Timeline, background, find_extent, typical_length
 
 # Logistic weights for a candidate's cues, from `benchmarks/calibrate.py`.
-_CALIBRATION = np.array([-7.3, 1.54, -6.2, 4.4])
+_CALIBRATION = np.array([-7.04, 1.34, -6.31, 4.9])
 _SPARE_CANDIDATES = 10  # scoring reorders them a little
 
 
 class SimilarityGrounder:
-    min_score = 0.3
+    layout = None
+    min_score = 0.4  # answers about nine in ten of the dev reels' queries
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
         relevance = signals.relevance(video, query)
