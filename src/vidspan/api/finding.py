@@ -14,7 +14,7 @@ from vidspan.encoders.source import DEFAULT_ENCODER, Source, resolve
 from vidspan.library.folders import VIDEO_SUFFIXES, files_in
 from vidspan.library.store import FeatureStore, default_home
 from vidspan.media.container import probe_duration
-from vidspan.models.loading import load_grounder
+from vidspan.models.loading import load_grounder, require_raw_video
 
 PathLike = str | os.PathLike[str]
 
@@ -23,7 +23,7 @@ def find(
     query: str,
     path: PathLike | Iterable[PathLike],
     *,
-    model: str | None = None,
+    model: PathLike | None = None,
     encoder: PathLike | None = None,
     top: int = 5,
     min_score: float | None = None,
@@ -47,6 +47,7 @@ def find(
     """
     _check_request(query, top, min_score)
     grounder = load_grounder(model)
+    require_raw_video(grounder)
     lowest = grounder.min_score if min_score is None else min_score
     videos = _videos([path] if isinstance(path, str | os.PathLike) else list(path))
     shown = on_standard_error() if progress else SILENT

@@ -6,24 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from vidspan.api.finding import load_encoder
 from vidspan.core.errors import VidspanError, reason
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.files import write_atomically
 from vidspan.core.progress import SILENT, Progress
-from vidspan.core.spans import mean_over
 from vidspan.datasets.annotations import read_annotations
-from vidspan.datasets.example import Example, QueryId
+from vidspan.datasets.example import Example
 from vidspan.datasets.feature_files import FEATURE_SUFFIXES, read_features
-from vidspan.datasets.predictions import WINDOWS, Prediction, format_predictions
+from vidspan.datasets.layouts import Layout
+from vidspan.datasets.predictions import WINDOWS, format_predictions
+from vidspan.datasets.stored import StoredFeatures, describe_faults
 from vidspan.library.folders import VIDEO_SUFFIXES, locate
 from vidspan.library.store import FeatureStore, default_home
 from vidspan.media.container import probe_duration
 from vidspan.metrics.answers import WINDOWS_SCORED
-from vidspan.models.grounder import Grounder
-from vidspan.models.loading import load_grounder
+from vidspan.models.loading import load_grounder, require_raw_video
+from vidspan.models.predictions import as_prediction
+
+_Case = tuple[Example, VideoFeatures, QueryFeatures]
 
 
 def predict_file(
@@ -40,47 +41,57 @@ def predict_file(
     folder = videos or features
     if folder is None or (videos and features):
         raise VidspanError("Give either --videos or --features, but not both.")
-    grounder, examples = load_grounder(model), read_annotations(annotations)
+    examples = read_annotations(annotations)
+    grounders = {c: load_grounder(model, c) for c in dict.fromkeys(e.category for e in examples)}
+    first = grounders[examples[0].category]
     _check_output(out)
-    names = (example.video for example in examples)
-    files = locate(names, folder, VIDEO_SUFFIXES if videos else FEATURE_SUFFIXES)
     if videos:
+        require_raw_video(first)
+    if first.layout is None:
+        cases = _through_encoder(examples, folder, bool(videos), encoder, progress)
+    else:
+        cases = _from_layout(examples, folder, first.layout, progress)
+    predictions = {}
+    for example, video, query in cases:
+        found = grounders[example.category].ground(video, query, WINDOWS_SCORED)
+        predictions[example.qid] = as_prediction(example, video, found)
+    with _writing(out):
+        write_atomically(out, format_predictions(predictions[e.qid] for e in examples))
+    return len(examples)
+
+
+def _through_encoder(
+    examples: list[Example], folder: Path, is_video: bool, encoder: str | None, progress: Progress
+) -> Iterator[_Case]:
+    by_video = defaultdict(list)
+    for example in examples:
+        by_video[example.video].append(example)
+    files = locate(by_video, folder, VIDEO_SUFFIXES if is_video else FEATURE_SUFFIXES)
+    if is_video:
         for file in progress.each("Checking videos", list(files.values())):
             probe_duration(file)
 
     loaded, store = load_encoder(encoder, progress), FeatureStore(default_home(), progress)
-    by_video = defaultdict(list)
-    for example in examples:
-        by_video[example.video].append(example)
-    predictions: dict[QueryId, Prediction] = {}
     for name in progress.each("Videos", list(by_video)):
         file, group = files[name], by_video[name]
-        video = store.features(file, loaded) if videos else read_features(file, group[0].duration)
+        video = store.features(file, loaded) if is_video else read_features(file, group[0].duration)
         queries = loaded.encode_queries([example.query for example in group])
         if (width := video.embeddings.shape[1]) != len(queries[0].embedding):
             raise VidspanError(
                 f"{file}: its rows have {width} numbers, but the encoder {loaded.source} gives "
                 f"{len(queries[0].embedding)}. Name the model that made them with --encoder."
             )
-        for example, query in zip(group, queries, strict=True):
-            predictions[example.qid] = _predict(grounder, example, video, query)
-
-    with _writing(out):
-        write_atomically(out, format_predictions(predictions[e.qid] for e in examples))
-    return len(examples)
+        yield from ((e, video, query) for e, query in zip(group, queries, strict=True))
 
 
-def _predict(
-    grounder: Grounder, example: Example, video: VideoFeatures, query: QueryFeatures
-) -> Prediction:
-    found = grounder.ground(video, query, WINDOWS_SCORED)
-    return Prediction(
-        qid=example.qid,
-        windows=np.column_stack([found.spans, found.scores]),
-        saliency=mean_over(example.saliency_clips(video.duration), video.edges, found.saliency),
-        query=example.query,
-        video=example.video,
-    )
+def _from_layout(
+    examples: list[Example], folder: Path, layout: Layout, progress: Progress
+) -> Iterator[_Case]:
+    stored = StoredFeatures(layout, folder, examples, progress)
+    if faults := stored.faults(examples):
+        raise VidspanError(describe_faults(faults))
+    for example in progress.each("Queries", examples):
+        yield example, stored.video(example), stored.query(example)
 
 
 def _check_output(out: Path) -> None:

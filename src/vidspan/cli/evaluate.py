@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from vidspan.cli.options import AsJson
-from vidspan.core.errors import VidspanError, printable
+from vidspan.cli.tables import report_table
+from vidspan.core.errors import VidspanError
 from vidspan.datasets.example import Protocol
-from vidspan.metrics.report import Report
 
 _RECALL = "Conventions of R@n, on which papers differ"
 
@@ -50,19 +50,4 @@ def evaluate(
         raise VidspanError("--nms takes an IoU from 0 to 1, and does not go with --soft-nms.")
     convention = Convention(strict, nms, soft_nms)
     report = evaluate_files(predictions, annotations, protocol, convention, clip_ends=not no_clip)
-    print(json.dumps(report.to_json(), indent=2) if as_json else _table(report))
-
-
-def _table(report: Report) -> str:
-    rows = [("", "score", "95% interval", "blind guess")]
-    for name, figure in report.figures.items():
-        interval = " to ".join(f"{end:5.2f}" for end in figure.interval or ()) or "-"
-        rows.append((printable(name), _number(figure.score), interval, _number(figure.blind)))
-    width = max(len(row[0]) for row in rows)
-    heading = f"protocol: {report.protocol}, queries: {report.queries}, videos: {report.videos}"
-    lines = [f"{row[0]:{width}}  {row[1]:>6}  {row[2]:>16}  {row[3]:>11}" for row in rows]
-    return "\n".join([heading, "", *lines])
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+    print(json.dumps(report.to_json(), indent=2) if as_json else report_table(report.to_json()))

@@ -11,12 +11,13 @@ import typer
 from vidspan.cli.evaluate import evaluate
 from vidspan.cli.find import find
 from vidspan.cli.predict import predict
+from vidspan.cli.train import train
 from vidspan.core.errors import VidspanError, VidspanWarning, printable, reason
 
 _ERROR = 2  # the exit status; 1 means no match, as in grep
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (find, predict, evaluate):
+for command in (find, train, predict, evaluate):
     app.command()(command)
 
 

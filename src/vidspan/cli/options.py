@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-Model = Annotated[str | None, typer.Option(help="The grounder.", show_default="similarity")]
+Model = Annotated[
+    str | None, typer.Option(help="The grounder, or a run's folder.", show_default="similarity")
+]
 EncoderName = Annotated[
     str | None,
     typer.Option(

@@ -19,7 +19,7 @@ def predict(
     videos: Annotated[Path | None, typer.Option(metavar="DIR", help="The videos' folder.")] = None,
     features: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Or a folder of the encoder's embeddings, .npz or .npy."),
+        typer.Option(metavar="DIR", help="Or a folder of the features that the model reads."),
     ] = None,
     model: Model = None,
     encoder: EncoderName = None,

@@ -47,11 +47,12 @@ def _excess(signal: Floats, factor: float, floor: float) -> Floats:
 class VideoFeatures:
     """A video as a row of clips of any lengths, each represented by one of its frames."""
 
-    embeddings: Floats  # (clips, width), of unit length
+    embeddings: Floats  # (clips, width); an encoder's are of unit length
     times: Floats  # (clips,) when each encoded frame is shown
     edges: Floats  # (clips + 1,) rising; clip i lasts from edges[i] to edges[i + 1]
     change: PictureChange = field(default_factory=PictureChange)  # empty for others' features
     damage: str = ""  # what was wrong with the file, if not all of it could be decoded
+    audio: Floats | None = None  # (clips, width of sound)
 
     @property
     def duration(self) -> float:
@@ -59,11 +60,20 @@ class VideoFeatures:
 
 
 @dataclass(frozen=True, eq=False)
-class QueryFeatures:
-    """A sentence, in the same space as a video's embeddings."""
+class Tokens:
+    words: tuple[str, ...] = ()  # empty if only the vectors are known
+    vectors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (tokens, width)
 
-    embedding: Floats  # (width,), of unit length
-    references: Floats  # (sentences, width): everyday sentences, to judge similarities against
+
+@dataclass(frozen=True, eq=False)
+class QueryFeatures:
+    """A sentence. An encoder gives the first two fields, and a data set's features the third."""
+
+    # (width,), of unit length, in the same space as a video's embeddings
+    embedding: Floats = field(default_factory=lambda: np.zeros(0))
+    # (sentences, width): everyday sentences, to judge similarities against
+    references: Floats = field(default_factory=lambda: np.zeros((0, 0)))
+    tokens: Tokens = Tokens()
 
 
 def unit_length(vectors: Floats) -> Floats:

@@ -1,10 +1,12 @@
 """Checks and writes that every reader and writer of files needs."""
 
+import json
 import os
 import secrets
 import stat
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from vidspan.core.errors import VidspanError, reason
 
@@ -40,3 +42,23 @@ def write_atomically(path: Path, content: bytes) -> None:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
+    write_atomically(path, (json.dumps({"version": version} | content, indent=2) + "\n").encode())
+
+
+def read_versioned(path: Path, latest: int) -> dict[str, Any]:
+    """What `write_versioned` was given."""
+    check_file(path)
+    try:
+        content = dict(json.loads(path.read_bytes()))
+        version = int(content.pop("version"))
+    except (ValueError, TypeError, KeyError) as error:
+        raise VidspanError(f"{path}: vidspan did not write this, or it is damaged.") from error
+    if version > latest:
+        raise VidspanError(
+            f"{path}: this has format version {version}, and this vidspan reads up to {latest}. "
+            "Upgrade vidspan."
+        )
+    return content

@@ -32,11 +32,11 @@ def pairwise_iou(first: Floats, second: Floats) -> Floats:
     return iou(first[..., :, None, :], second[..., None, :, :])
 
 
-def nms(spans: Floats, scores: Floats, max_iou: float) -> Indices:
+def nms(spans: Floats, scores: Floats, max_iou: float, count: int | None = None) -> Indices:
     """Indices of spans, best first, without those that overlap a better one by over `max_iou`."""
     waiting = np.argsort(-scores, kind="stable")
-    kept = []
-    while len(waiting):
+    kept: list[np.intp] = []
+    while len(waiting) and len(kept) != count:
         best, waiting = waiting[0], waiting[1:]
         kept.append(best)
         waiting = waiting[iou(spans[best], spans[waiting]) <= max_iou]

@@ -11,19 +11,18 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 
 from vidspan.core.errors import reason
 from vidspan.encoders.manifest import PICTURE_TOWER, TEXT_TOWER, TOKEN_TABLE, TOKENIZER, Manifest
 from vidspan.encoders.openvino_runtime import import_openvino
 from vidspan.encoders.references import REFERENCE_SENTENCES
-from vidspan.encoders.towers import PictureTower, TextTower, is_siglip, load_model
+from vidspan.encoders.towers import PictureTower, TextTower, is_siglip, load_model, load_tokenizer
 
 _LONGEST_TEXT = 77  # tokens; models with room for hundreds were still trained on captions
 
 
 def convert(source: Path, target: Path) -> None:
-    model, tokenizer = load_model(source), _load_tokenizer(source)
+    model, tokenizer = load_model(source), load_tokenizer(source)
     manifest = _describe(source, model, tokenizer)
     manifest.save(target)
     tokenizer.backend_tokenizer.save(str(target / TOKENIZER), pretty=False)
@@ -53,15 +52,6 @@ def _save(
     with torch.no_grad():
         converted = openvino.convert_model(tower.eval(), example_input=examples, input=shapes)
     openvino.save_model(converted, path, compress_to_fp16=False)
-
-
-def _load_tokenizer(source: Path) -> Any:
-    # A model's own tokenizer class may need sentencepiece, where tokenizer.json does not.
-    if (source / TOKENIZER).exists():
-        return transformers.PreTrainedTokenizerFast.from_pretrained(source)
-    if not any(source.glob("vocab.*")):  # transformers would make up an empty one
-        raise ValueError("it has no tokenizer.json")
-    return transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
 
 
 def _describe(source: Path, model: Any, tokenizer: Any) -> Manifest:

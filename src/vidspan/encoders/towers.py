@@ -7,10 +7,11 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from vidspan.encoders.manifest import Manifest
+from vidspan.encoders.manifest import TOKENIZER, Manifest
 
 
-def load_model(folder: Path) -> Any:
+def load_pretrained(folder: Path, optional: str | None = None) -> Any:
+    """Weights whose names start with `optional` may be absent."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     model, report = transformers.AutoModel.from_pretrained(
@@ -20,11 +21,26 @@ def load_model(folder: Path) -> Any:
         trust_remote_code=False,
         output_loading_info=True,
     )
+    missing = [name for name in report["missing_keys"] if name.split(".")[0] != optional]
+    if missing:  # transformers would fill them with random numbers
+        raise ValueError(f"its weights lack {min(missing)}")
+    return model.eval().requires_grad_(False)
+
+
+def load_model(folder: Path) -> Any:
+    model = load_pretrained(folder)
     if not (hasattr(model, "get_image_features") and hasattr(model, "get_text_features")):
         raise ValueError(f"a {type(model).__name__} does not embed both pictures and text")
-    if report["missing_keys"]:  # transformers would fill them with random numbers
-        raise ValueError(f"its weights lack {min(report['missing_keys'])}")
-    return model.eval().requires_grad_(False)
+    return model
+
+
+def load_tokenizer(folder: Path) -> Any:
+    # A model's own tokenizer class may need sentencepiece, where tokenizer.json does not.
+    if (folder / TOKENIZER).exists():
+        return transformers.PreTrainedTokenizerFast.from_pretrained(folder)
+    if not any(folder.glob("vocab.*")):  # transformers would make up an empty one
+        raise ValueError("it has no tokenizer.json")
+    return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
 def is_siglip(model: Any) -> bool:

@@ -5,14 +5,35 @@ from collections import defaultdict
 import numpy as np
 
 from vidspan.core.spans import Floats, nms
-from vidspan.datasets.example import Example
+from vidspan.datasets.example import Example, Protocol
+from vidspan.datasets.predictions import Prediction
 from vidspan.metrics.answers import WINDOWS_SCORED, in_batches
-from vidspan.metrics.recall import best_overlaps
+from vidspan.metrics.recall import Convention, best_overlaps
+from vidspan.metrics.scoring import Scores, score
 
 _STEPS = 20  # fixed windows start and end at multiples of 5% of the video
 
 
-def fixed_windows(examples: list[Example], truths: list[Floats]) -> list[Floats]:
+def scores(like: Scores, draws: int, convention: Convention | None = None) -> list[Scores]:
+    """The scores of so many blind guesses: the same fixed windows, and random saliency."""
+    examples, generator = like.examples, np.random.default_rng(0)
+    windows: list[Floats] | list[None] = [None] * len(examples)
+    if like.protocol in (Protocol.RECALL, Protocol.QVHIGHLIGHTS):
+        windows = _fixed_windows(examples, [e.windows for e in examples if e.windows is not None])
+    is_rated = all(example.ratings for example in examples)
+
+    def guess(example: Example, listed: Floats | None) -> Prediction:
+        ratings = example.ratings if is_rated else None
+        saliency = generator.random(len(ratings.values)) if ratings else None
+        return Prediction(example.qid, listed, saliency)
+
+    return [
+        score(list(map(guess, examples, windows)), examples, like.protocol, convention)
+        for _ in range(draws)
+    ]
+
+
+def _fixed_windows(examples: list[Example], truths: list[Floats]) -> list[Floats]:
     """The same fractions of every video: those that score best at R1@0.5 on these very labels."""
     last_end: dict[str, float] = defaultdict(float)  # stands in for a duration that is not given
     for example, truth in zip(examples, truths, strict=True):
@@ -25,7 +46,3 @@ def fixed_windows(examples: list[Example], truths: list[Floats]) -> list[Floats]
     best = nms(fractions, merit, 0.5)[:WINDOWS_SCORED]
     scored = np.column_stack([fractions[best], merit[best]])
     return [scored * [seconds, seconds, 1] for seconds in durations]
-
-
-def random_saliency(ratings: list[Floats], generator: np.random.Generator) -> list[Floats]:
-    return [generator.random(len(clips)) for clips in ratings]

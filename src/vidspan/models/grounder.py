@@ -1,10 +1,13 @@
 """The one interface that every model offers."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
+
+if TYPE_CHECKING:  # pydantic is slow to import
+    from vidspan.datasets.layouts import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,10 @@ class Grounder(Protocol):
     @property
     def min_score(self) -> float:
         """The default score below which a moment counts as no match."""
+
+    @property
+    def layout(self) -> "Layout | None":
+        """The feature files that it reads, or None if it reads what an encoder makes."""
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
         """The best `count` moments, however low they score, and always at least one."""

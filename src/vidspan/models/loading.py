@@ -1,11 +1,31 @@
 """From what `--model` says to a grounder."""
 
+import os
+from pathlib import Path
+
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.models.grounder import Grounder
 from vidspan.models.similarity.grounder import SimilarityGrounder
 
 
-def load_grounder(model: str | None) -> Grounder:
-    if model in (None, "similarity"):
+def load_grounder(model: str | os.PathLike[str] | None, category: str = "") -> Grounder:
+    """`category` chooses among the models of a run that trained one for each."""
+    if model is None or model == "similarity":
         return SimilarityGrounder()
-    raise VidspanError(f"There is no model {excerpt(model)}. The models are: similarity.")
+    if not os.path.isdir(model):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise VidspanError(
+            f"There is no model {excerpt(os.fspath(model), 200)}. "
+            "Give similarity, or the folder of a run of `vidspan train`."
+        )
+    from vidspan.models.checkpoint import checkpoint_folder, load_checkpoint  # imports torch
+
+    return load_checkpoint(checkpoint_folder(Path(model), category))
+
+
+def require_raw_video(grounder: Grounder) -> None:
+    if (layout := grounder.layout) is not None:
+        raise VidspanError(
+            f"This model was trained on features that vidspan cannot extract from a video "
+            f"({', '.join((*layout.video, *layout.audio))}). Give it such features with "
+            "`vidspan predict --features`, or use --model similarity."
+        )

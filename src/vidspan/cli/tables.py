@@ -1,0 +1,49 @@
+"""Scores as plain tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vidspan.core.errors import printable
+
+
+def report_table(report: Mapping[str, Any]) -> str:
+    """Takes a report as `evaluate --json` gives it."""
+    rows = [["", "score", "95% interval", "blind guess"]]
+    for name, score in report["brief"].items():
+        interval = " to ".join(f"{end:5.2f}" for end in report["interval"][name] or ()) or "-"
+        rows.append([name, _number(score), interval, _number(report["blind"][name])])
+    heading = ", ".join(f"{key}: {report[key]}" for key in ("protocol", "queries", "videos"))
+    return f"{heading}\n\n{_aligned(rows)}"
+
+
+def study_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
+    """A row for each variation. With only one, a row for each figure."""
+    cells = {name: {k: _cell(**cell) for k, cell in row.items()} for name, row in rows.items()}
+    figures = list(next(iter(cells.values())))
+    if len(cells) == 1:
+        return _aligned([[figure, text] for row in cells.values() for figure, text in row.items()])
+    figures = [name for name in figures if not name.startswith(f"{figures[0]}-")]  # categories
+    body = [[name, *(row.get(figure, "-") for figure in figures)] for name, row in cells.items()]
+    return _aligned([["", *figures], *body], str.ljust)
+
+
+def _cell(
+    mean: float, spread: float | None, difference: float | None, interval: Sequence[float] | None
+) -> str:
+    text = f"{mean:5.1f}" + ("" if spread is None else f" ± {spread:.1f}")
+    if difference is not None:
+        text += f" {difference:+5.1f}"
+    return text + (f" [{interval[0]:+.1f}, {interval[1]:+.1f}]" if interval else "")
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _aligned(rows: list[list[str]], justify: Any = str.rjust) -> str:
+    rows = [list(map(printable, row)) for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "   ".join([name.ljust(first), *map(justify, cells, widths)]).rstrip()
+        for name, *cells in rows
+    )

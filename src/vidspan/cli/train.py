@@ -1,0 +1,88 @@
+"""`vidspan train`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from vidspan.cli.tables import report_table, study_table
+from vidspan.core.errors import VidspanError, excerpt
+from vidspan.core.extras import needs_extra
+from vidspan.core.progress import on_standard_error
+
+
+def _list_recipes(wanted: bool) -> None:
+    if wanted:
+        from vidspan.training.recipe import shipped_recipes
+
+        recipes = shipped_recipes()
+        for name, description in recipes.items():
+            print(f"{name:{max(map(len, recipes))}}  {description}")
+        raise typer.Exit
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="A recipe's name, or its file.")],
+    out: Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")],
+    changes: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="Such as data.root=DIR or model.size=small."),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run that is in the folder.")
+    ] = False,
+    seeds: Annotated[
+        str | None, typer.Option(metavar="0,1,2", help="Run once with each seed.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(help="Also run an ablation, 'all' of them, or 'KEY=VALUE ...'. Repeatable."),
+    ] = None,
+    _: Annotated[
+        bool,
+        typer.Option("--list", callback=_list_recipes, is_eager=True, help="List the recipes."),
+    ] = False,
+) -> None:
+    """Train a model on a benchmark's features, and score it."""
+    numbers = [] if seeds is None else seeds.replace(",", " ").split()
+    if seeds is not None and not (numbers and all(map(str.isdecimal, numbers))):
+        raise VidspanError(f"--seeds is {excerpt(seeds)}. Give whole numbers, as in 0,1,2.")
+    with needs_extra("train"):
+        from vidspan.training import study
+
+    result = study.train(
+        recipe,
+        changes or [],
+        out,
+        seeds=[int(number) for number in numbers],
+        variations=vary or [],
+        resume=resume,
+        progress=on_standard_error(),
+    )
+    if result is not None:
+        print("\n\n".join(_of_study(result) if "tables" in result else _of_run(result)))
+
+
+def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
+    if not metrics["last"]:
+        yield "Trained. There is no validation or test split to score."
+    for split, report in metrics["last"].items():
+        yield f"The {split} split, last epoch\n{report_table(report)}"
+    if choice := metrics.get("choice"):
+        for split, report in metrics["chosen"].items():
+            yield f"The {split} split, epoch chosen on {choice['on']}\n{report_table(report)}"
+        yield (
+            f"Choosing on the {choice['on']} split flatters its scores: blind guesses, chosen in "
+            f"the same way, get {choice['by']} {choice['blind']:.2f}."
+        )
+
+
+def _of_study(study: dict[str, Any]) -> Iterator[str]:
+    for table in study["tables"]:
+        epoch = "last epoch" if table["epoch"] == "last" else f"epoch {table['epoch']}"
+        yield f"The {table['split']} split, {epoch}\n{study_table(table['rows'])}"
+    yield (
+        f"Mean ± standard deviation over seeds {', '.join(map(str, study['seeds']))}. A difference "
+        "from the base has its paired 95% interval over videos."
+    )

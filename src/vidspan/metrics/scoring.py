@@ -1,0 +1,130 @@
+"""Chooses a protocol, and scores each query by it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidspan.core.errors import VidspanError, some_of, warn
+from vidspan.core.spans import Floats
+from vidspan.datasets.example import Example, Protocol
+from vidspan.datasets.predictions import SALIENCY, WINDOWS, Prediction
+from vidspan.metrics import highlights, qvhighlights
+from vidspan.metrics.answers import Values
+from vidspan.metrics.bootstrap import weighted_mean
+from vidspan.metrics.recall import Convention, recall_values
+
+_BY_CATEGORY = {
+    Protocol.TVSUM: ("top5-mAP", highlights.tvsum_precision),
+    Protocol.YOUTUBE: ("mAP", highlights.youtube_precision),
+}
+
+
+class AnnotationsError(VidspanError):
+    """The annotations lack what the protocol needs."""
+
+
+class PredictionsError(VidspanError):
+    """The predictions lack what the protocol needs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    protocol: Protocol
+    examples: list[Example]  # those that count
+    values: Values
+    weights: Floats  # of each query in a mean
+
+    def mean(self, name: str) -> float | None:
+        return weighted_mean(self.values[name], self.weights)
+
+
+def protocol_of(examples: list[Example]) -> Protocol:
+    return examples[0].ratings.protocol if examples[0].ratings else Protocol.RECALL
+
+
+def score(
+    predictions: list[Prediction],
+    examples: list[Example],
+    protocol: Protocol | None = None,
+    convention: Convention | None = None,
+) -> Scores:
+    """`predictions` are in the order of `examples`."""
+    protocol, convention = protocol or protocol_of(examples), convention or Convention()
+    if protocol is not Protocol.RECALL and convention != Convention():
+        raise AnnotationsError(
+            f"the {protocol} protocol has no use for --strict, --nms or --soft-nms. "
+            "Leave them out, or add --protocol recall"
+        )
+    if protocol in _BY_CATEGORY:
+        return _by_category(protocol, predictions, examples)
+
+    predictions, examples = _with_a_true_moment(predictions, examples)
+    if protocol is Protocol.RECALL:
+        values = recall_values(*_windows(predictions, examples), convention)
+    else:
+        values = _qvhighlights(predictions, examples)
+    return Scores(protocol, examples, values, np.ones(len(examples)))
+
+
+def _qvhighlights(predictions: list[Prediction], examples: list[Example]) -> Values:
+    """As in the official script, either half of the task may be left out."""
+    values: Values = {}
+    if examples[0].ratings and any(p.saliency is not None for p in predictions):
+        values |= qvhighlights.highlight_values(*_saliency(predictions, examples))
+    if not values or any(p.windows is not None for p in predictions):
+        values |= qvhighlights.moment_values(*_windows(predictions, examples))
+    return values
+
+
+def _by_category(
+    protocol: Protocol, predictions: list[Prediction], examples: list[Example]
+) -> Scores:
+    """The overall figure gives each category the same weight, however many videos it has."""
+    name, precision = _BY_CATEGORY[protocol]
+    categories = np.array([example.category for example in examples])
+    sizes = Counter(categories.tolist())
+    each = np.array(list(map(precision, *_saliency(predictions, examples))))
+    parts = {f"{name}-{c}": np.where(categories == c, each, np.nan) for c in sorted(sizes) if c}
+    weights = np.array([1 / sizes[example.category] for example in examples])
+    return Scores(protocol, examples, {name: each} | parts, weights)
+
+
+def _with_a_true_moment(
+    predictions: list[Prediction], examples: list[Example]
+) -> tuple[list[Prediction], list[Example]]:
+    truths = _all_of([e.windows for e in examples], examples, "true windows")
+    kept = [index for index, truth in enumerate(truths) if len(truth)]
+    if not kept:
+        raise AnnotationsError("no query has a true moment, so there is nothing to score")
+    if len(kept) < len(examples):
+        warn(f"{len(examples) - len(kept)} queries have no true moment, and are not scored.")
+    return [predictions[index] for index in kept], [examples[index] for index in kept]
+
+
+def _windows(
+    predictions: list[Prediction], examples: list[Example]
+) -> tuple[list[Floats], list[Floats]]:
+    windows = _all_of([p.windows for p in predictions], examples, WINDOWS, PredictionsError)
+    if unanswered := sum(not len(listed) for listed in windows):
+        warn(f"{unanswered} predictions list no window, and count as misses.")
+    return windows, _all_of([e.windows for e in examples], examples, "true windows")
+
+
+def _saliency(
+    predictions: list[Prediction], examples: list[Example]
+) -> tuple[list[Floats], list[Floats]]:
+    given = [example.ratings.values if example.ratings else None for example in examples]
+    ratings = _all_of(given, examples, "clip ratings")
+    return _all_of([p.saliency for p in predictions], examples, SALIENCY, PredictionsError), ratings
+
+
+def _all_of(
+    arrays: list[Floats | None],
+    examples: list[Example],
+    what: str,
+    error: type[VidspanError] = AnnotationsError,
+) -> list[Floats]:
+    if lacking := [e.qid for e, array in zip(examples, arrays, strict=True) if array is None]:
+        raise error(f"there are no {what} for qid {some_of(lacking)}, and scoring needs them")
+    return [array for array in arrays if array is not None]

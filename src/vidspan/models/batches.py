@@ -1,0 +1,65 @@
+"""From features to a network's inputs, and from its outputs to answers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.spans import nms
+from vidspan.models.grounder import Grounding
+from vidspan.models.network import Inputs, Network, Outputs
+
+_SHORTEST = 1e-3  # of the video; a span that lies outside it still needs some length
+
+
+def padded(arrays: Sequence[NDArray[Any]]) -> tuple[Tensor, Tensor]:
+    """The arrays along a new first axis, filled with zeros to one length, and their lengths."""
+    tensors = [torch.from_numpy(np.ascontiguousarray(array)) for array in arrays]
+    return pad_sequence(tensors, batch_first=True), torch.tensor([len(a) for a in arrays])
+
+
+def as_inputs(videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures]) -> Inputs:
+    sounds = [video.audio for video in videos if video.audio is not None]
+    return Inputs(
+        *padded([video.embeddings for video in videos]),
+        *padded([query.tokens.vectors for query in queries]),
+        audio=padded(sounds)[0] if sounds else None,
+    )
+
+
+def run(
+    network: Network, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures]
+) -> Outputs:
+    """Without dropout or gradients, wherever the network lies."""
+    device, was_training = next(network.parameters()).device, network.training
+    inputs = as_inputs(videos, queries)
+    network.eval()
+    try:
+        with torch.no_grad():
+            outputs: Outputs = network(Inputs(*(t if t is None else t.to(device) for t in inputs)))  # type: ignore[arg-type]
+    finally:
+        network.train(was_training)
+    return outputs
+
+
+def ground_batch(
+    network: Network, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
+) -> list[Grounding]:
+    outputs = run(network, videos, queries)
+    arrays = (t.cpu().double().numpy() for t in (outputs.spans, outputs.scores, outputs.saliency))
+    groundings = []
+    for video, spans, logits, saliency in zip(videos, *arrays, strict=True):
+        spans, logits = spans[logits != -np.inf], logits[logits != -np.inf]
+        starts = spans[:, 0].clip(0, 1 - _SHORTEST)
+        spans = np.column_stack([starts, spans[:, 1].clip(starts + _SHORTEST, 1).clip(max=1)])
+        best = nms(spans, logits, network.nms, count)
+        scores = (1 + np.tanh(logits[best] / 2)) / 2
+        groundings.append(
+            Grounding(spans[best] * video.duration, scores, saliency[: len(video.times)])
+        )
+    return groundings

@@ -1,0 +1,44 @@
+"""The defaults are the paper's, or where that cannot train, the nearest that can."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from vidspan.core.settings import Dropout, Settings, Share
+from vidspan.models.layers import check_heads
+
+
+class DemaFormerSettings(Settings):
+    width: PositiveInt = 256
+    heads: PositiveInt = 8
+    encoder_layers: PositiveInt = 2
+    decoder_layers: PositiveInt = 2
+    dropout: Dropout = 0.1
+    video_dropout: Dropout = 0.5  # of input features, and of those of sound
+    text_dropout: Dropout = 0.3
+    ema: Literal["damped", "undamped", "off"] = "damped"
+    activation: Literal["silu", "tanh", "relu", "gelu"] = "silu"
+    moments: bool = True  # false leaves only the salience head, for highlight detection
+    offset: bool = True  # false leaves out the offset head, and so its loss
+    nms: Share = 0.7
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        check_heads(self.width, self.heads)
+        return self
+
+
+class DemaFormerLossSettings(Settings):
+    matching: Literal["corrected", "printed"] = "corrected"  # the reading of Eq. 30
+    salience: NonNegativeFloat = 1.0
+    by_iou: bool = False  # scales a clip's salience target by the IoU of its own moment
+    centre: NonNegativeFloat = 1 / 3  # λ1
+    width: NonNegativeFloat = 1 / 3  # λ2
+    offset: NonNegativeFloat = 1 / 3  # λ3
+    ebm: NonNegativeFloat = 0.1  # λ_NLL
+    energy: Literal["salience", "elementwise-cosine", "pooled-cosine"] = "salience"
+    energy_penalty: NonNegativeFloat = 0.1  # on squared energies, which bounds Eq. 29
+    positive_from: Share = 1.0  # rho, on the scale of `Targets.saliency`
+    langevin_steps: PositiveInt = 100  # K
+    langevin_variance: PositiveFloat = 0.1  # gamma
+    least_negative_weight: Share = 0.1  # alpha_min

@@ -1,0 +1,47 @@
+"""Building blocks that the models share."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Dropout(nn.Dropout):
+    """On a processor, drawing a number for each element takes a sixth of a step. This draws one
+    for every four."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not (self.training and self.p and inputs.is_cpu):
+            return super().forward(inputs)
+        count = inputs.numel()
+        draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        is_kept = draws.view(torch.int16)[:count].view(inputs.shape) >= round(
+            (self.p - 0.5) * 65535
+        )
+        return inputs * is_kept.to(inputs.dtype).div_(1 - self.p)
+
+
+def feed_forward(inputs: int, hidden: int, outputs: int, activation: nn.Module) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), activation, nn.Linear(hidden, outputs))
+
+
+class AddAndNorm(nn.Module):
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout, self.norm = Dropout(dropout), nn.LayerNorm(width)
+
+    def forward(self, inputs: Tensor, update: Tensor) -> Tensor:
+        normalised: Tensor = self.norm(inputs + self.dropout(update))
+        return normalised
+
+
+def split_heads(rows: Tensor, heads: int) -> Tensor:
+    """(batch, length, width) to (batch, heads, length, width / heads)."""
+    return rows.reshape(*rows.shape[:2], heads, -1).transpose(1, 2)
+
+
+def join_heads(rows: Tensor) -> Tensor:
+    return rows.transpose(1, 2).flatten(2)
+
+
+def check_heads(width: int, heads: int) -> None:
+    if width % heads:
+        raise ValueError(f"width ({width}) must be a multiple of heads ({heads})")

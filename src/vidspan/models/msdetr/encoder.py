@@ -1,0 +1,86 @@
+"""The multi-scale visual-linguistic encoder (Eq. 1 to 6)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vidspan.models.layers import AddAndNorm, Dropout, feed_forward, join_heads, split_heads
+from vidspan.models.msdetr.settings import MSDETRSettings
+
+
+class CrossModalAttention(nn.Module):
+    """One modality attends to both under one softmax, with its own projections for each."""
+
+    def __init__(self, settings: MSDETRSettings) -> None:
+        super().__init__()
+        width, self.heads = settings.width, settings.heads
+        self.queries = nn.Linear(width, 2 * width)  # for the video, and for the text
+        self.of_video = nn.Linear(width, 2 * width)  # keys and values
+        self.of_text = nn.Linear(width, 2 * width)
+        self.dropout = Dropout(settings.dropout)
+        self.out = nn.Linear(width, width)
+
+    def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
+        for_video, for_text = self._halves(self.queries(own))
+        video_keys, video_values = self._halves(self.of_video(video))
+        text_keys, text_values = self._halves(self.of_text(text))
+        to_text = (for_text @ text_keys.mT).masked_fill(~is_token[:, None, None], -math.inf)
+        logits = torch.cat([for_video @ video_keys.mT, to_text], dim=-1)
+        weights = self.dropout((logits / math.sqrt(video_keys.shape[-1])).softmax(dim=-1))
+        attended: Tensor = self.out(join_heads(weights @ torch.cat([video_values, text_values], 2)))
+        return attended
+
+    def _halves(self, projected: Tensor) -> tuple[Tensor, ...]:
+        return split_heads(projected, 2 * self.heads).chunk(2, dim=1)
+
+
+class _Branch(nn.Module):
+    """What one modality does in a layer."""
+
+    def __init__(self, settings: MSDETRSettings) -> None:
+        super().__init__()
+        width, dropout = settings.width, settings.dropout
+        self.attention = CrossModalAttention(settings)
+        self.feed_forward = feed_forward(width, width, width, nn.GELU())
+        self.add_attended, self.add_fed = AddAndNorm(width, dropout), AddAndNorm(width, dropout)
+
+    def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
+        own = self.add_attended(own, self.attention(own, video, text, is_token))
+        updated: Tensor = self.add_fed(own, self.feed_forward(own))
+        return updated
+
+
+class _Shortening(nn.Module):
+    """A strided convolution over (batch, length, width), then a norm."""
+
+    def __init__(self, width: int, kernel: int, stride: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv1d(width, width, kernel, stride, (kernel - stride + 1) // 2)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, rows: Tensor, added: Tensor | float = 0.0) -> Tensor:
+        shortened: Tensor = self.norm(self.convolution(rows.mT).mT + added)
+        return shortened
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, settings: MSDETRSettings, index: int, *, updates_text: bool) -> None:
+        super().__init__()
+        width, ratio = settings.width, settings.reduction(index)
+        self.merge = _Shortening(width, kernel=3, stride=2) if ratio else None
+        self.reduce = _Shortening(width, kernel=ratio, stride=ratio) if ratio else nn.Identity()
+        self.video = _Branch(settings)
+        self.text = _Branch(settings) if updates_text else None
+
+    def forward(
+        self, video: Tensor, text: Tensor, is_token: Tensor, positions: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`positions`, of shape (frames, width), are added again wherever the video is halved."""
+        if self.merge is not None:
+            pooled = functional.avg_pool1d(positions.T, 2 * len(positions) // video.shape[1]).T
+            video = self.merge(video, pooled)
+        reduced = self.reduce(video)
+        new_text = text if self.text is None else self.text(text, reduced, text, is_token)
+        return self.video(video, reduced, text, is_token), new_text

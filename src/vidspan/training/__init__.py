@@ -1,0 +1,1 @@
+"""Recipes, batches, the Lightning module and run folders. See `docs/training.md`."""

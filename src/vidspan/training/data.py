@@ -1,0 +1,93 @@
+"""A recipe's data: checked, and then served as batches."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vidspan.core.errors import VidspanError, warn
+from vidspan.core.features import VideoFeatures
+from vidspan.core.progress import Progress
+from vidspan.core.spans import Floats, as_spans
+from vidspan.datasets.arrays import align_rows
+from vidspan.datasets.example import Example, Protocol
+from vidspan.datasets.stored import StoredFeatures, describe_faults
+from vidspan.models.batches import as_inputs, padded
+from vidspan.models.checkpoint import widths_of
+from vidspan.models.network import Inputs, Targets
+from vidspan.training.settings import DataSettings
+from vidspan.training.splits import Splits, only, read_splits
+
+_RATING_SCALES = {Protocol.QVHIGHLIGHTS: (0, 4), Protocol.TVSUM: (1, 5), Protocol.YOUTUBE: (0, 1)}
+_MOST_WORDS = 2000  # that the masked-word head tells apart; the others share class 0
+
+
+@dataclass(frozen=True)
+class Data:
+    settings: DataSettings
+    splits: Splits
+    features: StoredFeatures
+
+
+def load_data(settings: DataSettings, progress: Progress) -> Data:
+    root = Path(settings.root)
+    if not root.is_dir():
+        raise VidspanError(f"data.root: there is no folder {root}. Check the path.")
+    splits = read_splits(settings)
+    examples = [example for split in splits.values() for example in split]
+    features = StoredFeatures(settings.features(), root, examples, progress)
+    if faults := features.faults(examples):
+        if not settings.skip_faulty:
+            remedy = "Mend them, or leave those videos out with data.skip_faulty=true."
+            raise VidspanError(f"{describe_faults(faults)} {remedy}")
+        faulty = {video for video, _ in faults}
+        warn(f"{describe_faults(faults)} Those videos are left out.")
+        splits = only(splits, lambda example: example.video not in faulty)
+    return Data(settings, splits, features)
+
+
+class Batcher:
+    """Turns training examples into a network's inputs and targets."""
+
+    def __init__(self, features: StoredFeatures, examples: Sequence[Example]) -> None:
+        self._features = features
+        first = features.query(examples[0])
+        queries = map(features.query, examples) if first.tokens.words else ()
+        counts = Counter(word for query in queries for word in query.tokens.words)
+        self._classes = {word: n for n, (word, _) in enumerate(counts.most_common(_MOST_WORDS), 1)}
+        vocabulary = len(self._classes) + 1 if counts else 0
+        self.widths = widths_of(features.video(examples[0]), first, vocabulary)
+
+    def __call__(self, examples: Sequence[Example]) -> tuple[Inputs, Targets]:
+        videos = [self._features.video(example) for example in examples]
+        queries = [self._features.query(example) for example in examples]
+        inputs = as_inputs(videos, queries)
+        if self._classes:
+            classes = [[self._classes.get(word, 0) for word in q.tokens.words] for q in queries]
+            inputs = inputs._replace(words=padded([np.array(c, np.int64) for c in classes])[0])
+        pairs = list(zip(examples, videos, strict=True))
+        fractions = [(true_windows(e) / v.duration).astype(np.float32) for e, v in pairs]
+        windows, counts = padded(fractions)
+        if not windows.shape[1]:  # the losses need at least a slot
+            windows = windows.new_zeros(len(examples), 1, 2)
+        saliency, _ = padded([true_saliency(e, v).astype(np.float32) for e, v in pairs])
+        return inputs, Targets(windows, counts, saliency)
+
+
+def true_windows(example: Example) -> Floats:
+    return as_spans([] if example.windows is None else example.windows)
+
+
+def true_saliency(example: Example, video: VideoFeatures) -> Floats:
+    """(clips,) from 0 to 1: the mean rating, or else whether the clip lies in a true window."""
+    if example.ratings:
+        lowest, highest = _RATING_SCALES[example.ratings.protocol]
+        scaled = (example.ratings.values.mean(axis=1) - lowest) / (highest - lowest)
+        return align_rows(scaled.clip(0, 1), len(video.times))
+    starts, ends = true_windows(example).T[..., None]
+    is_inside = ((starts <= video.times) & (video.times <= ends)).any(axis=0)
+    is_inside[np.abs(video.times - (starts + ends) / 2).argmin(axis=1)] = True  # for short windows
+    inside: Floats = is_inside.astype(np.float64)
+    return inside

@@ -1,0 +1,146 @@
+"""A recipe: everything that decides a run, from its file and the command line's changes."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from vidspan.core.errors import VidspanError, excerpt
+from vidspan.core.files import read_versioned, write_versioned
+from vidspan.core.settings import Settings
+from vidspan.datasets.layouts import known_layout
+from vidspan.datasets.text_files import read_text
+from vidspan.training.settings import DataSettings, TrainSettings
+
+FORMAT_VERSION = 1
+_SHIPPED = Path(__file__).with_name("recipes")
+_SECTIONS = ("model", "loss", "data", "train")
+_Tables = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: str
+    model: Settings
+    loss: Settings
+    data: DataSettings
+    train: TrainSettings
+
+    def to_json(self) -> _Tables:
+        tables = {name: getattr(self, name).model_dump(mode="json") for name in _SECTIONS}
+        return tables | {"model": {"name": self.architecture} | tables["model"]}
+
+    def save(self, path: Path) -> None:
+        write_versioned(path, FORMAT_VERSION, self.to_json())
+
+
+def shipped_recipes() -> dict[str, str]:
+    """Each one's name and description."""
+    return {path.stem: _read(path)["description"] for path in sorted(_SHIPPED.glob("*.toml"))}
+
+
+def ablations(name: str) -> dict[str, list[str]]:
+    """The named sets of changes that a recipe offers."""
+    return {key: str(text).split() for key, text in _tables(name).get("ablations", {}).items()}
+
+
+def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
+    """`name` is a shipped recipe, a TOML file or a run's recipe.json. A change is `key=value`."""
+    from vidspan.models.architectures import architecture  # imports torch
+
+    tables, changed = _tables(name), _parse_changes(changes)
+    size = _merge(tables, changed).get("model", {}).get("size", "paper")
+    if size not in ("paper", "small") or (size == "small" and "small" not in tables):
+        raise VidspanError(f"model.size is {excerpt(size)}, and {name} has no such size.")
+    tables = _merge(_merge(tables, tables["small"] if size == "small" else {}), changed)
+    model, loss, data, train = (dict(tables.get(section, {})) for section in _SECTIONS)
+    model.pop("size", None)
+    kind = architecture(model_name := model.pop("name", None))
+    if data.get("layout"):
+        data = known_layout(str(data["layout"]), str(data.get("dataset"))) | data
+    return Recipe(
+        model_name,
+        kind.settings.parse(model, "model"),
+        kind.loss_settings.parse(loss, "loss"),
+        DataSettings.parse(data, "data"),
+        TrainSettings.parse(train, "train"),
+    )
+
+
+def _tables(name: str, folder: Path = Path(), within: tuple[Path, ...] = ()) -> _Tables:
+    """A recipe's own tables, over those of the recipes that it extends."""
+    is_file = name.endswith((".toml", ".json"))
+    path = folder / name if is_file else _SHIPPED / f"{name}.toml"
+    if not is_file and path not in set(_SHIPPED.rglob("*.toml")):
+        near = get_close_matches(name, shipped_recipes(), 1)
+        remedy = f"Try {near[0]}" if near else "Give a .toml file"
+        raise VidspanError(f"There is no recipe {excerpt(name)}. {remedy}, or see --list.")
+    if path.resolve() in within:
+        raise VidspanError(f"{path}: the recipe extends itself.")
+    own, tables = _read(path), _Tables()
+    bases = own.pop("extends", [])
+    for base in bases if isinstance(bases, list) else [bases]:
+        tables = _merge(tables, _tables(str(base), path.parent, (*within, path.resolve())))
+    return _merge(tables, own)
+
+
+def _read(path: Path) -> _Tables:
+    if path.suffix == ".json":
+        tables = read_versioned(path, FORMAT_VERSION)
+    else:
+        try:
+            tables = tomllib.loads(read_text(path))
+        except tomllib.TOMLDecodeError as error:
+            raise VidspanError(f"{path}: not valid TOML ({error}).") from None
+        if tables.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise VidspanError(f"{path}: this vidspan reads recipes of version {FORMAT_VERSION}.")
+    known = (*_SECTIONS, "small", "ablations")
+    for key, value in tables.items():
+        if key not in ("description", "extends") and not (key in known and isinstance(value, dict)):
+            raise VidspanError(
+                f"{path}: {excerpt(key)} is not one of the tables {', '.join(known)}."
+            )
+    for key, value in tables.get("small", {}).items():
+        if key not in _SECTIONS or not isinstance(value, dict):
+            raise VidspanError(
+                f"{path}: small.{key} is not one of the tables {', '.join(_SECTIONS)}."
+            )
+    return tables
+
+
+def _parse_changes(changes: Sequence[str]) -> _Tables:
+    tables: _Tables = {}
+    for change in changes:
+        key, equals, text = change.partition("=")
+        section, _, setting = key.partition(".")
+        if not (equals and setting and section in _SECTIONS):
+            raise VidspanError(
+                f"{excerpt(change)} is not a setting. Write SECTION.NAME=VALUE, as in "
+                f"train.epochs=2. The sections are {', '.join(_SECTIONS)}."
+            )
+        tables.setdefault(section, {})[setting] = _parse_value(text)
+    return tables
+
+
+def _parse_value(text: str) -> Any:
+    """Text is left for the setting's own type to read, so a folder named 1e3 stays one."""
+    if text.lower() in ("none", "null"):
+        return None
+    if not (text.startswith("[") and text.endswith("]")):
+        return text
+    try:
+        return json.loads(text)
+    except ValueError:  # a shell has taken the quotation marks
+        return [item.strip() for item in text[1:-1].split(",")]
+
+
+def _merge(base: _Tables, over: _Tables) -> _Tables:
+    nested = {
+        key: _merge(base[key], value)
+        for key, value in over.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+    }
+    return base | over | nested

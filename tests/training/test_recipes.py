@@ -1,0 +1,89 @@
+import sys
+
+import pytest
+
+from vidspan.training.recipe import ablations, load_recipe, shipped_recipes
+from vidspan.training.splits import read_splits
+
+
+def test_every_pairing_in_the_papers_is_listed(run):
+    listed = {line.split()[0] for line in run("train", "--list").out.splitlines()}
+    assert listed >= {
+        *(f"demaformer-{data}" for data in ("qvhighlights", "charades", "tvsum", "youtube")),
+        *(f"msdetr-{data}" for data in ("activitynet", "tacos", "charades")),
+        "demaformer-qvhighlights-asr",
+    }
+
+
+@pytest.mark.parametrize("name", shipped_recipes())
+def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
+    paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))
+    assert load_recipe(name, small).model.width < load_recipe(name, paper).model.width
+    for base in (paper, small):
+        for changes in ablations(name).values():
+            assert load_recipe(name, base + changes) != load_recipe(name, base)
+
+
+def test_changes_win_over_the_size_and_are_read_by_type():
+    changes = ["model.width=32", "model.size=small", "data.root=1e3", "data.audio=none"]
+    recipe = load_recipe("demaformer-tvsum", [*changes, "data.categories=[BK, VT]"])
+    assert (recipe.model.width, recipe.data.audio, recipe.data.categories) == (32, (), ("BK", "VT"))
+    assert recipe.data.root.endswith("1e3")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["train.epoch=2"], "no setting train.epoch. Try: epochs"),
+        (["train.epochs=0", "train.seed=x"], "greater than 0. train.seed is 'x'"),
+        (["train.learning_rate=nan"], "finite"),
+        (["epochs=2"], "SECTION.NAME=VALUE"),
+        (["model.heads=3"], "multiple of heads"),
+        (["model.size=huge"], "no such size"),
+        (["model.name=detr"], "Try: demaformer, msdetr"),
+        (["data.layout=mine"], "Try: moment-detr"),
+        (["data.root=nowhere"], "there is no folder"),
+        (["data.test_every=5"], "only one of"),
+        (["data.categories=[z]"], "no training query is of 'z'"),
+        (["train.choose_epoch=validation"], "no such split"),
+        (["train.devices=3"], "multiple of the 3 devices"),
+        (["--seeds", "a,b"], "whole numbers"),
+        (["--vary", "no-ebms"], "one of: no-damping"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_written(train, out, arguments, cause):
+    assert cause in train(*arguments).error
+    assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[train", "not valid TOML"),
+        ("[trian]", "'trian' is not one of the tables"),
+        ('extends = "mine.toml"', "extends itself"),
+        ('extends = "demaformer-tvsun"', "Try demaformer-tvsum"),
+        ('extends = "demaformer-tvsum"', "data.root is not set"),
+        ("version = 2", "version 1"),
+    ],
+)
+def test_a_faulty_recipe_file(run, write, out, text, cause):
+    assert cause in run("train", write(text, "mine.toml"), "--out", out).error
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(train, planted, monkeypatch):
+    (planted / "test.hdf5").write_text("any")
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    assert "pip install 'vidspan[train]'" in train("data.video=test.hdf5").error
+
+
+def test_the_charades_fifth_split_and_its_held_out_videos(benchmark_data):
+    def splits(*changes):
+        root = f"data.root={benchmark_data / 'annotations' / 'charades'}"
+        return read_splits(load_recipe("msdetr-charades-fifth", [root, *changes]).data)
+
+    whole, held = splits(), splits("data.hold_out=5")
+    assert {name: len(queries) for name, queries in whole.items()} == {"train": 2927, "test": 793}
+    videos = {name: {example.video for example in queries} for name, queries in held.items()}
+    assert list(videos) == ["train", "validation"]
+    assert not videos["validation"] & (videos["train"] | {e.video for e in whole["test"]})
