@@ -1,9 +1,11 @@
 """Each fast form against its equation as printed."""
 
 import math
+from dataclasses import replace
 
 import pytest
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import cosine_similarity
 
 from literal import LiteralAttention, langevin, recurrence
@@ -146,6 +148,26 @@ def test_the_corrected_offset_is_that_which_is_decoded(one_query):
     torch.testing.assert_close(
         nn.DemaFormerLoss()(*one_query)["offset"], (decoded - 0.4).abs().mean() / 3
     )
+
+
+def test_iou_as_the_salience_target_and_as_a_loss(one_query):
+    outputs, inputs, targets = one_query
+    spans = torch.tensor([[[-0.5, 0.4]] * 5 + [[0.7, 0.9]] * 5])  # the moment is 0.2 to 0.6
+    given = replace(outputs, spans=spans), inputs
+    loss = nn.DemaFormerLoss(nn.DemaFormerLossSettings(salience_target="iou", iou=2))
+    terms, wanted = loss(*given, targets), torch.tensor([[1 / 3] * 5 + [0] * 5])
+    torch.testing.assert_close(terms["salience"], cross_entropy(outputs.saliency, wanted))
+    assert terms["iou"].item() == pytest.approx(2 * (3 * (1 - 1 / 3) + (1 + 1 / 7)) / 4)
+    only_rated = loss(*given, targets._replace(window_counts=torch.tensor([0])))["salience"]
+    torch.testing.assert_close(only_rated, cross_entropy(outputs.saliency, targets.saliency))
+
+
+@pytest.mark.parametrize("positions", [True, False])
+def test_without_the_average_only_positions_give_clips_an_order(positions):
+    model = nn.DemaFormer(WIDTHS, settings(ema="off", positions=positions)).eval()
+    inputs = random_batch([10], [3])[0]._replace(audio=None)
+    backwards = model(inputs._replace(video=inputs.video.flip(1))).saliency.flip(1)
+    assert torch.allclose(backwards, model(inputs).saliency, atol=1e-5) is not positions
 
 
 @pytest.mark.parametrize(("epoch", "weight"), [(0, 1), (2, 0.5), (18, 0.1), (100, 0.1)])

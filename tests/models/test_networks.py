@@ -11,7 +11,7 @@ VARIANTS = [
     pytest.param((name, changes), id=f"{name} {label}")
     for name in ARCHITECTURES
     for label, changes in ({"": []} | ablations(f"{name}-charades")).items()
-]
+] + [pytest.param(("demaformer", ["loss.salience_target=iou", "loss.iou=1"]), id="demaformer iou")]
 
 
 def build(name, changes, *, by_chance=True):

@@ -19,9 +19,10 @@ def test_every_pairing_in_the_papers_is_listed(run):
 def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
     paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))
     assert load_recipe(name, small).model.width < load_recipe(name, paper).model.width
-    for base in (paper, small):
-        for changes in ablations(name).values():
-            assert load_recipe(name, base + changes) != load_recipe(name, base)
+    for label, changes in ablations(name).items():
+        assert load_recipe(name, small + changes) != load_recipe(name, small)
+        if label != "no-iou":  # which takes away what only the small size adds
+            assert load_recipe(name, paper + changes) != load_recipe(name, paper)
 
 
 def test_changes_win_over_the_size_and_are_read_by_type():

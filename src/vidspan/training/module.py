@@ -14,6 +14,7 @@ from vidspan.datasets.example import Example
 from vidspan.models.network import Inputs, Network, Targets
 from vidspan.training.data import Batcher
 from vidspan.training.settings import TrainSettings
+from vidspan.training.warping import warp_time
 
 _WARM_UP = 0.05  # of all steps
 _STEPS_BETWEEN_CHECKS = 20  # reading the loss makes the host wait for the device
@@ -78,6 +79,9 @@ class Training(LightningModule):
 
     def training_step(self, batch: tuple[Inputs, Targets]) -> Tensor:
         inputs, targets = batch
+        if spread := self._settings.time_warp:
+            powers = (spread * torch.randn(len(inputs.video), device=self.device)).exp()
+            inputs, targets = warp_time(inputs, targets, powers)
         terms = self.loss(self.network(inputs), inputs, targets, self.current_epoch)
         for name, term in terms.items():
             self._sums[name] = self._sums.get(name, 0) + term.detach()

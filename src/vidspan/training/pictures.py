@@ -26,14 +26,14 @@ _FEWEST_CLIPS_TO_EMBED = 4
 def draw_curves(epochs: list[dict[str, float]], path: Path) -> None:
     names = list(dict.fromkeys(name for noted in epochs for name in noted))
     groups = list(dict.fromkeys(name.partition("/")[0] for name in names))
-    figure = Figure(figsize=(5 * len(groups), 3.5), layout="constrained")
+    figure = Figure(figsize=(6 * len(groups), 3.5), layout="constrained")
     for group, axes in zip(groups, figure.subplots(1, len(groups), squeeze=False)[0], strict=True):
         for name in (name for name in names if name.startswith(f"{group}/")):
             points = [(n, noted[name]) for n, noted in enumerate(epochs, 1) if name in noted]
             axes.plot(*zip(*points, strict=True), ".-", markersize=3, label=name.partition("/")[2])
         axes.set(title=group, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.legend()
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     _save(figure, path)
 
 

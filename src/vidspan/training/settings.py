@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from vidspan.core.settings import Settings
+from vidspan.core.settings import Settings, Share
 from vidspan.datasets.layouts import Layout
 
 _Absolute = Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().resolve()))]
@@ -57,6 +57,7 @@ class TrainSettings(Settings):
     weight_decay: NonNegativeFloat = 1e-4
     schedule: Literal["constant", "cosine"] = "constant"  # cosine warms up over the first 5%
     clip_norm: PositiveFloat = 1.0
+    time_warp: Share = 0.0  # the standard deviation of the logarithm of `warp_time`'s powers
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     start_from: _Absolute | None = None  # a run whose weights to start from
     choose_epoch: Literal["last", "validation", "test"] = "last"

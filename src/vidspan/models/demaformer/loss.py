@@ -45,8 +45,9 @@ class DemaFormerLoss(nn.Module):
             salience = mean_where(-outputs.saliency, is_clip & (targets.saliency > 0))
         else:
             wanted = targets.saliency
-            if self.settings.by_iou and outputs.centres is not None:
-                wanted = wanted * signed_iou(outputs.spans.detach(), windows).clamp(min=0)
+            if self.settings.salience_target == "iou":
+                has_window = targets.window_counts[:, None] > 0
+                wanted = _best_iou(outputs.spans.detach(), targets).where(has_window, wanted)
             errors = functional.binary_cross_entropy_with_logits(
                 outputs.saliency, wanted, reduction="none"
             )
@@ -60,6 +61,8 @@ class DemaFormerLoss(nn.Module):
             misses["offset"] = (centres - times) - (outputs.offsets - outputs.centres)
         elif outputs.offsets is not None:
             misses["offset"] = centres - (outputs.centres + outputs.offsets)
+        if self.settings.iou:
+            misses["iou"] = 1 - signed_iou(outputs.spans.clamp(0, 1), windows)
         distances = {name: mean_where(miss.abs(), is_assigned) for name, miss in misses.items()}
         return {"salience": salience} | distances
 
@@ -90,6 +93,13 @@ class DemaFormerLoss(nn.Module):
         make = CosineEnergy.pooled if is_pooled else CosineEnergy.elementwise
         is_token = within(inputs.text_lengths, inputs.text.shape[1])
         return make(outputs.encoded_text.to(precise), is_token), outputs.encoded_video.to(precise)
+
+
+def _best_iou(spans: Tensor, targets: Targets) -> Tensor:
+    """(batch, clips): of each moment, cut to the video, with the true window that fits it best."""
+    overlap = signed_iou(spans.clamp(0, 1)[:, :, None], targets.windows[:, None])
+    is_window = within(targets.window_counts, overlap.shape[-1])[:, None]
+    return overlap.where(is_window, 0).amax(dim=-1).clamp(min=0)
 
 
 def assign_windows(times: Tensor, is_clip: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:

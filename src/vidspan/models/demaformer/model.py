@@ -21,6 +21,8 @@ from vidspan.models.network import (
     within,
 )
 
+_FIRST_WIDTH_LOGIT = -1.0  # about a quarter of the video
+
 
 @dataclass(frozen=True, eq=False)
 class DemaFormerOutputs(Outputs):
@@ -38,7 +40,7 @@ class DemaFormer(Network):
     def __init__(self, widths: Widths, settings: DemaFormerSettings | None = None) -> None:
         super().__init__()
         settings = settings or DemaFormerSettings()
-        width, self.nms = settings.width, settings.nms
+        width, self.nms, self.has_positions = settings.width, settings.nms, settings.positions
         self.video = _projection(widths.video, settings.video_dropout, settings)
         self.text = _projection(widths.text, settings.text_dropout, settings)
         self.sound = SoundFusion(widths.audio, settings) if widths.audio else None
@@ -48,10 +50,11 @@ class DemaFormer(Network):
         self.salience = nn.Linear(width, 1)
         # Centre, width and offset.
         self.moment = nn.Linear(width, 2 + settings.offset) if settings.moments else None
+        # At full strength, pictures would drown their positions in the first epochs.
+        gains = {self.salience: 0.1, self.moment: 0.1, self.video[2]: 0.3}
         for module in self.modules():
             if isinstance(module, nn.Linear):
-                is_head = module in (self.salience, self.moment)
-                nn.init.xavier_uniform_(module.weight, gain=0.1 if is_head else 1.0)
+                nn.init.xavier_uniform_(module.weight, gain=gains.get(module, 1.0))
 
     def forward(self, inputs: Inputs) -> DemaFormerOutputs:
         lengths, clips = inputs.video_lengths, inputs.video.shape[1]
@@ -68,13 +71,15 @@ class DemaFormer(Network):
         with torch.autocast(decoded.device.type, enabled=False):
             decoded = decoded.to(self.salience.weight.dtype)
             salience = self.salience(decoded)[..., 0]
-            centres = widths = offsets = None
+            times, centres, widths, offsets = midpoints(lengths, clips), None, None, None
             if self.moment is None:
-                spans = from_centre(midpoints(lengths, clips), 1 / lengths[:, None])
+                spans = from_centre(times, 1 / lengths[:, None])
             else:
                 raw = self.moment(decoded).unbind(-1)
-                centres, widths = raw[0].sigmoid(), raw[1].sigmoid()
-                offsets = raw[2] if len(raw) == 3 else None
+                # A clip's moment starts out round that clip, so its position need not be learnt.
+                centres = (raw[0] + times.logit(eps=0.1)).sigmoid()
+                widths = (raw[1] + _FIRST_WIDTH_LOGIT).sigmoid()
+                offsets = raw[2] / lengths[:, None] if len(raw) == 3 else None  # from clips
                 spans = from_centre(centres if offsets is None else centres + offsets, widths)
         return DemaFormerOutputs(
             spans=spans,
@@ -94,7 +99,9 @@ class DemaFormer(Network):
         """Eq. 14 to 17. Each query follows its video directly, so no padding enters the average."""
         (_, clips, width), tokens = video.shape, text.shape[1]
         lengths = inputs.video_lengths[:, None]
-        video = video + _positions(inputs.video_lengths, clips, width) + self.modalities[0]
+        if self.has_positions:
+            video = video + _positions(inputs.video_lengths, clips, width)
+        video = video + self.modalities[0]
         text = text + _positions(inputs.text_lengths, tokens, width) + self.modalities[1]
         place = torch.arange(clips + tokens, device=video.device)
         source = torch.where(place < lengths, place, place - lengths + clips)
@@ -137,7 +144,7 @@ class Layer(nn.Module):
         return outputs
 
 
-def _projection(inputs: int, dropout: float, settings: DemaFormerSettings) -> nn.Module:
+def _projection(inputs: int, dropout: float, settings: DemaFormerSettings) -> nn.Sequential:
     return nn.Sequential(
         nn.LayerNorm(inputs, elementwise_affine=False),  # the linear layer can do the scaling
         Dropout(dropout),
@@ -148,6 +155,6 @@ def _projection(inputs: int, dropout: float, settings: DemaFormerSettings) -> nn
 
 def _positions(lengths: Tensor, size: int, width: int) -> Tensor:
     """(batch, size, width): sinusoids of the relative position, as the heads predict fractions."""
-    cycles = torch.logspace(-2, 5, (width + 1) // 2, base=2, device=lengths.device)  # per sequence
+    cycles = torch.logspace(-2, 3, (width + 1) // 2, base=2, device=lengths.device)  # per sequence
     angles = 2 * math.pi * midpoints(lengths, size)[..., None] * cycles
     return torch.cat([angles.sin(), angles.cos()], dim=-1)[..., :width]

@@ -16,6 +16,7 @@ class DemaFormerSettings(Settings):
     dropout: Dropout = 0.1
     video_dropout: Dropout = 0.5  # of input features, and of those of sound
     text_dropout: Dropout = 0.3
+    positions: bool = True  # false leaves the order of clips to the moving average alone
     ema: Literal["damped", "undamped", "off"] = "damped"
     activation: Literal["silu", "tanh", "relu", "gelu"] = "silu"
     moments: bool = True  # false leaves only the salience head, for highlight detection
@@ -31,10 +32,11 @@ class DemaFormerSettings(Settings):
 class DemaFormerLossSettings(Settings):
     matching: Literal["corrected", "printed"] = "corrected"  # the reading of Eq. 30
     salience: NonNegativeFloat = 1.0
-    by_iou: bool = False  # scales a clip's salience target by the IoU of its own moment
+    salience_target: Literal["rating", "iou"] = "rating"  # or the IoU of the clip's own moment
     centre: NonNegativeFloat = 1 / 3  # λ1
     width: NonNegativeFloat = 1 / 3  # λ2
     offset: NonNegativeFloat = 1 / 3  # λ3
+    iou: NonNegativeFloat = 0.0  # of 1 - IoU, which the paper does not have
     ebm: NonNegativeFloat = 0.1  # λ_NLL
     energy: Literal["salience", "elementwise-cosine", "pooled-cosine"] = "salience"
     energy_penalty: NonNegativeFloat = 0.1  # on squared energies, which bounds Eq. 29
