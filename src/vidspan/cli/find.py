@@ -14,7 +14,7 @@ from vidspan.core.moment import Moment
 
 def find(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="What is seen to happen.")],
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Videos or folders.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Videos or folders.")],
     model: Model = None,
     encoder: EncoderName = None,
     top: Annotated[int, typer.Option(help="The most moments to list.")] = 5,

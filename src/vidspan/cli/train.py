@@ -27,7 +27,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")],
     changes: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[KEY=VALUE]...", help="Such as data.root=DIR or model.size=small."),
+        typer.Argument(metavar="KEY=VALUE", help="Such as data.root=DIR or model.size=small."),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the run that is in the folder.")
