@@ -64,8 +64,11 @@ def test_a_run_folder_is_whole_and_is_a_model(train, run, planted, out, model, t
     )
 
 
-def test_a_model_of_stored_features_says_so_when_given_a_video(train, run, planted, out, film):
-    train()
+@pytest.mark.parametrize("per_category", ["false", "true"])
+def test_a_model_of_stored_features_says_so_when_given_a_video(
+    train, run, planted, out, film, per_category
+):
+    train(f"data.per_category={per_category}")
     assert "cannot extract" in run("find", "a dog", film, "--model", out).error
     arguments = [planted / "test.jsonl", "--model", out, "--out", out / "p.jsonl"]
     assert "cannot extract" in run("predict", *arguments, "--videos", film.parent).error

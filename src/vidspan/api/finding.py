@@ -46,8 +46,8 @@ def find(
         VidspanError: The message names the cause and the remedy.
     """
     _check_request(query, top, min_score)
+    require_raw_video(model)
     grounder = load_grounder(model)
-    require_raw_video(grounder)
     lowest = grounder.min_score if min_score is None else min_score
     videos = _videos([path] if isinstance(path, str | os.PathLike) else list(path))
     shown = on_standard_error() if progress else SILENT

@@ -42,11 +42,11 @@ def predict_file(
     if folder is None or (videos and features):
         raise VidspanError("Give either --videos or --features, but not both.")
     examples = read_annotations(annotations)
+    if videos:
+        require_raw_video(model)
     grounders = {c: load_grounder(model, c) for c in dict.fromkeys(e.category for e in examples)}
     first = grounders[examples[0].category]
     _check_output(out)
-    if videos:
-        require_raw_video(first)
     if first.layout is None:
         cases = _through_encoder(examples, folder, bool(videos), encoder, progress)
     else:

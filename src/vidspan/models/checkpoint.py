@@ -65,11 +65,13 @@ def save_categories(folder: Path, subfolders: dict[str, str]) -> None:
     write_versioned(folder / CONFIG, FORMAT_VERSION, {"categories": subfolders})
 
 
-def checkpoint_folder(folder: Path, category: str) -> Path:
-    """The folder itself, or the category's own within it."""
+def checkpoint_folder(folder: Path, category: str | None) -> Path:
+    """The folder itself, or the category's own within it. With None, any category's will do."""
     categories = _config(folder).get("categories")
     if categories is None:
         return folder
+    if category is None:
+        category = next(iter(categories), "")
     if category not in categories:
         raise VidspanError(
             f"{folder}: there is a model for each of {', '.join(categories)}, and none for "

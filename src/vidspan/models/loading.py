@@ -8,8 +8,8 @@ from vidspan.models.grounder import Grounder
 from vidspan.models.similarity.grounder import SimilarityGrounder
 
 
-def load_grounder(model: str | os.PathLike[str] | None, category: str = "") -> Grounder:
-    """`category` chooses among the models of a run that trained one for each."""
+def load_grounder(model: str | os.PathLike[str] | None, category: str | None = "") -> Grounder:
+    """`category` chooses among the models of a run that trained one for each; None takes any."""
     if model is None or model == "similarity":
         return SimilarityGrounder()
     if not os.path.isdir(model):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
@@ -22,8 +22,9 @@ def load_grounder(model: str | os.PathLike[str] | None, category: str = "") -> G
     return load_checkpoint(checkpoint_folder(Path(model), category))
 
 
-def require_raw_video(grounder: Grounder) -> None:
-    if (layout := grounder.layout) is not None:
+def require_raw_video(model: str | os.PathLike[str] | None) -> None:
+    # All of a run's categories read the same features, so asking for one would not help.
+    if (layout := load_grounder(model, category=None).layout) is not None:
         raise VidspanError(
             f"This model was trained on features that vidspan cannot extract from a video "
             f"({', '.join((*layout.video, *layout.audio))}). Give it such features with "
