@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 from support.planted import NO_CHANCE, TINY, write_planted
+from vidspan.models.loading import load_grounders
 
 MODELS = pytest.mark.parametrize("model", TINY)
 
@@ -199,6 +200,11 @@ def test_each_category_is_answered_by_its_own_model(train, run, planted, out, tm
         for path in (again, out / "predictions" / "test-last.jsonl")
     )
     assert ours == {video: pytest.approx(values, abs=2e-4) for video, values in during.items()}
+
+
+def test_categories_without_models_of_their_own_share_one():
+    grounders = load_grounders(Path(__file__).parent / "samples" / "msdetr-v1", ["a", "b", "a"])
+    assert grounders["a"] is grounders["b"]
 
 
 def test_a_study_gives_means_spreads_and_paired_differences(train, out):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vidspan.api.finding import load_encoder
 from vidspan.core.errors import VidspanError, reason
@@ -14,15 +15,16 @@ from vidspan.core.progress import SILENT, Progress
 from vidspan.datasets.annotations import read_annotations
 from vidspan.datasets.example import Example
 from vidspan.datasets.feature_files import FEATURE_SUFFIXES, read_features
-from vidspan.datasets.layouts import Layout
 from vidspan.datasets.predictions import WINDOWS, format_predictions
-from vidspan.datasets.stored import StoredFeatures, describe_faults
 from vidspan.library.folders import VIDEO_SUFFIXES, locate
 from vidspan.library.store import FeatureStore, default_home
 from vidspan.media.container import probe_duration
 from vidspan.metrics.answers import WINDOWS_SCORED
-from vidspan.models.loading import load_grounder, require_raw_video
+from vidspan.models.loading import load_grounders, require_raw_video
 from vidspan.models.predictions import as_prediction
+
+if TYPE_CHECKING:
+    from vidspan.datasets.layouts import Layout
 
 _Case = tuple[Example, VideoFeatures, QueryFeatures]
 
@@ -44,7 +46,7 @@ def predict_file(
     examples = read_annotations(annotations)
     if videos:
         require_raw_video(model)
-    grounders = {c: load_grounder(model, c) for c in dict.fromkeys(e.category for e in examples)}
+    grounders = load_grounders(model, (example.category for example in examples))
     first = grounders[examples[0].category]
     _check_output(out)
     if first.layout is None:
@@ -85,8 +87,10 @@ def _through_encoder(
 
 
 def _from_layout(
-    examples: list[Example], folder: Path, layout: Layout, progress: Progress
+    examples: list[Example], folder: Path, layout: "Layout", progress: Progress
 ) -> Iterator[_Case]:
+    from vidspan.datasets.stored import StoredFeatures, describe_faults  # imports pydantic
+
     stored = StoredFeatures(layout, folder, examples, progress)
     if faults := stored.faults(examples):
         raise VidspanError(describe_faults(faults))

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import TypeVar
 
 import platformdirs
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.features import FeatureSpec, VideoFeatures
 from vidspan.core.files import write_atomically
+from vidspan.core.locks import try_to_lock
 from vidspan.core.progress import SILENT, Progress
 from vidspan.encoders.encoder import Encoder
 from vidspan.encoders.video import SECONDS_BETWEEN_SAVES, Unfinished, encode_video
@@ -105,7 +106,7 @@ class FeatureStore:
         try:
             with self._writing():
                 file.parent.mkdir(parents=True, exist_ok=True)
-                if not _acquire(lock, 0):
+                if not try_to_lock(lock, 0):
                     self._wait(lock, video, _partial(file))
             yield
         finally:
@@ -114,7 +115,7 @@ class FeatureStore:
     def _wait(self, lock: FileLock, video: Path, partial: Path) -> None:
         last_save, saved_at = 0, time.monotonic()
         with self._progress.task(f"Waiting for another process to encode {video.name}") as report:
-            while not _acquire(lock, 0.5) and time.monotonic() - saved_at < PATIENCE_SECONDS:
+            while not try_to_lock(lock, 0.5) and time.monotonic() - saved_at < PATIENCE_SECONDS:
                 report(0)
                 with suppress(OSError):
                     if (save := partial.stat().st_mtime_ns) != last_save:
@@ -137,11 +138,3 @@ class FeatureStore:
 
 def _partial(file: Path) -> Path:
     return file.with_suffix(".partial")
-
-
-def _acquire(lock: FileLock, seconds: float) -> bool:
-    try:
-        lock.acquire(timeout=seconds)
-    except Timeout:
-        return False
-    return True

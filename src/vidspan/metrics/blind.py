@@ -43,6 +43,6 @@ def _fixed_windows(examples: list[Example], truths: list[Floats]) -> list[Floats
     fractions = np.column_stack(np.triu_indices(_STEPS + 1, 1)) / _STEPS
     overlaps = in_batches(best_overlaps, [fractions * seconds for seconds in durations], truths)
     merit = (overlaps >= 0.5).sum(axis=0) + overlaps.mean(axis=0) / 2  # mIoU only breaks ties
-    best = nms(fractions, merit, 0.5)[:WINDOWS_SCORED]
+    best = nms(fractions, merit, 0.5, WINDOWS_SCORED)
     scored = np.column_stack([fractions[best], merit[best]])
     return [scored * [seconds, seconds, 1] for seconds in durations]

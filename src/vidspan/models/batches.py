@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import nms
-from vidspan.models.grounder import Grounding
+from vidspan.models.grounder import Grounding, probability
 from vidspan.models.network import Inputs, Network, Outputs
 
 _SHORTEST = 1e-3  # of the video; a span that lies outside it still needs some length
@@ -58,7 +58,7 @@ def ground_batch(
         starts = spans[:, 0].clip(0, 1 - _SHORTEST)
         spans = np.column_stack([starts, spans[:, 1].clip(starts + _SHORTEST, 1).clip(max=1)])
         best = nms(spans, logits, network.nms, count)
-        scores = (1 + np.tanh(logits[best] / 2)) / 2
+        scores = probability(logits[best])
         groundings.append(
             Grounding(spans[best] * video.duration, scores, saliency[: len(video.times)])
         )

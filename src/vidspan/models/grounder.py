@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
+
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
 
@@ -15,6 +17,12 @@ class Grounding:
     spans: Floats  # (moments, 2) seconds, best first
     scores: Floats  # (moments,) the probability of an IoU of 0.5 or more with a true moment
     saliency: Floats  # (clips,) how well each of the video's clips matches; higher is better
+
+
+def probability(logits: Floats) -> Floats:
+    """The sigmoid, in a form that cannot overflow."""
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
 
 
 class Grounder(Protocol):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from lightning.pytorch.utilities import rank_zero_only
 
 from vidspan.core.errors import VidspanError
+from vidspan.core.locks import try_to_lock
 from vidspan.core.progress import Progress
 from vidspan.training.recipe import Recipe, load_recipe
 
@@ -65,11 +66,8 @@ def claim(folder: Path, recipe: Recipe, progress: Progress, *, resume: bool) -> 
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK)
     with progress.task(f"Waiting for another process to train {folder}") as report:
-        while not lock.is_locked:
-            try:
-                lock.acquire(timeout=1)
-            except Timeout:
-                report(0)
+        while not try_to_lock(lock, 1):
+            report(0)
     try:
         check_vacant(folder, recipe, resume=resume)
         if not (folder / RECIPE).exists():

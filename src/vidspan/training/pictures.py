@@ -14,7 +14,7 @@ from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example
 from vidspan.datasets.stored import StoredFeatures
 from vidspan.models.batches import ground_batch, run
-from vidspan.models.grounder import Grounding
+from vidspan.models.grounder import Grounding, probability
 from vidspan.models.network import Network, Outputs
 from vidspan.training.data import true_saliency, true_windows
 
@@ -64,7 +64,7 @@ def draw_query(network: Network, features: StoredFeatures, example: Example, pat
 
 def _saliency(axes: Axes, video: VideoFeatures, found: Grounding, truth: Floats) -> None:
     axes.stairs(truth, video.edges, color=_TRUE, label="true", baseline=None)
-    axes.plot(video.times, (1 + np.tanh(found.saliency / 2)) / 2, _PREDICTED, label="predicted")
+    axes.plot(video.times, probability(found.saliency), _PREDICTED, label="predicted")
     axes.set(ylabel="saliency", ylim=(-0.03, 1.03))
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
 

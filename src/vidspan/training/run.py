@@ -12,7 +12,7 @@ from vidspan.core.files import read_versioned, write_atomically, write_versioned
 from vidspan.core.progress import Progress
 from vidspan.datasets.predictions import format_predictions, read_predictions
 from vidspan.metrics.evaluation import report
-from vidspan.metrics.scoring import Scores, score
+from vidspan.metrics.scoring import Scores, protocol_of, score
 from vidspan.models.checkpoint import CONFIG, save_categories
 from vidspan.training import folders
 from vidspan.training.answers import HEADLINES, best_of_blind_guesses
@@ -82,13 +82,14 @@ def _check(recipe: Recipe, parts: list[_Part]) -> None:
         first_weights(recipe, part.data, batcher, part.category)
 
 
-def _scored(recipe: Recipe, data: Data) -> list[tuple[str, str]]:
+def scored(recipe: Recipe, data: Data) -> list[tuple[str, str]]:
+    """Each split and epoch for which a run has predictions."""
     epochs = ["last"] if recipe.train.choose_epoch == "last" else ["last", "chosen"]
     return [(split, epoch) for split in data.splits if split != "train" for epoch in epochs]
 
 
 def _gather(recipe: Recipe, data: Data, parts: list[_Part], folder: Path) -> None:
-    for split, epoch in _scored(recipe, data):
+    for split, epoch in scored(recipe, data):
         predictions = [
             prediction
             for part in parts
@@ -102,11 +103,11 @@ def _gather(recipe: Recipe, data: Data, parts: list[_Part], folder: Path) -> Non
 
 def _metrics(recipe: Recipe, data: Data, parts: list[_Part], folder: Path) -> dict[str, Any]:
     metrics: dict[str, Any] = {"last": {}}
-    for split, epoch in _scored(recipe, data):
+    for split, epoch in scored(recipe, data):
         scores = read_scores(folder, data, split, epoch)
         metrics.setdefault(epoch, {})[split] = report(scores).to_json()
     if (split := recipe.train.choose_epoch) != "last":
-        figure = HEADLINES[read_scores(folder, data, split, "last").protocol][0]
+        figure = HEADLINES[protocol_of(data.splits[split])][0]
         epochs, by_luck = {}, []
         for part in parts:
             history = read_versioned(part.folder / folders.HISTORY, folders.FORMAT_VERSION)

@@ -19,7 +19,7 @@ from vidspan.training import folders
 from vidspan.training.answers import HEADLINES
 from vidspan.training.data import Data, load_data
 from vidspan.training.recipe import Recipe, ablations, load_recipe
-from vidspan.training.run import read_scores, run
+from vidspan.training.run import read_scores, run, scored
 
 BASE, TABLE = "base", "study.json"
 
@@ -63,8 +63,7 @@ def train(
             data = load_data(recipe.data, progress)
         run(recipe, data, folder, progress, resume=resume)
         if is_study and folders.is_first_process():
-            for path in sorted((folder / "predictions").glob("*.jsonl")):
-                split, epoch = path.stem.split("-")
+            for split, epoch in sorted(scored(recipe, data)):
                 label = epoch if epoch == "last" else f"chosen on {recipe.train.choose_epoch}"
                 listed = scores.setdefault((split, label), {}).setdefault(variation, [])
                 listed.append(read_scores(folder, data, split, epoch))

@@ -8,7 +8,7 @@ import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
-from vidspan.models.grounder import Grounding
+from vidspan.models.grounder import Grounding, probability
 from vidspan.models.similarity import signals
 from vidspan.models.similarity.extent import Timeline, background, find_extent, typical_length
 
@@ -26,7 +26,7 @@ class SimilarityGrounder:
         spans, cues = candidates(video, relevance, count + _SPARE_CANDIDATES)
         odds = cues @ _CALIBRATION
         best = np.argsort(-odds, kind="stable")[:count]
-        return Grounding(spans[best], (1 + np.tanh(odds[best] / 2)) / 2, relevance)
+        return Grounding(spans[best], probability(odds[best]), relevance)
 
 
 def candidates(video: VideoFeatures, relevance: Floats, count: int) -> tuple[Floats, Floats]:
