@@ -1,0 +1,16 @@
+import pytest
+import torch
+
+from vidspan.models.layers import Dropout
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(share):
+    torch.manual_seed(0)
+    ones = torch.ones(100_001, 3)  # not a multiple of the four that share a draw
+    kept = Dropout(share)(ones).flatten()
+    assert kept.unique().tolist() == pytest.approx([0, 1 / (1 - share)])
+    is_dropped = (kept == 0).float()
+    assert is_dropped.mean() == pytest.approx(share, abs=0.005)
+    assert (is_dropped[1:] * is_dropped[:-1]).mean() == pytest.approx(share**2, abs=0.005)
+    assert torch.equal(Dropout(share).eval()(ones), ones)
