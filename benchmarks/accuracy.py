@@ -1,6 +1,6 @@
 """Scores the similarity grounder from video files, beside a 16 s window round the best frame.
 
-    python benchmarks/accuracy.py ANNOTATIONS VIDEOS [--absent ANNOTATIONS]
+    python benchmarks/accuracy.py ANNOTATIONS VIDEOS [--absent ANNOTATIONS] [--quality Q]
 
 Queries about videos that are not in the folder are left out. `--absent` names queries whose
 right answer is "no match".
@@ -16,6 +16,7 @@ import numpy as np
 from vidspan.api.finding import load_encoder
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import on_standard_error
+from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats, iou
 from vidspan.datasets.annotations import read_annotations
 from vidspan.datasets.example import Example
@@ -27,13 +28,15 @@ from vidspan.models.loading import load_grounder
 Case = tuple[Example, VideoFeatures, QueryFeatures]
 
 
-def cases(examples: list[Example], folder: Path) -> Iterator[Case]:
+def cases(
+    examples: list[Example], folder: Path, quality: Quality = Quality.BALANCED
+) -> Iterator[Case]:
     progress = on_standard_error()
     encoder, store = load_encoder(None, progress), FeatureStore(default_home(), progress)
     files = {path.stem: path for path in files_in(folder, VIDEO_SUFFIXES)}
     for name, grouped in groupby(examples, lambda example: example.video):
         if name in files:
-            group, video = list(grouped), store.features(files[name], encoder)
+            group, video = list(grouped), store.features(files[name], encoder, quality)
             queries = encoder.encode_queries([example.query for example in group])
             yield from ((e, video, query) for e, query in zip(group, queries, strict=True))
 
@@ -73,20 +76,22 @@ def main() -> None:
     parser.add_argument("annotations", type=Path)
     parser.add_argument("videos", type=Path)
     parser.add_argument("--absent", type=Path)
+    parser.add_argument("--quality", type=Quality, default=Quality.BALANCED)
     arguments = parser.parse_args()
+    source = arguments.videos, arguments.quality
     grounder = load_grounder("similarity")
 
     def answer(found: list[Case]) -> tuple[Floats, Floats]:
         best = [(example, grounder.ground(video, query, 1)) for example, video, query in found]
         return np.array([(overlap(g.spans[0], e), g.scores[0]) for e, g in best]).T
 
-    present = list(cases(read_annotations(arguments.annotations), arguments.videos))
+    present = list(cases(read_annotations(arguments.annotations), *source))
     overlaps, scores = answer(present)
     print_accuracy(present, overlaps)
     hits = overlaps >= 0.5
     print(f"answered {(scores >= grounder.min_score).mean():.1%}, mean score {scores.mean():.2f}")
     if arguments.absent:
-        _, absent = answer(list(cases(read_annotations(arguments.absent), arguments.videos)))
+        _, absent = answer(list(cases(read_annotations(arguments.absent), *source)))
         print(f"absent queries refused {(absent < grounder.min_score).mean():.1%}")
         print(f"AUROC {(1 + np.sign(scores[:, None] - absent).mean()) / 2:.3f}")
         scores, hits = np.append(scores, absent), np.append(hits, np.zeros(len(absent)))

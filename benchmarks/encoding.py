@@ -1,35 +1,41 @@
-"""Times the encoding of a folder of videos, beside the plain way of doing it.
+"""Times the encoding of a folder of videos at each quality, beside the plain way of doing it.
 
-    python benchmarks/encoding.py VIDEOS
+    python benchmarks/encoding.py VIDEOS [--annotations FILE] [--qualities balanced ...]
 
 Each way is one new process, so imports and model loading count. The one-off download and
 conversion do not. The plain way decodes every frame, and gives one a second to transformers in
-float32.
+float32. With annotations, what each quality stored is then scored.
 """
 
 import argparse
+import os
+import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 
 import av
 from PIL.Image import Image
 
-from measuring import measure
+from accuracy import cases, overlap
+from measuring import timed
 from vidspan.api.finding import load_encoder
 from vidspan.core.progress import SILENT
+from vidspan.core.quality import Quality
+from vidspan.datasets.annotations import read_annotations
 from vidspan.encoders.source import DEFAULT_ENCODER, resolve
 from vidspan.library.folders import VIDEO_SUFFIXES, files_in
-from vidspan.library.store import FeatureStore, default_home
+from vidspan.library.several import features_of_each
+from vidspan.models.loading import load_grounder
 
 _PLAIN_BATCH = 16
 
 
-def with_vidspan(videos: list[Path]) -> str:
-    encoder, store = load_encoder(None, SILENT), FeatureStore(default_home())
-    count = sum(len(store.features(video, encoder).times) for video in videos)
-    with encoder.pictures() as runtime:
-        return f"{count} frames; {runtime.name}"
+def with_vidspan(videos: list[Path], quality: Quality) -> str:
+    encoder = load_encoder(None, SILENT)
+    count = sum(len(video.times) for video in features_of_each(videos, encoder, quality, SILENT))
+    return f"{count} frames; {encoder.pictures().runtime.name}"
 
 
 def the_plain_way(videos: list[Path]) -> str:
@@ -59,23 +65,38 @@ def _one_a_second(video: Path) -> Iterator[Image]:
                 yield frame.to_image()
 
 
-_WAYS = {"vidspan": with_vidspan, "plain": the_plain_way}
+def accuracy(annotations: Path, videos: Path, quality: Quality) -> str:
+    grounder, overlaps, answered = load_grounder("similarity"), [], []
+    for example, video, query in cases(read_annotations(annotations), videos, quality):
+        found = grounder.ground(video, query, 1)
+        overlaps.append(overlap(found.spans[0], example))
+        answered.append(found.scores[0] >= grounder.min_score)
+    return f"mIoU {100 * fmean(overlaps):.1f}; {sum(answered)} of {len(answered)} answered"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path)
-    parser.add_argument("--only", choices=_WAYS, help="run one way in this process, untimed")
+    parser.add_argument("--annotations", type=Path)
+    parser.add_argument("--qualities", type=Quality, nargs="+", default=list(Quality))
+    parser.add_argument("--store", help="keep the features in this new folder")
+    parser.add_argument("--only", help="run one way in this process, untimed")
     arguments = parser.parse_args()
-    if arguments.only:
-        print(_WAYS[arguments.only](files_in(arguments.videos, VIDEO_SUFFIXES)))
+    if way := arguments.only:
+        videos = files_in(arguments.videos, VIDEO_SUFFIXES)
+        print(the_plain_way(videos) if way == "plain" else with_vidspan(videos, Quality(way)))
         return
 
     load_encoder(None, SILENT)
-    costs = {way: measure(__file__, arguments.videos, "--only", way) for way in _WAYS}
-    for way, cost in costs.items():
-        print(f"{way:8} {cost}  {cost.output}")
-    print(f"{costs['plain'].seconds / costs['vidspan'].seconds:.2f} times as fast")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["VIDSPAN_HOME"] = home = arguments.store or home
+        seconds = {}
+        for way in ("plain", *arguments.qualities):
+            seconds[way], said = timed(__file__, arguments.videos, "--only", way, VIDSPAN_HOME=home)
+            ratio = seconds["plain"] / seconds[way]
+            print(f"{way:8} {seconds[way]:7.1f} s {ratio:5.2f} times  {said}", flush=True)
+        for quality in arguments.qualities if arguments.annotations else ():
+            print(f"{quality:8} {accuracy(arguments.annotations, arguments.videos, quality)}")
 
 
 if __name__ == "__main__":

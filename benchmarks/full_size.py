@@ -35,7 +35,7 @@ _SHAPES = {
 }
 _CHARADES = ["data.train=charades_train_release.jsonl", "data.test=charades_test_release.jsonl"]
 # The folder of each recipe's annotations, and changes that avoid the files that are often absent.
-_RECIPES = {
+RECIPES = {
     "demaformer-qvhighlights-asr": ("qvhighlights", ["data.train=highlight_train_release.jsonl"]),
     "demaformer-qvhighlights": ("qvhighlights", ["data.test=none"]),
     "demaformer-charades": ("charades", _CHARADES),
@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("annotations", type=Path)
     annotations = parser.parse_args().annotations
     with tempfile.TemporaryDirectory() as runs:
-        for recipe, (folder, own) in _RECIPES.items():
+        for recipe, (folder, own) in RECIPES.items():
             with tempfile.TemporaryDirectory() as root:
                 changes = [f"data.root={root}", f"data.annotations={annotations / folder}", *own]
                 changes += [f"data.limit={_QUERIES}", "train.epochs=1", "train.pictures=1"]

@@ -1,4 +1,4 @@
-"""DemaFormer's equations exactly as they are printed, slow loops and all.
+"""The models as their equations are printed, slow loops and all, with PyTorch's own dropout.
 
 The tests hold the fast forms to these, and `training_step.py` times the two side by side.
 """
@@ -11,13 +11,16 @@ import torch
 from torch import Tensor, nn
 
 from vidspan.models.demaformer.attention import DampedEma, DemaAttention
-from vidspan.nn import DemaFormer, DemaFormerLoss
+from vidspan.models.layers import Dropout, join_heads, split_heads
+from vidspan.models.msdetr.decoder import Decoder
+from vidspan.models.msdetr.encoder import CrossModalAttention
+from vidspan.nn import DemaFormerLoss
 
 Energy = Callable[[Tensor], Tensor]
 
 
 def recurrence(inputs: Tensor, alpha: Tensor, delta: Tensor | float) -> Tensor:
-    """Eq. 2."""
+    """DemaFormer's Eq. 2."""
     state, states = torch.zeros_like(inputs[:, 0]), []
     for step in inputs.unbind(1):
         state = alpha * step + (1 - alpha * delta) * state
@@ -26,7 +29,7 @@ def recurrence(inputs: Tensor, alpha: Tensor, delta: Tensor | float) -> Tensor:
 
 
 def langevin(energy: Energy, start: Tensor, steps: int, variance: float) -> Tensor:
-    """Eq. 24 and 25."""
+    """DemaFormer's Eq. 24 and 25."""
     point = start.detach()
     for _ in range(steps):
         (gradient,) = torch.autograd.grad(energy(point.requires_grad_()).sum(), point)
@@ -36,7 +39,7 @@ def langevin(energy: Energy, start: Tensor, steps: int, variance: float) -> Tens
 
 
 class LiteralAttention(nn.Module):
-    """Eq. 1 to 12, with the weights of a fast block."""
+    """DemaFormer's Eq. 1 to 12, with the weights of a fast block."""
 
     def __init__(self, block: DemaAttention) -> None:
         super().__init__()
@@ -60,11 +63,58 @@ class LiteralAttention(nn.Module):
         return gate * block.dropout(p) + (1 - gate) * x
 
 
-def transcribed(model: DemaFormer) -> DemaFormer:
+class LiteralCrossModal(nn.Module):
+    """MS-DETR's Eq. 1 to 4, with the weights of a fast block."""
+
+    def __init__(self, block: CrossModalAttention) -> None:
+        super().__init__()
+        self.block = block
+
+    def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
+        block = self.block
+        projected = (block.queries(own), block.of_video(video), block.of_text(text))
+        for_video, for_text, video_keys, video_values, text_keys, text_values = (
+            split_heads(half, block.heads) for both in projected for half in both.chunk(2, -1)
+        )
+        to_text = (for_text @ text_keys.mT).masked_fill(~is_token[:, None, None], -math.inf)
+        logits = torch.cat([for_video @ video_keys.mT, to_text], dim=-1)
+        weights = (logits / math.sqrt(video_keys.shape[-1])).softmax(dim=-1)
+        weights = nn.functional.dropout(weights, block.dropout, self.training)
+        return block.out(join_heads(weights @ torch.cat([video_values, text_values], dim=2)))
+
+
+class GroupByGroup(nn.Module):
+    """MS-DETR's decoder, run once for each group of templates."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        super().__init__()
+        self.decoder = decoder
+        for module in decoder.modules():
+            if isinstance(module, nn.MultiheadAttention):  # asked for its matrix, it forms it
+                module.register_forward_pre_hook(lambda _, given, __: (given, {}), with_kwargs=True)
+
+    def forward(self, scales: list[Tensor]) -> tuple[Tensor, ...]:
+        groups = [
+            torch.func.functional_call(self.decoder, {"templates": group}, (scales,))
+            for group in self.decoder.templates.split(1)
+        ]
+        return tuple(torch.cat(parts, dim=2) for parts in zip(*groups, strict=True))
+
+
+_LITERAL_FORMS = {
+    Dropout: lambda fast: nn.Dropout(fast.p),
+    DemaAttention: LiteralAttention,
+    CrossModalAttention: LiteralCrossModal,
+    Decoder: GroupByGroup,
+}
+
+
+def transcribed(model: nn.Module) -> nn.Module:
     literal = copy.deepcopy(model)
-    for layer in (*literal.encoder, *literal.decoder):
-        layer.attention = LiteralAttention(layer.attention).train(model.training)
-    return literal
+    for name, module in reversed(list(literal.named_modules())):  # the innermost first
+        if form := _LITERAL_FORMS.get(type(module)):
+            literal.set_submodule(name, form(module))
+    return literal.train(model.training)
 
 
 class _SampledByLoop:

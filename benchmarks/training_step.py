@@ -1,18 +1,23 @@
-"""Times a training step at the papers' sizes, on generated batches of 32.
+"""Times a training step at the papers' sizes, beside the literal form in float32.
 
-    python benchmarks/training_step.py
+    python benchmarks/training_step.py [demaformer] [msdetr]
 
-DemaFormer has the shapes of QVHighlights, and MS-DETR those of ActivityNet Captions.
+The batches of 32 are generated. DemaFormer has the shapes of QVHighlights, and MS-DETR those of
+ActivityNet Captions. It uses a GPU if there is one, and bf16 where the hardware has it.
 """
 
 import statistics
+import sys
 import timeit
+from collections.abc import Callable
 
 import torch
 
 from literal import LiteralLoss, transcribed
 from vidspan import nn
+from vidspan.encoders.devices import find_gpu, has_bf16
 
+_DEVICE = find_gpu() or "cpu"
 _BATCH = 32
 
 
@@ -29,31 +34,52 @@ def generated(widths: nn.Widths, clips: int, tokens: int) -> tuple[nn.Inputs, nn
     return inputs, nn.Targets(windows, torch.full([_BATCH], 1), torch.rand(_BATCH, clips).round())
 
 
-def seconds_per_step(
-    model: torch.nn.Module, loss: torch.nn.Module, batch: tuple[nn.Inputs, nn.Targets], steps: int
-) -> float:
-    """The median, after one step to warm up."""
+def stepper(
+    model: torch.nn.Module, loss: torch.nn.Module, batch: tuple[nn.Inputs, nn.Targets], bf16: bool
+) -> Callable[[], None]:
     optimiser = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
 
     def step() -> None:
         optimiser.zero_grad()
-        sum(loss(model(batch[0]), *batch).values()).backward()
+        with torch.autocast(_DEVICE, torch.bfloat16, enabled=bf16):
+            total = sum(loss(model(batch[0]), *batch).values())
+        total.backward()
         optimiser.step()
+        total.item()  # waits for a GPU
 
-    return statistics.median(timeit.repeat(step, number=1, repeat=steps + 1)[1:])
+    return step
+
+
+def compare(name: str) -> None:
+    with torch.device(_DEVICE):
+        if name == "demaformer":
+            widths, rounds = nn.Widths(video=2816, text=512, audio=2048), 15
+            model, batch = nn.DemaFormer(widths), generated(widths, clips=75, tokens=32)
+            literal_loss, loss = LiteralLoss(), nn.DemaFormerLoss()
+        else:
+            widths, rounds = nn.Widths(video=1024, text=300, vocabulary=2001), 3
+            model, batch = nn.MSDETR(widths), generated(widths, clips=512, tokens=20)
+            literal_loss = loss = nn.MSDETRLoss()
+    bf16 = has_bf16(_DEVICE)
+    steps = (
+        stepper(transcribed(model), literal_loss, batch, False),
+        stepper(model, loss, batch, bf16),
+    )
+    # In turns, so that both meet the same disturbances. The first round warms up.
+    rounds = rounds if _DEVICE == "cpu" else 30
+    times = [[timeit.timeit(step, number=1) for step in steps] for _ in range(rounds + 1)][1:]
+    literal, fast = map(statistics.median, zip(*times, strict=True))
+    print(
+        f"{name} on {_DEVICE}, {'bf16' if bf16 else 'f32'}: {1000 * fast:.1f} ms; "
+        f"literal {1000 * literal:.1f} ms; {literal / fast:.2f} times as fast",
+        flush=True,
+    )
 
 
 def main() -> None:
     torch.manual_seed(0)
-    widths = nn.Widths(video=2816, text=512, audio=2048)
-    model, batch = nn.DemaFormer(widths), generated(widths, clips=75, tokens=32)
-    literal = seconds_per_step(transcribed(model), LiteralLoss(), batch, 7)
-    fast = seconds_per_step(model, nn.DemaFormerLoss(), batch, 7)
-    print(f"DemaFormer {fast:.2f} s; literal {literal:.2f} s; {literal / fast:.2f} times as fast")
-
-    widths = nn.Widths(video=1024, text=300, vocabulary=2001)
-    batch = generated(widths, clips=512, tokens=20)
-    print(f"MS-DETR {seconds_per_step(nn.MSDETR(widths), nn.MSDETRLoss(), batch, 3):.1f} s")
+    for name in sys.argv[1:] or ("demaformer", "msdetr"):
+        compare(name)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """An encoder that knows only the names of colours, so that the right answers are known."""
 
 from concurrent.futures import Future
-from contextlib import contextmanager
 
 import numpy as np
 
 from support.videos import COLOURS
 from vidspan.core.features import FeatureSpec, QueryFeatures, unit_length
+from vidspan.encoders.sampling import sampling_name
 from vidspan.media.pictures import Framing
 
 _NAMES = [*COLOURS, "anything else"]
@@ -27,13 +27,15 @@ class ColourEncoder:
     source = "colours"
 
     def __init__(self, revision="1", on_picture=lambda count: None):
-        self.spec = FeatureSpec("colours", revision, "test")
+        self._revision = revision
         self.encoded = 0
         self._on_picture = on_picture
 
-    @contextmanager
+    def spec(self, quality):
+        return FeatureSpec("colours", self._revision, sampling_name(quality))
+
     def pictures(self):
-        yield self
+        return self
 
     def submit(self, picture):
         self._on_picture(self.encoded)
@@ -41,9 +43,6 @@ class ColourEncoder:
         future = Future()
         future.set_result(embed_picture(picture))
         return future
-
-    def finish(self):
-        pass
 
     def encode_queries(self, sentences):
         axes = np.eye(WIDTH, dtype=np.float32)

@@ -69,6 +69,7 @@ def write_planted(root, train=8, test=4):
             f'[data]\nroot = {json.dumps(str(root))}\nlayout = "vslnet"\n'
             'train = "train.jsonl"\ntest = "test.jsonl"\n'
             '[train]\nepochs = 2\nbatch_size = 4\npictures = 0\naccelerator = "cpu"\n'
+            'precision = "32-true"\n'
         )
     return root
 

@@ -3,21 +3,23 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidspan.api.finding import load_encoder
-from vidspan.core.errors import VidspanError, reason
+from vidspan.core.errors import VideoError, VidspanError, reason
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.files import write_atomically
 from vidspan.core.progress import SILENT, Progress
+from vidspan.core.quality import Quality
 from vidspan.datasets.annotations import read_annotations
 from vidspan.datasets.example import Example
 from vidspan.datasets.feature_files import FEATURE_SUFFIXES, read_features
 from vidspan.datasets.predictions import WINDOWS, format_predictions
+from vidspan.encoders.encoder import Encoder
 from vidspan.library.folders import VIDEO_SUFFIXES, locate
-from vidspan.library.store import FeatureStore, default_home
+from vidspan.library.several import features_of_each
 from vidspan.media.container import probe_duration
 from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.models.loading import load_grounders, require_raw_video
@@ -37,12 +39,17 @@ def predict_file(
     features: Path | None = None,
     model: str | None = None,
     encoder: str | None = None,
+    quality: Quality | None = None,
     progress: Progress = SILENT,
 ) -> int:
     """Writes a prediction for each query, and gives their number. Slow work comes last."""
     folder = videos or features
     if folder is None or (videos and features):
         raise VidspanError("Give either --videos or --features, but not both.")
+    if quality and features:
+        raise VidspanError(
+            "--quality chooses the frames of --videos. Leave it out with --features."
+        )
     examples = read_annotations(annotations)
     if videos:
         require_raw_video(model)
@@ -50,7 +57,7 @@ def predict_file(
     first = grounders[examples[0].category]
     _check_output(out)
     if first.layout is None:
-        cases = _through_encoder(examples, folder, bool(videos), encoder, progress)
+        cases = _through_encoder(examples, folder, bool(videos), encoder, quality, progress)
     else:
         cases = _from_layout(examples, folder, first.layout, progress)
     predictions = {}
@@ -63,7 +70,12 @@ def predict_file(
 
 
 def _through_encoder(
-    examples: list[Example], folder: Path, is_video: bool, encoder: str | None, progress: Progress
+    examples: list[Example],
+    folder: Path,
+    is_video: bool,
+    encoder: str | None,
+    quality: Quality | None,
+    progress: Progress,
 ) -> Iterator[_Case]:
     by_video = defaultdict(list)
     for example in examples:
@@ -73,17 +85,29 @@ def _through_encoder(
         for file in progress.each("Checking videos", list(files.values())):
             probe_duration(file)
 
-    loaded, store = load_encoder(encoder, progress), FeatureStore(default_home(), progress)
-    for name in progress.each("Videos", list(by_video)):
-        file, group = files[name], by_video[name]
-        video = store.features(file, loaded) if is_video else read_features(file, group[0].duration)
-        queries = loaded.encode_queries([example.query for example in group])
-        if (width := video.embeddings.shape[1]) != len(queries[0].embedding):
-            raise VidspanError(
-                f"{file}: its rows have {width} numbers, but the encoder {loaded.source} gives "
-                f"{len(queries[0].embedding)}. Name the model that made them with --encoder."
-            )
-        yield from ((e, video, query) for e, query in zip(group, queries, strict=True))
+    loaded = load_encoder(encoder, progress)
+    if is_video:
+        videos = features_of_each(list(files.values()), loaded, quality, progress)
+    else:
+        names = progress.each("Videos", list(files))
+        videos = (read_features(files[name], by_video[name][0].duration) for name in names)
+    with closing(videos):
+        for (name, file), video in zip(files.items(), videos, strict=True):
+            if isinstance(video, VideoError):
+                raise video
+            yield from _with_queries(by_video[name], video, file, loaded)
+
+
+def _with_queries(
+    group: list[Example], video: VideoFeatures, file: Path, encoder: Encoder
+) -> Iterator[_Case]:
+    queries = encoder.encode_queries([example.query for example in group])
+    if (width := video.embeddings.shape[1]) != len(queries[0].embedding):
+        raise VidspanError(
+            f"{file}: its rows have {width} numbers, but the encoder {encoder.source} gives "
+            f"{len(queries[0].embedding)}. Name the model that made them with --encoder."
+        )
+    yield from ((example, video, query) for example, query in zip(group, queries, strict=True))
 
 
 def _from_layout(

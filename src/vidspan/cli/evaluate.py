@@ -2,47 +2,46 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from vidspan.cli.options import AsJson
+from vidspan.cli import options
 from vidspan.cli.tables import report_table
 from vidspan.core.errors import VidspanError
 from vidspan.datasets.example import Protocol
 
-_RECALL = "Conventions of R@n, on which papers differ"
 
-
+@click.command()
+@click.argument("predictions", type=options.PATH)
+@click.argument("annotations", type=options.PATH)
+@options.as_json
+@click.option(
+    "--protocol",
+    type=click.Choice(Protocol, case_sensitive=False),
+    help="How to score.",
+    show_default="from the annotations",
+)
+@click.option("--strict", is_flag=True, help="For R@n: a hit needs IoU > threshold.")
+@click.option(
+    "--nms", type=float, metavar="IOU", help="For R@n: drop windows that overlap a better one."
+)
+@click.option("--soft-nms", is_flag=True, help="For R@n: rank by Gaussian soft-NMS.")
+@click.option("--no-clip", is_flag=True, help="Keep true ends that lie past the video's.")
 def evaluate(
-    predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="As predict writes.")],
-    annotations: Annotated[Path, typer.Argument(metavar="ANNOTATIONS", help="The true answers.")],
-    as_json: AsJson = False,
-    protocol: Annotated[
-        Protocol | None, typer.Option(help="How to score.", show_default="from the annotations")
-    ] = None,
-    strict: Annotated[
-        bool,
-        typer.Option("--strict", help="A hit needs IoU > threshold.", rich_help_panel=_RECALL),
-    ] = False,
-    nms: Annotated[
-        float | None,
-        typer.Option(
-            metavar="IOU", help="Drop windows that overlap a better one.", rich_help_panel=_RECALL
-        ),
-    ] = None,
-    soft_nms: Annotated[
-        bool,
-        typer.Option("--soft-nms", help="Rank by Gaussian soft-NMS.", rich_help_panel=_RECALL),
-    ] = False,
-    no_clip: Annotated[
-        bool,
-        typer.Option(
-            "--no-clip", help="Keep true ends that lie past the video's.", rich_help_panel=_RECALL
-        ),
-    ] = False,
+    predictions: Path,
+    annotations: Path,
+    as_json: bool,
+    protocol: Protocol | None,
+    strict: bool,
+    nms: float | None,
+    soft_nms: bool,
+    no_clip: bool,
 ) -> None:
-    """Score predictions, each score beside its 95% interval and a blind guess's score."""
+    """Score predictions against the true answers.
+
+    PREDICTIONS is as predict writes it. Each score stands beside its 95% interval and a blind
+    guess's score.
+    """
     from vidspan.metrics.evaluation import evaluate_files
     from vidspan.metrics.recall import Convention
 

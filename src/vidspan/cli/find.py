@@ -3,31 +3,38 @@
 import json
 import sys
 from dataclasses import asdict
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from vidspan.cli.options import AsJson, EncoderName, Model
+from vidspan.cli import options
 from vidspan.core.errors import printable
 from vidspan.core.moment import Moment
 
 
-def find(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="What is seen to happen.")],
-    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Videos or folders.")],
-    model: Model = None,
-    encoder: EncoderName = None,
-    top: Annotated[int, typer.Option(help="The most moments to list.")] = 5,
-    min_score: Annotated[
-        float | None,
-        typer.Option(help="Leave out moments that score less.", show_default="the model's own"),
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Find the moments that a sentence describes. Exits 0 if found, 1 if not, 2 on an error."""
+@click.command()
+@click.argument("query")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.model
+@options.encoder
+@options.quality
+@click.option("--top", default=5, show_default=True, help="The most moments to list.")
+@click.option(
+    "--min-score",
+    type=float,
+    help="Leave out moments that score less.",
+    show_default="the model's own",
+)
+@options.as_json
+def find(query: str, paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Find the moments that a sentence describes.
+
+    QUERY says what is seen to happen, and each PATH is a video or a folder. Exits 0 if found, 1 if
+    not, and 2 on an error.
+    """
     from vidspan.api import finding
 
-    moments = finding.find(query, paths, model=model, encoder=encoder, top=top, min_score=min_score)
+    moments = finding.find(query, paths, **settings)
     if as_json:
         print(json.dumps({"query": query, "moments": [asdict(moment) for moment in moments]}))
     elif moments:
@@ -35,7 +42,7 @@ def find(
     else:
         print("No match. To see the nearest moments anyway, add --min-score 0.", file=sys.stderr)
     if not moments:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _table(moments: list[Moment]) -> str:

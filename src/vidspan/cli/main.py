@@ -4,9 +4,9 @@ import io
 import sys
 import traceback
 import warnings
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
 from vidspan.cli.evaluate import evaluate
 from vidspan.cli.find import find
@@ -15,26 +15,12 @@ from vidspan.cli.train import train
 from vidspan.core.errors import VidspanError, VidspanWarning, printable, reason
 
 _ERROR = 2  # the exit status; 1 means no match, as in grep
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (find, train, predict, evaluate):
-    app.command()(command)
+_INTERRUPTED = 130  # as shells report Ctrl-C
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"vidspan {version('vidspan')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(commands=[find, train, predict, evaluate], context_settings={"max_content_width": 100})
+@click.version_option(package_name="vidspan", message="vidspan %(version)s")
+def app() -> None:
     """Find the moment in a video that a sentence describes."""
 
 
@@ -45,7 +31,13 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("always", VidspanWarning)
         warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
         try:
-            app(arguments, prog_name="vidspan")
+            # Not by Click's own handling of errors, which ends Ctrl-C with the status of no match.
+            sys.exit(app(arguments, prog_name="vidspan", standalone_mode=False) or 0)
+        except click.Abort:
+            sys.exit(_INTERRUPTED)
+        except click.ClickException as error:
+            error.show()
+            sys.exit(_ERROR)
         except VidspanError as error:
             _fail(str(error))
         except OSError as error:

@@ -2,38 +2,41 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from vidspan.cli.options import EncoderName, Model
+from vidspan.cli import options
 from vidspan.core.errors import printable
 from vidspan.core.progress import on_standard_error
 
 
-def predict(
-    annotations: Annotated[
-        Path, typer.Argument(metavar="ANNOTATIONS", help="A benchmark's file, JSON Lines or CSV.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the predictions.")],
-    videos: Annotated[Path | None, typer.Option(metavar="DIR", help="The videos' folder.")] = None,
-    features: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Or a folder of the features that the model reads."),
-    ] = None,
-    model: Model = None,
-    encoder: EncoderName = None,
-) -> None:
-    """Answer every query of an annotation file, in the submission format of QVHighlights."""
+@click.command()
+@click.argument("annotations", type=options.PATH)
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help="Where to write the predictions.",
+)
+@click.option("--videos", type=options.PATH, metavar="DIR", help="The videos' folder.")
+@click.option(
+    "--features",
+    type=options.PATH,
+    metavar="DIR",
+    help="Or a folder of the features that the model reads.",
+)
+@options.model
+@options.encoder
+@options.quality
+def predict(annotations: Path, out: Path, **settings: Any) -> None:
+    """Answer every query of an annotation file.
+
+    ANNOTATIONS is a benchmark's file, JSON Lines or CSV. The answers are written in the submission
+    format of QVHighlights.
+    """
     from vidspan.api.predicting import predict_file
 
-    count = predict_file(
-        annotations,
-        out,
-        videos=videos,
-        features=features,
-        model=model,
-        encoder=encoder,
-        progress=on_standard_error(),
-    )
+    count = predict_file(annotations, out, progress=on_standard_error(), **settings)
     print(printable(f"Wrote {count} prediction{'s' * (count != 1)} to {out}."), file=sys.stderr)

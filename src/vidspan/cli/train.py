@@ -2,49 +2,61 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
+from vidspan.cli import options
 from vidspan.cli.tables import report_table, study_table
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.extras import needs_extra
 from vidspan.core.progress import on_standard_error
 
 
-def _list_recipes(wanted: bool) -> None:
+def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         from vidspan.training.recipe import shipped_recipes
 
         recipes = shipped_recipes()
         for name, description in recipes.items():
             print(f"{name:{max(map(len, recipes))}}  {description}")
-        raise typer.Exit
+        context.exit()
 
 
+@click.command()
+@click.argument("recipe")
+@click.argument("changes", metavar="[KEY=VALUE]...", nargs=-1)
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="RUN", help="A new folder for the run."
+)
+@click.option("--resume", is_flag=True, help="Go on with the run that is in the folder.")
+@click.option("--seeds", metavar="0,1,2", help="Run once with each seed.")
+@click.option(
+    "--vary",
+    multiple=True,
+    help="Also run an ablation, 'all' of them, or 'KEY=VALUE ...'. Repeatable.",
+)
+@click.option(
+    "--list",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_recipes,
+    help="List the recipes.",
+)
 def train(
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="A recipe's name, or its file.")],
-    out: Annotated[Path, typer.Option(metavar="RUN", help="A new folder for the run.")],
-    changes: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="KEY=VALUE", help="Such as data.root=DIR or model.size=small."),
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run that is in the folder.")
-    ] = False,
-    seeds: Annotated[
-        str | None, typer.Option(metavar="0,1,2", help="Run once with each seed.")
-    ] = None,
-    vary: Annotated[
-        list[str] | None,
-        typer.Option(help="Also run an ablation, 'all' of them, or 'KEY=VALUE ...'. Repeatable."),
-    ] = None,
-    _: Annotated[
-        bool,
-        typer.Option("--list", callback=_list_recipes, is_eager=True, help="List the recipes."),
-    ] = False,
+    recipe: str,
+    changes: tuple[str, ...],
+    out: Path,
+    resume: bool,
+    seeds: str | None,
+    vary: tuple[str, ...],
 ) -> None:
-    """Train a model on a benchmark's features, and score it."""
+    """Train a model on a benchmark's features, and score it.
+
+    RECIPE is a recipe's name or its file. Each KEY=VALUE changes one of its settings, as in
+    data.root=DIR or model.size=small.
+    """
     numbers = [] if seeds is None else seeds.replace(",", " ").split()
     if seeds is not None and not (numbers and all(map(str.isdecimal, numbers))):
         raise VidspanError(f"--seeds is {excerpt(seeds)}. Give whole numbers, as in 0,1,2.")
@@ -53,10 +65,10 @@ def train(
 
     result = study.train(
         recipe,
-        changes or [],
+        list(changes),
         out,
         seeds=[int(number) for number in numbers],
-        variations=vary or [],
+        variations=list(vary),
         resume=resume,
         progress=on_standard_error(),
     )

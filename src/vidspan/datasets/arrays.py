@@ -65,6 +65,8 @@ def _array_in(stored: Any, path: Path) -> Floats:
 
 def fit_rows(rows: Floats, count: int) -> Floats:
     """The same stretch of video in `count` rows, each the mean of those that it covers."""
+    if count == len(rows):
+        return rows
     firsts = np.arange(count) * len(rows) // count
     sizes = np.maximum(np.diff(firsts, append=len(rows)), 1).astype(rows.dtype)
     means: Floats = (np.add.reduceat(rows, firsts).T / sizes).T

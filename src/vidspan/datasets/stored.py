@@ -12,13 +12,12 @@ from vidspan.core.features import QueryFeatures, Tokens, VideoFeatures, unit_len
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.spans import Floats, between
 from vidspan.datasets.arrays import align_rows, are_same_clips, fit_rows, read_rows
-from vidspan.datasets.example import Example
+from vidspan.datasets.example import Example, QueryId
 from vidspan.datasets.glove import glove_tokens
 from vidspan.datasets.layouts import Layout, file_for
 from vidspan.encoders.source import resolve
 
 _Read = TypeVar("_Read")
-_MOST_BYTES_KEPT = 2 * 2**30  # of videos' features; the others are read each time
 _MOST_LENGTH_DIFFERENCE = 0.1  # between a video's sources, as a share of the longest
 _FAULTS_SHOWN = 40
 _NO_TEXT = Tokens((), np.zeros((1, 1), np.float32))
@@ -26,13 +25,20 @@ _NO_TEXT = Tokens((), np.zeros((1, 1), np.float32))
 
 class StoredFeatures:
     def __init__(
-        self, layout: Layout, root: Path, examples: Sequence[Example], progress: Progress = SILENT
+        self,
+        layout: Layout,
+        root: Path,
+        examples: Sequence[Example],
+        progress: Progress = SILENT,
+        room: float = 2 * 2**30,
     ) -> None:
+        """Features are kept in memory up to `room` bytes. The others are read each time."""
         if not root.is_dir():
             raise VidspanError(f"{root}: no such folder. Give the folder of the features.")
         self._layout, self._root, self._progress = layout, root, progress
         self._videos: dict[str, VideoFeatures] = {}
-        self._bytes_kept = 0
+        self._token_files: dict[tuple[QueryId, str], Tokens] = {}
+        self._room = room
         self.text_source = layout.text  # with its revision, if it is a model on the hub
         self._sentences = self._encode(list(dict.fromkeys(e.query for e in examples)))
 
@@ -50,18 +56,20 @@ class StoredFeatures:
             pictures = np.hstack([pictures, between(edges)], dtype=np.float32)
         edges *= duration
         video = VideoFeatures(pictures, between(edges).mean(axis=1), edges, audio=sound)
-        self._bytes_kept += pictures.nbytes + (0 if sound is None else sound.nbytes)
-        if self._bytes_kept <= _MOST_BYTES_KEPT:
+        if self._take_room(pictures.nbytes + (0 if sound is None else sound.nbytes)):
             self._videos[example.video] = video
         return video
 
     def query(self, example: Example) -> QueryFeatures:
         if self._layout.text is None:
             return QueryFeatures(tokens=_NO_TEXT)
-        tokens = self._sentences.get(example.query)
+        key = example.qid, example.video
+        tokens = self._sentences.get(example.query) or self._token_files.get(key)
         if tokens is None:
             rows = read_rows(file_for(example, self._layout.text, self._root))
             tokens = Tokens((), unit_length(rows) if self._layout.normalise else rows)
+            if self._take_room(rows.nbytes):
+                self._token_files[key] = tokens
         longest = self._layout.max_tokens
         return QueryFeatures(tokens=Tokens(tokens.words[:longest], tokens.vectors[:longest]))
 
@@ -101,6 +109,11 @@ class StoredFeatures:
                 if width != usual
             ]
         return list(dict.fromkeys(faults))
+
+    def _take_room(self, size: int) -> bool:
+        fits = size <= self._room
+        self._room -= size * fits
+        return fits
 
     def _rows(self, example: Example, pattern: str) -> Floats:
         return read_rows(file_for(example, pattern, self._root), example.video)

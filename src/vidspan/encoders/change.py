@@ -15,3 +15,15 @@ def cell_differences(first: Pixels, second: Pixels) -> Floats:
     rows = difference.reshape(CELLS, -1, difference[0].size).sum(axis=1, dtype=np.float32)
     cells: Floats = rows.reshape(CELLS, CELLS, -1).sum(axis=2)
     return cells * np.float32(CELLS**2 / (255 * difference.size))
+
+
+def colour_difference(first: Pixels, second: Pixels) -> float:
+    """The share of pixels that would need another colour, if pixels could be moved for free.
+
+    Motion hardly changes this, and another scene does.
+    """
+    counts = [
+        np.bincount(((picture >> 5) @ np.array([64, 8, 1])).ravel(), minlength=512)
+        for picture in (first, second)
+    ]
+    return float(np.abs(counts[0] - counts[1]).sum() / (2 * counts[0].sum()))

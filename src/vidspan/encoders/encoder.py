@@ -1,44 +1,38 @@
 """A CLIP-like model on this machine's hardware. Each half is loaded when it is first needed."""
 
 import platform
+import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from vidspan.core.errors import VidspanError, reason
 from vidspan.core.features import FeatureSpec, QueryFeatures
 from vidspan.core.progress import SILENT, Progress
+from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
 from vidspan.encoders import cache, openvino_runtime
 from vidspan.encoders.manifest import PICTURE_TOWER, REFERENCES, Manifest
-from vidspan.encoders.sampling import SAMPLING
+from vidspan.encoders.picture_queue import PictureQueue, PictureRuntime
+from vidspan.encoders.sampling import sampling_name
 from vidspan.encoders.source import Source
 from vidspan.encoders.text import TextEncoder
-from vidspan.media.pictures import Framing, Pixels
-
-
-class PictureRuntime(Protocol):
-    name: str
-
-    def submit(self, picture: Pixels) -> Future[Floats]:
-        """Starts to encode a picture of shape (height, width, 3)."""
-
-    def finish(self) -> None:
-        """Returns when everything that was submitted has its result."""
+from vidspan.media.pictures import Framing
 
 
 class Encoder:
+    """Safe to share between threads."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.spec = FeatureSpec(source.name, source.revision, SAMPLING)
-        self._pictures_in_use = threading.Lock()
+        self._loading_pictures = threading.Lock()
+
+    def spec(self, quality: Quality) -> FeatureSpec:
+        return FeatureSpec(self.source.name, self.source.revision, sampling_name(quality))
 
     def prepare(self, progress: Progress = SILENT) -> Path:
         """Downloads and converts the model, unless that is done, and gives the result's folder."""
@@ -51,24 +45,20 @@ class Encoder:
 
     def encode_queries(self, sentences: Sequence[str]) -> list[QueryFeatures]:
         text, references = self._text
-        return [QueryFeatures(embedding, references) for embedding in text.encode(sentences)]
+        with self._loading(sqlite3.Error):  # the merges are read as they are needed
+            embeddings = text.encode(sentences)
+        return [QueryFeatures(embedding, references) for embedding in embeddings]
+
+    def pictures(self) -> PictureQueue:
+        with self._loading_pictures:
+            return self._pictures
 
     @contextmanager
-    def pictures(self) -> Iterator[PictureRuntime]:
-        """The picture tower, for one thread at a time."""
-        with self._pictures_in_use:
-            runtime = self._picture_runtime
-            try:
-                yield runtime
-            finally:
-                runtime.finish()
-
-    @contextmanager
-    def _loading(self) -> Iterator[Path]:
+    def _loading(self, fault: type[Exception] = Exception) -> Iterator[Path]:
         folder = self.prepare()
         try:
             yield folder
-        except Exception as error:  # tokenizers raises nothing narrower
+        except fault as error:  # tokenizers raises nothing narrower
             raise VidspanError(
                 f"{folder}: the converted encoder cannot be loaded ({reason(error)}). "
                 "Delete this folder, and it will be made again."
@@ -85,11 +75,16 @@ class Encoder:
             return TextEncoder(folder), np.load(folder / REFERENCES)
 
     @cached_property
+    def _pictures(self) -> PictureQueue:
+        return PictureQueue(self._picture_runtime())
+
     def _picture_runtime(self) -> PictureRuntime:
         if _may_have_gpu():
-            from vidspan.encoders import torch_runtime
+            from vidspan.encoders.devices import find_gpu
 
-            if device := torch_runtime.find_gpu():
+            if device := find_gpu():
+                from vidspan.encoders import torch_runtime  # imports transformers
+
                 return torch_runtime.PictureRuntime(self.source.fetch(), self._manifest, device)
         with self._loading() as folder:
             return openvino_runtime.PictureRuntime(folder / PICTURE_TOWER)
@@ -97,4 +92,6 @@ class Encoder:
 
 def _may_have_gpu() -> bool:
     """Spares the seconds that importing torch takes, where its build can use no GPU anyway."""
+    from importlib.metadata import version
+
     return platform.system() == "Darwin" or not version("torch").endswith("+cpu")

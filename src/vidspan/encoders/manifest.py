@@ -5,12 +5,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 # Part of the folder's name. Raise it when conversion changes: the folder is then made anew.
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
 
 PICTURE_TOWER = "picture.xml"
 TEXT_TOWER = "text.xml"
+TEXT_WEIGHTS = "text-weights"  # a folder, with a file for each input that takes a matrix
 TOKEN_TABLE = "tokens.npy"
 TOKENIZER = "tokenizer.json"
+MERGES = "merges.sqlite"
 REFERENCES = "references.npy"
 _MANIFEST = "manifest.json"
 

@@ -1,7 +1,7 @@
 """Running converted towers on the processor, without torch."""
 
 import sys
-from concurrent.futures import Future
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -24,40 +24,49 @@ def _compile(path: Path, settings: dict[str, str]) -> Any:
     return import_openvino().Core().compile_model(path, "CPU", settings)
 
 
-def _has_bf16() -> bool:
+def has_bf16() -> bool:
     return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class TextRuntime:
-    def __init__(self, path: Path) -> None:
+    """Its weights are inputs, mapped from files. As constants they take a second to repack."""
+
+    def __init__(self, graph: Path, weights: Path) -> None:
         # Always float32: casting the weights would take longer than a few queries do.
-        self._model = _compile(path, {"INFERENCE_PRECISION_HINT": "f32"})
+        model = _compile(graph, {"INFERENCE_PRECISION_HINT": "f32"})
+        self._request, self._in_use = model.create_infer_request(), threading.Lock()
+        self._names = {name for port in model.inputs for name in port.names}
+        # OpenVINO shares only arrays that are writable. Nothing is written to them.
+        self._weights = {n: np.load(weights / n, "c") for n in self._names if n.endswith(".npy")}
+        for name, matrix in self._weights.items():
+            self._request.set_tensor(name, import_openvino().Tensor(matrix, shared_memory=True))
 
     def encode(self, vectors: Floats, tokens: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
         """See `towers.TextTower`."""
         given = {"vectors": vectors, "tokens": tokens, "mask": mask}
         # Conversion drops the inputs that a model does not use.
-        used = {name for port in self._model.inputs for name in port.names} & given.keys()
-        return np.array(self._model.create_infer_request().infer({n: given[n] for n in used})[0])
+        used = {name: array for name, array in given.items() if name in self._names}
+        with self._in_use:
+            return np.array(self._request.infer(used)[0])
 
 
 class PictureRuntime:
     """Encodes one picture on each group of cores, which beats sharing a batch among them all."""
 
+    largest_batch = 1
+
     def __init__(self, path: Path) -> None:
-        precision = "bf16" if _has_bf16() else "f32"
+        precision = "bf16" if has_bf16() else "f32"
         self.name = f"OpenVINO, {precision}"
         settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
-        self._requests = import_openvino().AsyncInferQueue(_compile(path, settings))
-        self._requests.set_callback(
-            lambda request, future: future.set_result(request.get_output_tensor().data[0].copy())
-        )
+        self._model = _compile(path, settings)
+        self.streams: int = self._model.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        self._of_thread = threading.local()
 
-    def submit(self, picture: Pixels) -> Future[Floats]:
-        """Waits only until a core is free."""
-        future: Future[Floats] = Future()
-        self._requests.start_async([picture[None]], future)
-        return future
-
-    def finish(self) -> None:
-        self._requests.wait_all()
+    def encode(self, pictures: Pixels) -> Floats:
+        if not hasattr(self._of_thread, "request"):
+            self._of_thread.request = self._model.create_infer_request()
+        request = self._of_thread.request
+        request.start_async([pictures])  # only this form runs on the streams' own cores
+        request.wait()
+        return np.array(request.get_output_tensor().data)

@@ -6,90 +6,118 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vidspan.core.features import PictureChange
+from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
-from vidspan.encoders.change import CELLS, cell_differences
+from vidspan.encoders.change import CELLS, THUMBNAIL, cell_differences, colour_difference
 from vidspan.media.pictures import Pixels
+from vidspan.media.skimming import Skimming
 
-# Part of every FeatureSpec. Give it a new number whenever other frames would be chosen.
-SAMPLING = "adaptive-1"
+_RULES_VERSION = 1  # raise it whenever other frames would be chosen
 
-# Differences from the last encoded frame, from 0 to 1.
-_VISIBLE = 0.04  # in any one cell; less is noise
-_STRIKING_IN_A_CELL = 0.15  # beyond _MOTION_ALLOWANCE times the usual motion of that cell
-_STRIKING_OVERALL = 0.2
-_MOTION_ALLOWANCE = 3
+# Differences in one cell, from 0 to 1.
+_VISIBLE = 0.04  # less is noise
+_STRIKING = 0.05  # beyond the allowances for motion
+_OWN_MOTION_ALLOWANCE = 3  # times the cell's usual motion
 
-# Seconds.
-_GAP_IF_STRIKING = 2.0  # between encoded frames, so no striking event of this length is missed
-_GAP_IF_VISIBLE = 4.0
-_SETTLING = 0.4  # the first frames after a change are often black, blurred or blended
-_TICK = 0.5  # motion is measured over this, to be the same at any frame rate
+_FEW_CELLS = 8  # of 256, as a clock or a tree in the wind takes
+_SECONDS_FOR_FEW_CELLS = 30.0
+_LOOKS_REMEMBERED = 5
+_SECOND = 1.002  # enough for 30 frames at 29.97, with times in whole milliseconds
 
-_TICKS_REMEMBERED = 5
+
+@dataclass(frozen=True)
+class _Rule:
+    seconds: float  # between encoded frames while things move
+    colour: float  # a greater `colour_difference` is another scene
+    motion_allowance: float  # for each cell, times the usual motion of the whole picture
+
+    def is_striking(self, before: Pixels, now: Pixels, usual: Floats) -> bool:
+        """Whether the pictures differ by more than the usual motion of each cell explains."""
+        cells = cell_differences(before, now)
+        allowed = _OWN_MOTION_ALLOWANCE * usual + self.motion_allowance * usual.mean()
+        is_new_scene = cells.max() >= _VISIBLE and colour_difference(before, now) > self.colour
+        return bool(is_new_scene or (cells > _STRIKING + allowed).any())
+
+
+_RULES = {Quality.FAST: _Rule(10.0, 0.55, 30), Quality.BALANCED: _Rule(6.0, 0.35, 20)}
+
+
+def sampling_name(quality: Quality) -> str:
+    """What a FeatureSpec calls this choice of frames."""
+    return f"{quality}-{_RULES_VERSION}"
+
+
+def skimming(quality: Quality) -> Skimming | None:
+    def needs_a_look(opening: Pixels, last: Pixels, key: Pixels) -> bool:
+        return _RULES[quality].is_striking(last, key, cell_differences(opening, last))
+
+    return {
+        Quality.FAST: Skimming(2 * _SECOND, THUMBNAIL, None),
+        Quality.BALANCED: Skimming(_SECOND, THUMBNAIL, needs_a_look),
+    }.get(quality)
 
 
 @dataclass
 class Sampler:
-    """Decides frame by frame, without looking ahead.
+    """Looks at frames at most a second apart, and decides at once whether it is to be encoded.
 
     The fields are all that it remembers, and arrays are replaced but never altered, so a shallow
     copy is enough to resume from.
     """
 
-    encoded: Pixels  # thumbnail of the frame last encoded
-    encoded_at: float
-    due_at: float  # when to encode next; infinite while nothing has changed
-    tick: Pixels
-    tick_at: float
-    motion: Floats = field(  # (ticks, CELLS, CELLS)
-        default_factory=lambda: np.zeros((_TICKS_REMEMBERED, CELLS, CELLS), np.float32)
+    looked: Pixels  # thumbnail of the frame last looked at
+    looked_at: float
+    encoded: Pixels
+    encoded_at: float = -math.inf
+    new_since: float = -math.inf  # the earliest time at which what was last encoded may have begun
+    motion: Floats = field(  # (looks, CELLS, CELLS)
+        default_factory=lambda: np.zeros((_LOOKS_REMEMBERED, CELLS, CELLS), np.float32)
     )
 
     @classmethod
     def starting_with(cls, thumbnail: Pixels, time: float) -> "Sampler":
-        return cls(thumbnail, -math.inf, time + _SETTLING, thumbnail, time)
+        # As if it had looked a little earlier: a video's very first frame is often black.
+        return cls(thumbnail, time - 0.3, thumbnail)
 
-    def wants(self, thumbnail: Pixels, time: float, next_time: float) -> bool:
+    def wants(self, quality: Quality, thumbnail: Pixels, time: float, next_time: float) -> bool:
         """Whether to encode this frame. After the last frame, `next_time` is infinite."""
-        if time - self.tick_at >= _TICK:
-            self.motion = np.concatenate(
-                [self.motion[1:], [cell_differences(self.tick, thumbnail)]]
-            )
-            self.tick, self.tick_at = thumbnail, time
-        if self.encoded_at > -math.inf:
-            self._schedule(cell_differences(self.encoded, thumbnail), time)
-        # A frame that is still on screen when one is due must be taken now, as in a slide show.
-        if next_time <= self.due_at:
+        if next_time - self.looked_at <= _SECOND:
             return False
-        self.encoded, self.encoded_at, self.due_at = thumbnail, time, math.inf
-        return True
+        since = self._new_since(_RULES.get(quality), thumbnail, time)
+        if self.encoded_at > -math.inf and time - self.looked_at > _SECOND / 2:
+            moved = cell_differences(self.looked, thumbnail)
+            self.motion = np.concatenate([self.motion[1:], [moved]])
+        self.looked, self.looked_at = thumbnail, time
+        if since is not None:
+            self.encoded, self.encoded_at, self.new_since = thumbnail, time, since
+        return since is not None
 
-    def _schedule(self, difference: Floats, time: float) -> None:
-        if difference.max() < _VISIBLE:
-            self.due_at = math.inf
-            return
-        # The median, because a cut in one tick says nothing about how much things usually move.
-        usual = np.sort(self.motion, axis=0)[_TICKS_REMEMBERED // 2]
-        is_striking = (
-            difference.mean() > _STRIKING_OVERALL
-            or (difference > _STRIKING_IN_A_CELL + _MOTION_ALLOWANCE * usual).any()
-        )
-        gap = _GAP_IF_STRIKING if is_striking else _GAP_IF_VISIBLE
-        self.due_at = min(self.due_at, max(self.encoded_at + gap, time + _SETTLING))
+    def _new_since(self, rule: _Rule | None, thumbnail: Pixels, time: float) -> float | None:
+        """None if the frame last encoded can stand for this one too."""
+        if rule is None or self.encoded_at == -math.inf:
+            return self.looked_at
+        # The median, because one cut says nothing about how much things usually move.
+        usual = np.sort(self.motion, axis=0)[_LOOKS_REMEMBERED // 2]
+        if rule.is_striking(self.encoded, thumbnail, usual):
+            return self.looked_at
+        is_changed = cell_differences(self.encoded, thumbnail) >= _VISIBLE
+        is_slight = is_changed.sum() <= _FEW_CELLS
+        wait = _SECONDS_FOR_FEW_CELLS if is_slight else rule.seconds
+        if is_changed.any() and time - self.encoded_at > wait - _SECOND / 2:
+            return min(max(self.encoded_at, time - rule.seconds), self.looked_at)
+        return None
 
 
-def clip_edges(times: Floats, change: PictureChange, start: float, end: float) -> Floats:
+def clip_edges(times: Floats, new_since: Floats, change: PictureChange) -> Floats:
     """Where each encoded frame's clip gives way to the next: on a cut, if there is one between."""
-    # After a longer gap, the picture must have been still until just before the later frame.
-    was_still = np.diff(times) > _GAP_IF_VISIBLE + _SETTLING
-    earliest = np.where(was_still, times[1:] - 3 * _SETTLING, times[:-1])
-    inner = (earliest + times[1:]) / 2
-    strength = change.cut_strength()
-    firsts = np.searchsorted(change.times, earliest, side="right")
-    lasts = np.searchsorted(change.times, times[1:], side="right")
-    for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
-        if strength[first:last].any():
+    inner, strength = (new_since[1:] + times[1:]) / 2, change.cut_strength()
+    # Amid motion, a change may stand out only some looks after its cut.
+    long_before = np.maximum(times[:-1], times[1:] - _LOOKS_REMEMBERED)
+    bounds = np.searchsorted(change.times, [long_before, new_since[1:], times[1:]], side="right")
+    for index, (early, first, last) in enumerate(bounds.T):
+        if not strength[first:last].any() and last - first != 1:
+            first = early
+        # With few frames, as in a slide show, only one can be the first, however faint its cut.
+        if strength[first:last].any() or last - first == 1:
             inner[index] = change.times[first + strength[first:last].argmax()]
-        elif last - first == 1:  # few frames, as in a slide show: only one can be the first
-            inner[index] = change.times[first]
-    return np.concatenate([[start], inner, [end]])
+    return inner

@@ -1,15 +1,16 @@
-"""The decoding half of encoding a video: watch every frame cheaply, and pass on a few."""
+"""The decoding half of encoding a video: watch the frames cheaply, and pass on a few."""
 
 import copy
 import math
-from collections import deque
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
 
+from vidspan.core.ahead import read_ahead
+from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
 from vidspan.encoders.change import THUMBNAIL, cell_differences
 from vidspan.encoders.sampling import Sampler
@@ -32,25 +33,19 @@ class Stretch:
     sampler: Sampler  # as it was after that frame
 
 
-def scan(reader: FrameReader, framing: Framing, resumed: Sampler | None) -> Generator[Stretch]:
+def scan(
+    reader: FrameReader, framing: Framing, quality: Quality, resumed: Sampler | None
+) -> Generator[Stretch]:
     """Decodes on a thread of its own, a bounded way ahead of the caller.
 
     With a `resumed` sampler, the reader must start at the last frame that the sampler saw.
     """
-    stretches = _stretches(reader, framing, resumed)
-    decoder = ThreadPoolExecutor(1, thread_name_prefix="vidspan-decoder")
-    try:
-        ahead = deque(decoder.submit(next, stretches, None) for _ in range(_STRETCHES_AHEAD))
-        while (stretch := ahead.popleft().result()) is not None:
-            ahead.append(decoder.submit(next, stretches, None))
-            yield stretch
-    finally:
-        decoder.shutdown(cancel_futures=True)
-        stretches.close()
+    with closing(_stretches(reader, framing, quality, resumed)) as stretches:
+        yield from read_ahead(stretches, _STRETCHES_AHEAD)
 
 
 def _stretches(
-    reader: FrameReader, framing: Framing, resumed: Sampler | None
+    reader: FrameReader, framing: Framing, quality: Quality, resumed: Sampler | None
 ) -> Generator[Stretch]:
     sampler, previous, start = copy.copy(resumed), None, 0.0
     greatest: dict[int, tuple[float, float, float]] = {}  # the greatest change in each step
@@ -58,17 +53,20 @@ def _stretches(
         assert frame is not None
         thumbnail = frame.picture(THUMBNAIL)
         if previous is None:
-            previous, start = thumbnail, frame.time
-            if resumed:
-                continue
-        else:
-            cells, previous = cell_differences(previous, thumbnail), thumbnail
+            start = frame.time
+        elif not frame.follows_a_jump:  # a second of motion would pass for a cut
+            cells = cell_differences(previous, thumbnail)
             step, whole = int(frame.time * _CHANGE_STEPS_PER_SECOND), float(cells.mean())
             if step not in greatest or whole > greatest[step][1]:
                 greatest[step] = (frame.time, whole, float(cells.max()))
+        is_seen, previous = resumed and previous is None, thumbnail
+        if is_seen:
+            continue
 
         sampler = sampler or Sampler.starting_with(thumbnail, frame.time)
-        wanted = sampler.wants(thumbnail, frame.time, following.time if following else math.inf)
+        # The last frame is shown until the video ends. It is due anyway if no other was encoded.
+        end = reader.duration if sampler.encoded_at > -math.inf else math.inf
+        wanted = sampler.wants(quality, thumbnail, frame.time, following.time if following else end)
         if wanted or following is None or frame.time - start >= _LONGEST_STRETCH_SECONDS:
             picture = frame.picture(framing) if wanted else None
             change = np.array(list(greatest.values())).reshape(-1, 3)

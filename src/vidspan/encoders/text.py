@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from vidspan.core.errors import excerpt, warn
 from vidspan.core.features import unit_length
 from vidspan.core.spans import Floats
-from vidspan.encoders.manifest import TEXT_TOWER, TOKEN_TABLE, TOKENIZER, Manifest
+from vidspan.encoders.manifest import TEXT_TOWER, TEXT_WEIGHTS, TOKEN_TABLE, Manifest
 from vidspan.encoders.openvino_runtime import TextRuntime
+from vidspan.encoders.vocabulary import Vocabulary
 
 _BATCH = 16
 _MOST_CHARACTERS_PER_TOKEN = 100  # bounds the tokenizer's work on an absurdly long query
@@ -19,13 +19,9 @@ _MOST_CHARACTERS_PER_TOKEN = 100  # bounds the tokenizer's work on an absurdly l
 class TextEncoder:
     def __init__(self, converted: Path) -> None:
         self._manifest = Manifest.load(converted)
-        self._runtime = TextRuntime(converted / TEXT_TOWER)
+        self._runtime = TextRuntime(converted / TEXT_TOWER, converted / TEXT_WEIGHTS)
         self._token_table = np.load(converted / TOKEN_TABLE, mmap_mode="r")
-        self._tokenizer = Tokenizer.from_file(str(converted / TOKENIZER))
-        self._tokenizer.encode_special_tokens = True  # "<eos>" in a query is only text
-        length = self._manifest.text_length
-        self._tokenizer.enable_truncation(length)
-        self._tokenizer.enable_padding(length=length, pad_id=self._manifest.pad_token)
+        self._vocabulary = Vocabulary(converted)
 
     def encode(self, sentences: Sequence[str]) -> Floats:
         """Shape (sentences, width), of unit length."""
@@ -33,12 +29,16 @@ class TextEncoder:
         return unit_length(np.concatenate([self._encode_batch(batch) for batch in batches]))
 
     def _encode_batch(self, sentences: Sequence[str]) -> Floats:
-        encodings = self._tokenizer.encode_batch([self._clean(text) for text in sentences])
+        cleaned, length = [self._clean(text) for text in sentences], self._manifest.text_length
+        tokenizer = self._vocabulary.tokenizer_for(cleaned)
+        tokenizer.enable_truncation(length)
+        tokenizer.enable_padding(length=length, pad_id=self._manifest.pad_token)
+        encodings = tokenizer.encode_batch(cleaned)
         for sentence, encoding in zip(sentences, encodings, strict=True):
             if encoding.overflowing:
                 warn(
                     f"The query {excerpt(sentence)} is too long for the encoder, and was cut to "
-                    f"its first {self._manifest.text_length} tokens."
+                    f"its first {length} tokens."
                 )
         tokens = np.array([encoding.ids for encoding in encodings], dtype=np.int64)
         mask = np.array([encoding.attention_mask for encoding in encodings], dtype=np.int64)

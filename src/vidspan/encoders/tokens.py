@@ -7,8 +7,8 @@ import torch
 from vidspan.core.errors import VidspanError, reason
 from vidspan.core.features import Tokens
 from vidspan.core.progress import Progress
+from vidspan.encoders.devices import find_gpu
 from vidspan.encoders.source import Source
-from vidspan.encoders.torch_runtime import find_gpu
 from vidspan.encoders.towers import load_pretrained, load_tokenizer
 
 _BATCH = 64

@@ -11,9 +11,10 @@ import numpy as np
 
 from vidspan.core.features import PictureChange, VideoFeatures, unit_length
 from vidspan.core.progress import Report
+from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
-from vidspan.encoders.encoder import Encoder, PictureRuntime
-from vidspan.encoders.sampling import Sampler, clip_edges
+from vidspan.encoders.encoder import Encoder
+from vidspan.encoders.sampling import Sampler, clip_edges, skimming
 from vidspan.encoders.scanning import Stretch, scan
 from vidspan.media.frames import FrameReader
 
@@ -25,6 +26,7 @@ class Unfinished:
     """The work so far. Going on from it gives the same features as never having stopped."""
 
     features: VideoFeatures
+    new_since: Floats  # (clips,): `Sampler.new_since` of each
     position: float  # the time of the last frame that was looked at
     sampler: Sampler
 
@@ -32,16 +34,17 @@ class Unfinished:
 def encode_video(
     path: Path,
     encoder: Encoder,
+    quality: Quality,
     *,
     resume: Unfinished | None = None,
     save: Callable[[Unfinished], None] = lambda unfinished: None,
     report: Report = lambda seconds: None,
 ) -> VideoFeatures:
     """`save` is called every so often, and on Ctrl-C."""
-    reader = FrameReader(path, resume.position if resume else 0.0)
-    stretches = scan(reader, encoder.framing, resume.sampler if resume else None)
-    with encoder.pictures() as runtime, closing(stretches):
-        work = _Work(runtime, reader, resume)
+    reader = FrameReader(path, resume.position if resume else 0.0, skimming(quality))
+    stretches = scan(reader, encoder.framing, quality, resume.sampler if resume else None)
+    with closing(stretches):
+        work = _Work(encoder, reader, resume)
         saved_at = time.monotonic()
         try:
             for stretch in stretches:
@@ -59,13 +62,11 @@ def encode_video(
 class _Work:
     """Gathers stretches, and the embeddings that are being made of their pictures."""
 
-    def __init__(
-        self, runtime: PictureRuntime, reader: FrameReader, resume: Unfinished | None
-    ) -> None:
-        self._runtime, self._reader = runtime, reader
+    def __init__(self, encoder: Encoder, reader: FrameReader, resume: Unfinished | None) -> None:
+        self._encoder, self._reader = encoder, reader
         self._start: float | None = None
         self._damage = ""
-        self._times: list[float] = []
+        self._times: list[tuple[float, float]] = []  # of each picture, and its `new_since`
         self._embeddings: list[Floats | Future[Floats]] = []
         self._change: list[Floats] = []
         # Ctrl-C can land between any two lines of add(); this says what was added whole.
@@ -73,7 +74,7 @@ class _Work:
         if resume:
             features, change = resume.features, resume.features.change
             self._start, self._damage = float(features.edges[0]), features.damage
-            self._times += features.times.tolist()
+            self._times += zip(features.times.tolist(), resume.new_since.tolist(), strict=True)
             self._embeddings += list(features.embeddings)
             self._change.append(np.column_stack([change.times, change.whole, change.local]))
 
@@ -81,8 +82,9 @@ class _Work:
         if self._start is None:
             self._start = stretch.start
         if stretch.picture is not None:
-            self._embeddings.append(self._runtime.submit(stretch.picture))
-            self._times.append(stretch.time)
+            # The tower is loaded only now, so that decoding goes on meanwhile.
+            self._embeddings.append(self._encoder.pictures().submit(stretch.picture))
+            self._times.append((stretch.time, stretch.sampler.new_since))
         self._change.append(stretch.change)
         self._latest = (stretch, len(self._times), len(self._change))
 
@@ -92,17 +94,17 @@ class _Work:
         stretch, pictures, stretches = self._latest
         del self._times[pictures:], self._embeddings[pictures:], self._change[stretches:]
         if pictures:
-            save(Unfinished(self.features(stretch.time), stretch.time, stretch.sampler))
+            features, new_since = self.features(stretch.time), np.array(self._times)[:, 1]
+            save(Unfinished(features, new_since, stretch.time, stretch.sampler))
 
     def features(self, end: float) -> VideoFeatures:
-        self._runtime.finish()
-        self._embeddings = [e.result(0) if isinstance(e, Future) else e for e in self._embeddings]
-        times, steps = np.array(self._times), np.concatenate(self._change)
+        self._embeddings = [e.result() if isinstance(e, Future) else e for e in self._embeddings]
+        (times, new_since), steps = np.array(self._times).T, np.concatenate(self._change)
         change = PictureChange(steps[:, 0], *steps[:, 1:].T.astype(np.float32))
         return VideoFeatures(
             embeddings=unit_length(np.array(self._embeddings)),
             times=times,
-            edges=clip_edges(times, change, self._start or 0.0, end),
+            edges=np.r_[self._start or 0.0, clip_edges(times, new_since, change), end],
             change=change,
             damage=self._damage or self._reader.damage,
         )

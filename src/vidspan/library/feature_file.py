@@ -52,6 +52,7 @@ def serialise(features: VideoFeatures, spec: FeatureSpec) -> bytes:
 
 def serialise_unfinished(unfinished: Unfinished, spec: FeatureSpec) -> bytes:
     arrays = _arrays(unfinished.features) | {"position": np.array(unfinished.position)}
+    arrays["new_since"] = np.ascontiguousarray(unfinished.new_since)
     arrays |= {f"sampler.{k}": np.array(v) for k, v in asdict(unfinished.sampler).items()}
     return _pack(arrays, unfinished.features.damage, spec)
 
@@ -66,7 +67,8 @@ def read_unfinished(path: Path, spec: FeatureSpec) -> Unfinished:
         name: array if array.ndim else array.item()
         for name, array in contents.group("sampler.").items()
     }
-    return Unfinished(contents.features(), contents.arrays["position"].item(), Sampler(**state))
+    new_since, position = contents.arrays["new_since"], contents.arrays["position"].item()
+    return Unfinished(contents.features(), new_since, position, Sampler(**state))
 
 
 def _arrays(features: VideoFeatures) -> _Arrays:

@@ -19,6 +19,7 @@ from vidspan.core.features import FeatureSpec, VideoFeatures
 from vidspan.core.files import write_atomically
 from vidspan.core.locks import try_to_lock
 from vidspan.core.progress import SILENT, Progress
+from vidspan.core.quality import Quality
 from vidspan.encoders.encoder import Encoder
 from vidspan.encoders.video import SECONDS_BETWEEN_SAVES, Unfinished, encode_video
 from vidspan.library import feature_file
@@ -42,16 +43,22 @@ class FeatureStore:
         self._progress = progress
         self._has_warned = False
 
-    def features(self, video: Path, encoder: Encoder) -> VideoFeatures:
-        """The video's features under the encoder's spec, which are made if they are not stored."""
+    def features(
+        self, video: Path, encoder: Encoder, quality: Quality | None = None
+    ) -> VideoFeatures:
+        """They are made if they are not stored. With no quality, the best that is stored serves."""
         state = file_state(video)
-        file = self._file(fingerprint(video, self._home / "paths", self._progress), encoder.spec)
-        features = self._read(feature_file.read, file, encoder.spec)
+        content = fingerprint(video, self._home / "paths", self._progress)
+        specs = map(encoder.spec, [quality] if quality else reversed(Quality))
+        stored = (self._read(feature_file.read, self._file(content, s), s) for s in specs)
+        features = next(filter(None, stored), None)
         if features is None:
-            with self._turn_to_encode(video, file):
+            quality = quality or Quality.BALANCED
+            spec = encoder.spec(quality)
+            with self._turn_to_encode(video, file := self._file(content, spec)):
                 # Whoever held the lock has probably done the work, or replaced a damaged file.
-                features = self._read(feature_file.read, file, encoder.spec, quietly=True)
-                features = features or self._encode(video, state, encoder, file)
+                features = self._read(feature_file.read, file, spec, quietly=True)
+                features = features or self._encode(video, state, encoder, quality, file)
         if features.damage:
             warn(f"{video}: {features.damage}. Only what could be decoded is searched.")
         return features
@@ -62,8 +69,10 @@ class FeatureStore:
             self._home / "videos" / content[:2] / content / f"picture-{settings[:16]}.safetensors"
         )
 
-    def _encode(self, video: Path, state: list[int], encoder: Encoder, file: Path) -> VideoFeatures:
-        spec, partial = encoder.spec, _partial(file)
+    def _encode(
+        self, video: Path, state: list[int], encoder: Encoder, quality: Quality, file: Path
+    ) -> VideoFeatures:
+        spec, partial = encoder.spec(quality), _partial(file)
 
         def save(unfinished: Unfinished) -> None:
             if file_state(video) == state:
@@ -73,7 +82,9 @@ class FeatureStore:
         resume = self._read(feature_file.read_unfinished, partial, spec)
         total, done = probe_duration(video), resume.position if resume else 0.0
         with self._progress.task(f"Encoding {video.name}", total, done) as report:
-            features = encode_video(video, encoder, resume=resume, save=save, report=report)
+            features = encode_video(
+                video, encoder, quality, resume=resume, save=save, report=report
+            )
         if file_state(video) == state:
             with self._writing():
                 write_atomically(file, feature_file.serialise(features, spec))

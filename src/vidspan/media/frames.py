@@ -10,9 +10,10 @@ from av.packet import Packet
 from av.video.frame import VideoFrame
 
 from vidspan.core.errors import VideoError
-from vidspan.core.limits import MAX_FRAME_PIXELS
 from vidspan.media.container import OpenVideo, check_duration, open_video
+from vidspan.media.decoding import Decoder
 from vidspan.media.pictures import Framing, Pixels, Renderer
+from vidspan.media.skimming import JUMPED, Skimmer, Skimming, is_worth_skimming
 from vidspan.media.timing import Clock
 
 _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would go on for ever
@@ -24,6 +25,11 @@ class Frame:
     _decoded: VideoFrame
     _renderer: Renderer
 
+    @property
+    def follows_a_jump(self) -> bool:
+        """Whether skimming left out the stretch just before this frame."""
+        return bool(self._decoded.opaque == JUMPED)
+
     def picture(self, framing: Framing) -> Pixels:
         """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
         return self._renderer.render(self._decoded, framing)
@@ -32,12 +38,14 @@ class Frame:
 class FrameReader:
     """A video's frames in the order shown, from the one whose time is `start`.
 
+    With `skimming`, some frames of a large video are left out.
     `duration` and `damage` are final only after the last frame: headers are not believed.
     """
 
-    def __init__(self, path: Path, start: float = 0.0) -> None:
+    def __init__(self, path: Path, start: float = 0.0, skimming: Skimming | None = None) -> None:
         self._path = path
         self._start = start
+        self._skimming = skimming
         self._read_until = 0.0  # seconds, over all streams
         self.duration = 0.0
         self.damage = ""
@@ -59,7 +67,7 @@ class FrameReader:
             clock, renderer = Clock(video), Renderer(video)
             if seek and not (clock.can_seek and self._seek(video)):
                 return
-            timed = clock.times(self._decode(video))
+            timed = clock.times(self._decode(video, clock, renderer))
             for time, decoded in dropwhile(lambda pair: pair[0] < self._start, timed):
                 check_duration(self._path, time)
                 yield Frame(time, decoded, renderer)
@@ -77,20 +85,15 @@ class FrameReader:
             return False
         return True
 
-    def _decode(self, video: OpenVideo) -> Iterator[VideoFrame]:
-        decoder = video.stream.codec_context
-        decoder.thread_type = "AUTO"
-        decoder.options = {"max_pixels": str(MAX_FRAME_PIXELS)}  # the size can change midway
-        for packet in chain(self._packets(video), [None]):  # None drains the decoder
-            try:
-                frames = decoder.decode(packet)
-            except av.FFmpegError:
-                self._note_damage()
-                continue
-            for frame in frames:
-                if frame.is_corrupt:
-                    self._note_damage()
-                yield frame
+    def _decode(self, video: OpenVideo, clock: Clock, renderer: Renderer) -> Iterator[VideoFrame]:
+        packets = self._packets(video)
+        # Times that come from the order of decoding would shift if frames were left out.
+        if self._skimming and is_worth_skimming(video) and not clock.by_decoding_time:
+            with open_video(self._path) as again:
+                skimmer = Skimmer((video, again), self._skimming, renderer, self._note_damage)
+                yield from skimmer.frames(packets)
+        else:
+            yield from Decoder(video.stream, self._note_damage).decode(chain(packets, [None]))
         claimed = video.claimed_duration or 0.0
         if self._read_until < claimed - max(0.5, 0.002 * claimed):
             self.damage = f"it ends at {self._read_until:.1f} s of a stated {claimed:.1f} s"

@@ -20,7 +20,7 @@ class Clock:
         self._usual_length = float(1 / (stream.guessed_rate or stream.average_rate or 25))
         self._may_reset = Flags.ts_discont in Flags(container_format.flags)
         # AVI stores only the order of decoding, and FFmpeg's guess at the rest is out of order.
-        self._by_decoding_time = container_format.name == "avi"
+        self.by_decoding_time = container_format.name == "avi"
         self._first_stamp = float((stream.start_time or 0) * self._tick)
         self._offset = -video.origin
         self._last: float | None = None
@@ -29,7 +29,7 @@ class Clock:
     @property
     def can_seek(self) -> bool:
         """Whether a frame's time can be known without reading all that comes before it."""
-        return not (self._may_reset or self._by_decoding_time)
+        return not (self._may_reset or self.by_decoding_time)
 
     def times(self, frames: Iterable[VideoFrame]) -> Iterator[tuple[float, VideoFrame]]:
         held: VideoFrame | None = None
@@ -41,7 +41,7 @@ class Clock:
             yield from self._place(held, None)
 
     def _stamp(self, frame: VideoFrame) -> float | None:
-        ticks = frame.dts if self._by_decoding_time else frame.pts
+        ticks = frame.dts if self.by_decoding_time else frame.pts
         return None if ticks is None else float(ticks * self._tick)
 
     def _place(
@@ -51,7 +51,7 @@ class Clock:
         if stamp is None or self._is_stray(stamp, next_stamp):
             time = self.end
         else:
-            if self._last is None and self._by_decoding_time:
+            if self._last is None and self.by_decoding_time:
                 self._offset -= stamp - self._first_stamp  # the decoder's delay
             time = max(stamp + self._offset, 0.0)
             if self._was_reset(stamp + self._offset):

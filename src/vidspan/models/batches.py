@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import nms
@@ -17,18 +16,27 @@ from vidspan.models.network import Inputs, Network, Outputs
 _SHORTEST = 1e-3  # of the video; a span that lies outside it still needs some length
 
 
-def padded(arrays: Sequence[NDArray[Any]]) -> tuple[Tensor, Tensor]:
-    """The arrays along a new first axis, filled with zeros to one length, and their lengths."""
-    tensors = [torch.from_numpy(np.ascontiguousarray(array)) for array in arrays]
-    return pad_sequence(tensors, batch_first=True), torch.tensor([len(a) for a in arrays])
+def padded(arrays: Sequence[NDArray[Any]], *, pinned: bool = False) -> tuple[Tensor, Tensor]:
+    """The arrays along a new first axis, filled with zeros to one length, and their lengths.
+
+    A GPU copies from `pinned` memory without the host waiting for it.
+    """
+    lengths, first = [len(array) for array in arrays], arrays[0]
+    kind = torch.from_numpy(np.empty(0, first.dtype)).dtype
+    joined = torch.empty(len(arrays), max(lengths), *first.shape[1:], dtype=kind, pin_memory=pinned)
+    for row, array in zip(joined.numpy(), arrays, strict=True):
+        row[: len(array)], row[len(array) :] = array, 0
+    return joined, torch.tensor(lengths)
 
 
-def as_inputs(videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures]) -> Inputs:
+def as_inputs(
+    videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], *, pinned: bool = False
+) -> Inputs:
     sounds = [video.audio for video in videos if video.audio is not None]
     return Inputs(
-        *padded([video.embeddings for video in videos]),
-        *padded([query.tokens.vectors for query in queries]),
-        audio=padded(sounds)[0] if sounds else None,
+        *padded([video.embeddings for video in videos], pinned=pinned),
+        *padded([query.tokens.vectors for query in queries], pinned=pinned),
+        audio=padded(sounds, pinned=pinned)[0] if sounds else None,
     )
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.errors import VidspanError, warn
-from vidspan.core.features import VideoFeatures
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.machine import usable_memory
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats, as_spans
 from vidspan.datasets.arrays import align_rows
@@ -20,7 +22,9 @@ from vidspan.models.network import Inputs, Targets
 from vidspan.training.settings import DataSettings
 from vidspan.training.splits import Splits, only, read_splits
 
+_Labels = tuple[Floats, Floats, NDArray[np.int64]]  # windows, saliency and words
 _RATING_SCALES = {Protocol.QVHIGHLIGHTS: (0, 4), Protocol.TVSUM: (1, 5), Protocol.YOUTUBE: (0, 1)}
+_SHARE_OF_MEMORY = 1 / 3  # that features may take
 _MOST_WORDS = 2000  # that the masked-word head tells apart; the others share class 0
 
 
@@ -31,13 +35,15 @@ class Data:
     features: StoredFeatures
 
 
-def load_data(settings: DataSettings, progress: Progress) -> Data:
+def load_data(settings: DataSettings, progress: Progress, processes: int) -> Data:
+    """`processes` is the number on this machine that each load a copy."""
     root = Path(settings.root)
     if not root.is_dir():
         raise VidspanError(f"data.root: there is no folder {root}. Check the path.")
     splits = read_splits(settings)
     examples = [example for split in splits.values() for example in split]
-    features = StoredFeatures(settings.features(), root, examples, progress)
+    room = _SHARE_OF_MEMORY * usable_memory() / processes
+    features = StoredFeatures(settings.features(), root, examples, progress, room)
     if faults := features.faults(examples):
         if not settings.skip_faulty:
             remedy = "Mend them, or leave those videos out with data.skip_faulty=true."
@@ -53,6 +59,7 @@ class Batcher:
 
     def __init__(self, features: StoredFeatures, examples: Sequence[Example]) -> None:
         self._features = features
+        self._known: dict[Example, _Labels] = {}
         first = features.query(examples[0])
         queries = map(features.query, examples) if first.tokens.words else ()
         counts = Counter(word for query in queries for word in query.tokens.words)
@@ -60,20 +67,28 @@ class Batcher:
         vocabulary = len(self._classes) + 1 if counts else 0
         self.widths = widths_of(features.video(examples[0]), first, vocabulary)
 
-    def __call__(self, examples: Sequence[Example]) -> tuple[Inputs, Targets]:
+    def __call__(
+        self, examples: Sequence[Example], *, pinned: bool = False
+    ) -> tuple[Inputs, Targets]:
         videos = [self._features.video(example) for example in examples]
         queries = [self._features.query(example) for example in examples]
-        inputs = as_inputs(videos, queries)
+        fractions, saliency, words = zip(*map(self._labels, examples, videos, queries), strict=True)
+        inputs = as_inputs(videos, queries, pinned=pinned)
         if self._classes:
-            classes = [[self._classes.get(word, 0) for word in q.tokens.words] for q in queries]
-            inputs = inputs._replace(words=padded([np.array(c, np.int64) for c in classes])[0])
-        pairs = list(zip(examples, videos, strict=True))
-        fractions = [(true_windows(e) / v.duration).astype(np.float32) for e, v in pairs]
+            inputs = inputs._replace(words=padded(words)[0])
         windows, counts = padded(fractions)
         if not windows.shape[1]:  # the losses need at least a slot
             windows = windows.new_zeros(len(examples), 1, 2)
-        saliency, _ = padded([true_saliency(e, v).astype(np.float32) for e, v in pairs])
-        return inputs, Targets(windows, counts, saliency)
+        return inputs, Targets(windows, counts, padded(saliency)[0])
+
+    def _labels(self, example: Example, video: VideoFeatures, query: QueryFeatures) -> _Labels:
+        if example not in self._known:
+            self._known[example] = (
+                (true_windows(example) / video.duration).astype(np.float32),
+                true_saliency(example, video).astype(np.float32),
+                np.array([self._classes.get(word, 0) for word in query.tokens.words], np.int64),
+            )
+        return self._known[example]
 
 
 def true_windows(example: Example) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import torch
 from lightning.fabric.utilities.exceptions import MisconfigurationException
@@ -16,6 +17,7 @@ from vidspan.core.errors import VidspanError, reason, some_of, warn
 from vidspan.core.files import write_atomically, write_versioned
 from vidspan.core.progress import Progress
 from vidspan.datasets.predictions import format_predictions
+from vidspan.encoders.devices import find_gpu, has_bf16
 from vidspan.models.architectures import architecture
 from vidspan.models.checkpoint import Checkpoint, checkpoint_folder, load_checkpoint
 from vidspan.training import folders, pictures
@@ -24,6 +26,7 @@ from vidspan.training.callbacks import KeepHistory, SaveForResuming, ShowProgres
 from vidspan.training.data import Batcher, Data
 from vidspan.training.module import Training
 from vidspan.training.recipe import Recipe
+from vidspan.training.settings import TrainSettings
 
 _OF_THE_VOCABULARY = "word_head."  # another data set numbers its words differently
 
@@ -103,6 +106,13 @@ def _copy_weights(folder: Path, target: Checkpoint) -> None:
     target.network.load_state_dict(offered, strict=False)
 
 
+def _precision(settings: TrainSettings) -> Literal["32-true", "bf16-mixed", "16-mixed"]:
+    if settings.precision != "auto":
+        return settings.precision
+    device = find_gpu() or "cpu" if settings.accelerator == "auto" else settings.accelerator
+    return "bf16-mixed" if has_bf16(device) else "32-true"
+
+
 @contextmanager
 def _trainer(recipe: Recipe, folder: Path, callbacks: list[Callback]) -> Iterator[Trainer]:
     settings = recipe.train
@@ -116,9 +126,8 @@ def _trainer(recipe: Recipe, folder: Path, callbacks: list[Callback]) -> Iterato
                 devices=settings.devices,
                 num_nodes=settings.machines,
                 strategy="ddp" if settings.devices * settings.machines > 1 else "auto",
-                precision=settings.precision,
+                precision=_precision(settings),
                 max_epochs=settings.epochs,
-                gradient_clip_val=settings.clip_norm,
                 logger=TensorBoardLogger(folder, "logs", version="", default_hp_metric=False),
                 callbacks=callbacks,
                 use_distributed_sampler=False,

@@ -1,4 +1,4 @@
-"""The Lightning module: one step, the optimiser and the order of batches."""
+"""The Lightning module: one step, and the optimiser."""
 
 import math
 from typing import Any
@@ -7,17 +7,18 @@ import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, DistributedSampler
 
 from vidspan.core.errors import VidspanError
 from vidspan.datasets.example import Example
 from vidspan.models.network import Inputs, Network, Targets
+from vidspan.training.compiling import Compiled
 from vidspan.training.data import Batcher
+from vidspan.training.loading import Batches
 from vidspan.training.settings import TrainSettings
 from vidspan.training.warping import warp_time
 
 _WARM_UP = 0.05  # of all steps
-_STEPS_BETWEEN_CHECKS = 20  # reading the loss makes the host wait for the device
+_STEPS_BETWEEN_CHECKS = 50  # reading the loss makes the host wait for the device
 
 
 class Training(LightningModule):
@@ -34,22 +35,15 @@ class Training(LightningModule):
         self._examples, self._batcher, self._settings = examples, batcher, settings
         self._sums: dict[str, Tensor] = {}
         self._steps = 0
+        self._compiled: Compiled | None = None
 
-    def train_dataloader(self) -> DataLoader[Example]:
-        """However many devices share them, the batches are the same."""
-        settings, devices = self._settings, self.trainer.world_size
-        examples: Any = self._examples
-        return DataLoader(
-            examples,
-            batch_size=settings.batch_size // devices,
-            sampler=DistributedSampler(
-                examples, devices, self.global_rank, seed=settings.seed << 20
-            ),
-            collate_fn=self._batcher,
-            num_workers=settings.workers,
-            pin_memory=self.device.type == "cuda",
-            generator=torch.Generator(),  # so that it draws nothing from the epoch's numbers
-        )
+    def on_train_start(self) -> None:
+        if self._settings.compile and self.device.type == "cuda":
+            self._compiled = Compiled(self.network, mode="reduce-overhead")
+
+    def train_dataloader(self) -> Batches:
+        place = self.trainer.world_size, self.global_rank
+        return Batches(self._examples, self._batcher, self._settings, self.device, place)
 
     def configure_optimizers(self) -> Any:
         settings, steps = self._settings, self.trainer.estimated_stepping_batches
@@ -58,8 +52,7 @@ class Training(LightningModule):
             self.parameters(),
             lr=settings.learning_rate,
             weight_decay=settings.weight_decay,
-            # Under mixed precision, Lightning cannot clip a fused optimiser's gradients.
-            fused=settings.precision == "32-true",
+            fused=settings.precision != "16-mixed",  # whose gradients it would clip while scaled
         )
 
         def factor(step: int) -> float:
@@ -70,6 +63,10 @@ class Training(LightningModule):
 
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, factor)
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def configure_gradient_clipping(self, *_: Any, **__: Any) -> None:
+        """Lightning's own refuses a fused optimiser under any mixed precision."""
+        nn.utils.clip_grad_norm_(self.parameters(), self._settings.clip_norm)
 
     def on_train_epoch_start(self) -> None:
         # An epoch's random numbers depend on nothing before it, so resuming from one is exact.
@@ -82,13 +79,19 @@ class Training(LightningModule):
         if spread := self._settings.time_warp:
             powers = (spread * torch.randn(len(inputs.video), device=self.device)).exp()
             inputs, targets = warp_time(inputs, targets, powers)
-        terms = self.loss(self.network(inputs), inputs, targets, self.current_epoch)
+        if self._compiled:
+            outputs, inputs, targets = self._compiled(inputs, targets)
+        else:
+            outputs = self.network(inputs)
+        terms = self.loss(outputs, inputs, targets, self.current_epoch)
         for name, term in terms.items():
             self._sums[name] = self._sums.get(name, 0) + term.detach()
         self._steps += 1
+        return torch.stack(list(terms.values())).sum()
+
+    def on_train_batch_end(self, *_: Any, **__: Any) -> None:
         if self._steps % _STEPS_BETWEEN_CHECKS == 0:
             self.mean_losses()
-        return torch.stack(list(terms.values())).sum()
 
     def mean_losses(self) -> dict[str, float]:
         """Of the epoch so far. All devices must call this together, and so they fail together."""

@@ -63,7 +63,8 @@ class TrainSettings(Settings):
     choose_epoch: Literal["last", "validation", "test"] = "last"
     score_every: PositiveInt = 1  # epochs
     pictures: NonNegativeInt = 3  # the number of scored queries to draw
-    precision: Literal["32-true", "bf16-mixed", "16-mixed"] = "32-true"
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "32-true"
+    compile: bool = False  # on CUDA only
     accelerator: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     devices: PositiveInt = 1  # on each machine
     machines: PositiveInt = 1

@@ -60,7 +60,7 @@ def train(
     for folder in progress.each("Runs", list(runs)):
         variation, recipe = runs[folder]
         if data is None or data.settings != recipe.data:
-            data = load_data(recipe.data, progress)
+            data = load_data(recipe.data, progress, recipe.train.devices)
         run(recipe, data, folder, progress, resume=resume)
         if is_study and folders.is_first_process():
             for split, epoch in sorted(scored(recipe, data)):

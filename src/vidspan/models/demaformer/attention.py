@@ -1,33 +1,14 @@
-"""The damped exponential moving average, and the attention block round it (Eq. 1 to 12)."""
+"""The attention block, and the layers round its moving average (Eq. 1 to 12)."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from vidspan.models.demaformer.average import moving_average
 from vidspan.models.demaformer.settings import DemaFormerSettings
 from vidspan.models.layers import Dropout, join_heads, split_heads
 
 _ACTIVATIONS = {"silu": nn.SiLU, "tanh": nn.Tanh, "relu": nn.ReLU, "gelu": nn.GELU}
-
-
-def moving_average(inputs: Tensor, weight: Tensor, damping: Tensor | None) -> Tensor:
-    """Eq. 2 for (batch, length, width), from the logits of alpha and delta. No damping is delta 1.
-
-    The recurrence is a causal convolution with the kernel alpha (1 - alpha delta)^k, done by FFT.
-    """
-    length = inputs.shape[1]
-    # 1 - ad = (1 - a) + a (1 - d). Summed as logarithms, it neither rounds to 0 nor overflows.
-    log_decay = functional.logsigmoid(-weight)
-    if damping is not None:
-        undamped = functional.logsigmoid(weight) + functional.logsigmoid(-damping)
-        log_decay = torch.logaddexp(log_decay, undamped)
-    steps = torch.arange(length, device=inputs.device)
-    kernel = weight.sigmoid()[:, None] * (log_decay[:, None] * steps).exp()  # (width, length)
-    size = 1 << (2 * length - 2).bit_length()  # long enough not to wrap round
-    # In the parameters' type, which stays float32 under mixed precision.
-    signal = torch.fft.rfft(inputs.transpose(1, 2).to(kernel.dtype), size)
-    averaged: Tensor = torch.fft.irfft(signal * torch.fft.rfft(kernel, size), size)
-    return averaged[..., :length].transpose(1, 2)
 
 
 class DampedEma(nn.Module):
@@ -39,9 +20,10 @@ class DampedEma(nn.Module):
         self.weight = nn.Parameter(0.2 * torch.randn(width))
         self.damping = nn.Parameter(0.2 * torch.randn(width)) if damped else None
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.out_of(moving_average(self.into(inputs), self.weight, self.damping))
-        return outputs
+    def forward(self, inputs: Tensor, then: nn.Linear) -> Tensor:
+        """Also applies `then`, whose matrix is joined with that of Eq. 3 to spare a product."""
+        averaged = moving_average(self.into(inputs), self.weight, self.damping)
+        return functional.linear(averaged, then.weight @ self.out_of.weight, then(self.out_of.bias))
 
 
 class DemaAttention(nn.Module):
@@ -51,9 +33,8 @@ class DemaAttention(nn.Module):
         super().__init__()
         width, self.heads = settings.width, settings.heads
         self.dropout = Dropout(settings.dropout)
-        self.ema: nn.Module = nn.Identity()
-        if settings.ema != "off":
-            self.ema = DampedEma(width, damped=settings.ema == "damped")
+        damped = settings.ema == "damped"
+        self.ema = None if settings.ema == "off" else DampedEma(width, damped=damped)
         self.activation = _ACTIVATIONS[settings.activation]()
         self.of_average = nn.Linear(width, 3 * width)  # those of Eq. 5, 10 and 11, as one product
         self.query = nn.Linear(width, width)
@@ -63,7 +44,8 @@ class DemaAttention(nn.Module):
 
     def forward(self, inputs: Tensor, is_real: Tensor) -> Tensor:
         """(batch, length, width), and (batch, length) that is false for padding."""
-        local, gate, direct = self.of_average(self.ema(inputs)).chunk(3, dim=-1)
+        averaged = self.ema(inputs, self.of_average) if self.ema else self.of_average(inputs)
+        local, gate, direct = averaged.chunk(3, dim=-1)
         local = self.activation(local)
         attended = functional.scaled_dot_product_attention(
             split_heads(self.query(inputs), self.heads),
@@ -72,5 +54,5 @@ class DemaAttention(nn.Module):
             attn_mask=is_real[:, None, None],
         )
         update = self.activation(direct + self.of_attended(local * join_heads(attended)))
-        mixed: Tensor = inputs + gate.sigmoid() * (self.dropout(update) - inputs)
+        mixed: Tensor = inputs.addcmul(gate.sigmoid(), self.dropout(update) - inputs)
         return mixed

@@ -1,12 +1,10 @@
 """The multi-scale visual-linguistic encoder (Eq. 1 to 6)."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vidspan.models.layers import AddAndNorm, Dropout, feed_forward, join_heads, split_heads
+from vidspan.models.layers import AddAndNorm, feed_forward, join_heads, split_heads
 from vidspan.models.msdetr.settings import MSDETRSettings
 
 
@@ -15,22 +13,30 @@ class CrossModalAttention(nn.Module):
 
     def __init__(self, settings: MSDETRSettings) -> None:
         super().__init__()
-        width, self.heads = settings.width, settings.heads
+        width, self.heads, self.dropout = settings.width, settings.heads, settings.dropout
         self.queries = nn.Linear(width, 2 * width)  # for the video, and for the text
         self.of_video = nn.Linear(width, 2 * width)  # keys and values
         self.of_text = nn.Linear(width, 2 * width)
-        self.dropout = Dropout(settings.dropout)
         self.out = nn.Linear(width, width)
 
     def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
-        for_video, for_text = self._halves(self.queries(own))
+        queries = torch.cat(self._halves(self.queries(own)), dim=-1)
         video_keys, video_values = self._halves(self.of_video(video))
         text_keys, text_values = self._halves(self.of_text(text))
-        to_text = (for_text @ text_keys.mT).masked_fill(~is_token[:, None, None], -math.inf)
-        logits = torch.cat([for_video @ video_keys.mT, to_text], dim=-1)
-        weights = self.dropout((logits / math.sqrt(video_keys.shape[-1])).softmax(dim=-1))
-        attended: Tensor = self.out(join_heads(weights @ torch.cat([video_values, text_values], 2)))
-        return attended
+        # Each key is zero where it meets the query for the other modality, which makes this one
+        # ordinary attention, for which there are fused kernels.
+        size = video_keys.shape[-1]
+        keys = [functional.pad(video_keys, (0, size)), functional.pad(text_keys, (size, 0))]
+        attended = functional.scaled_dot_product_attention(
+            queries,
+            torch.cat(keys, dim=2),
+            torch.cat([video_values, text_values], dim=2),
+            attn_mask=functional.pad(is_token, (video.shape[1], 0), value=True)[:, None, None],
+            dropout_p=self.dropout if self.training else 0.0,
+            scale=size**-0.5,
+        )
+        projected: Tensor = self.out(join_heads(attended))
+        return projected
 
     def _halves(self, projected: Tensor) -> tuple[Tensor, ...]:
         return split_heads(projected, 2 * self.heads).chunk(2, dim=1)

@@ -1,0 +1,103 @@
+"""Times the picture encoder alone, beside the rate that matrix products allow on this hardware.
+
+    python benchmarks/encoder.py [--random-weights] [VIDEOS ...]
+
+`--random-weights` is for a machine with a GPU and no network: the model has the default's shape.
+Each folder of VIDEOS is then encoded with 1, 2, 4 and 8 decoders, with the model already loaded.
+"""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+from vidspan.api.finding import load_encoder
+from vidspan.core.progress import SILENT
+from vidspan.core.quality import Quality
+from vidspan.encoders.devices import find_gpu
+from vidspan.encoders.encoder import Encoder
+from vidspan.encoders.manifest import Manifest
+from vidspan.encoders.picture_queue import PictureQueue
+from vidspan.encoders.source import resolve
+from vidspan.library.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.several import features_of_each
+
+_SIDE, _TOKENS, _WIDTH, _LAYERS = 224, 196, 768, 12
+# For each token: its patch, each layer's projections and attention, and the pooling head's keys
+# and values. A multiplication and an addition count as two.
+_OPERATIONS = 2 * _TOKENS * _WIDTH * (3 * _WIDTH + _LAYERS * (12 * _WIDTH + 2 * _TOKENS))
+
+
+class _RandomEncoder(Encoder):
+    _manifest = Manifest(_SIDE, _SIDE, False, [0.5] * 3, [0.5] * 3, 64, 0, True)
+
+    def __init__(self, folder: Path) -> None:
+        config = transformers.SiglipConfig(text_config={"num_hidden_layers": 1})
+        transformers.SiglipModel(config).save_pretrained(folder)
+        super().__init__(resolve(str(folder)))
+
+
+def pictures_per_second(queue: PictureQueue) -> float:
+    count = 16 * queue.runtime.streams * queue.runtime.largest_batch
+    pictures = np.random.default_rng(0).integers(0, 256, (count, _SIDE, _SIDE, 3), np.uint8)
+    began = time.perf_counter()
+    for future in [queue.submit(picture) for picture in pictures]:
+        future.result()
+    return count / (time.perf_counter() - began)
+
+
+def operations_per_second(is_bf16: bool) -> float:
+    """Of large square products, by the faster of NumPy and PyTorch."""
+    device = find_gpu() or "cpu"
+    size, kind = 3072 if device == "cpu" else 8192, torch.bfloat16 if is_bf16 else torch.float32
+    tensors = torch.randn(3, size, size, device=device, dtype=kind)
+    ways = [lambda: torch.mm(*tensors[:2], out=tensors[2])[0, 0].item()]
+    if device == "cpu" and not is_bf16:
+        ways.append(lambda: np.matmul(*tensors.numpy()))
+    times = [statistics.median(timeit.repeat(way, number=1, repeat=5)) for way in ways]
+    time.sleep(0.5)  # their threads spin for a while
+    return 2 * size**3 / min(times)
+
+
+def time_decoders(encoder: Encoder, folder: Path) -> None:
+    videos = files_in(folder, VIDEO_SUFFIXES)
+    for quality, decoders in [*((Quality.BALANCED, n) for n in (1, 2, 4, 8)), (Quality.BEST, None)]:
+        with tempfile.TemporaryDirectory() as os.environ["VIDSPAN_HOME"]:
+            began = time.perf_counter()
+            encoded = features_of_each(videos, encoder, quality, SILENT, decoders)
+            speed = sum(video.duration for video in encoded) / (time.perf_counter() - began)
+        print(
+            f"{folder.name}, {quality}, {decoders or 'default'} decoders: {speed:.0f} x real time"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("videos", type=Path, nargs="*")
+    parser.add_argument("--random-weights", action="store_true")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        is_random = arguments.random_weights
+        encoder = _RandomEncoder(Path(folder)) if is_random else load_encoder(None, SILENT)
+        queue = encoder.pictures()
+    is_bf16 = queue.runtime.name.endswith("bf16")
+    # In turns, so that both meet the same disturbances. The first round warms up.
+    rounds = [(pictures_per_second(queue), operations_per_second(is_bf16)) for _ in range(6)][1:]
+    rate, ceiling = map(statistics.median, zip(*rounds, strict=True))
+    print(
+        f"{queue.runtime.name}: {rate:.2f} pictures a second, or {rate * _OPERATIONS / 1e9:.0f} "
+        f"GFLOPS; {rate * _OPERATIONS / ceiling:.0%} of matrix products' {ceiling / 1e9:.0f}"
+    )
+    for videos in arguments.videos:
+        time_decoders(encoder, videos)
+
+
+if __name__ == "__main__":
+    main()
