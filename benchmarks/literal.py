@@ -79,8 +79,8 @@ class LiteralCrossModal(nn.Module):
         to_text = (for_text @ text_keys.mT).masked_fill(~is_token[:, None, None], -math.inf)
         logits = torch.cat([for_video @ video_keys.mT, to_text], dim=-1)
         weights = (logits / math.sqrt(video_keys.shape[-1])).softmax(dim=-1)
-        weights = nn.functional.dropout(weights, block.dropout, self.training)
-        return block.out(join_heads(weights @ torch.cat([video_values, text_values], dim=2)))
+        values = torch.cat([video_values, text_values], dim=2)
+        return block.out(join_heads(block.dropout(weights) @ values))
 
 
 class GroupByGroup(nn.Module):

@@ -33,6 +33,35 @@ def test_python(film):
     assert vidspan.find("something yellow", film) == []
 
 
+@pytest.mark.parametrize("quality", ["fast", "balanced", "best"])
+def test_every_quality_finds_the_moment(run, film, quality):
+    best = run("find", "red", film, "--quality", quality, "--json").json["moments"][0]
+    assert (best["start"], best["end"]) == (10, 16.3)
+
+
+def test_stored_features_of_any_quality_serve_unless_one_is_asked_for(film, colour_encoder):
+    work = []
+    for quality in ("fast", None, "best", None, "fast", "balanced"):
+        colour_encoder.encoded = 0
+        vidspan.find("red", film, quality=quality)
+        work.append(colour_encoder.encoded)
+    assert work == [4, 0, 31, 0, 0, 4]
+
+
+def test_an_unknown_quality(run, film):
+    assert run("find", "red", film, "--quality", "superb").status == 2
+    with pytest.raises(vidspan.VidspanError, match="fast, balanced or best"):
+        vidspan.find("red", film, quality="superb")
+
+
+def test_ctrl_c_is_not_taken_for_no_match(run, film, colour_encoder):
+    def interrupt(sentences):
+        raise KeyboardInterrupt
+
+    colour_encoder.encode_queries = interrupt
+    assert run("find", "red", film).status == 130
+
+
 def test_no_match_exits_with_1(run, film):
     table, as_json = run("find", "yellow", film), run("find", "yellow", film, "--json")
     assert (table.status, table.out, as_json.status) == (1, "", 1)

@@ -7,11 +7,12 @@ import pytest
 
 from support.colour_encoder import ColourEncoder
 from support.videos import COLOURS, flat, restless, shots, write_video
+from vidspan.core.quality import Quality
 from vidspan.encoders.video import encode_video
 
 
-def encoded(path):
-    return encode_video(path, ColourEncoder())
+def encoded(path, quality=Quality.BALANCED):
+    return encode_video(path, ColourEncoder(), quality)
 
 
 def colours(features):
@@ -44,32 +45,40 @@ def test_the_change_signal_is_kept_and_peaks_at_cuts(film):
     assert change.times[change.cut_strength() > 0].tolist() == pytest.approx([10, 16.3, 25])
 
 
-@pytest.mark.parametrize("start", [0.7, 7.0, 20.3, 28.0])
-def test_two_seconds_in_a_small_part_of_a_fixed_picture_are_seen(tmp_path, start):
+def test_a_running_clock_is_not_worth_many_frames(tmp_path):
     def frames():
-        for time, picture in shots(("grey", 30), size=(320, 240)):
-            if start <= float(time) < start + 2:
-                picture[100:130, 200:230] = COLOURS["red"]  # 1.2% of the picture
+        for time, picture in shots(("grey", 100), size=(320, 240)):
+            picture[:10, :20] = 50 * (int(time) * 2 % 5)
             yield time, picture
 
-    times = encoded(write_video(tmp_path / "event.mp4", frames())).times
-    assert ((times >= start) & (times < start + 2)).any()
-    assert len(times) <= 3
+    assert 4 <= len(encoded(write_video(tmp_path / "clock.mp4", frames())).times) <= 10
 
 
-def test_every_slide_of_a_slide_show_is_encoded(tmp_path):
+@pytest.mark.parametrize("quality", Quality)
+def test_every_slide_of_a_slide_show_is_encoded(tmp_path, quality):
     starts, names = [0, 5, 35, 38], ["red", "green", "blue", "yellow"]
     frames = [(Fraction(start), flat(name)) for start, name in zip(starts, names, strict=True)]
-    features = encoded(write_video(tmp_path / "slides.mkv", frames, rate=1))
+    features = encoded(write_video(tmp_path / "slides.mkv", frames, rate=1), quality)
     assert colours(features) == names
     assert features.edges[:-1].tolist() == starts
 
 
-def test_moving_footage_is_encoded_every_few_seconds(tmp_path):
-    features = encoded(write_video(tmp_path / "moving.mp4", restless(40)))
-    gaps = np.diff(features.times)[:-1]  # the last frame is not made to wait
-    assert 1.85 <= gaps.min() <= gaps.max() <= 4.05
-    assert ((features.edges[:-1] <= features.times) & (features.times < features.edges[1:])).all()
+def test_each_quality_encodes_more_than_the_one_before(tmp_path):
+    video = write_video(tmp_path / "moving.mp4", restless(60, seconds_between_cuts=25))
+    fast, balanced, best = each = [encoded(video, quality) for quality in Quality]
+    assert len(fast.times) < len(balanced.times) < len(best.times) / 3
+    assert [np.diff(f.times).max() for f in each] == pytest.approx([10, 6, 1])
+    for features in each:
+        starts, ends = features.edges[:-1], features.edges[1:]
+        assert ((starts <= features.times) & (features.times < ends)).all()
+
+
+@pytest.mark.parametrize("rate", [1, 3, Fraction(24000, 1001), 25, Fraction(30000, 1001)])
+def test_the_best_quality_encodes_every_second(tmp_path, rate):
+    video = write_video(tmp_path / "still.mkv", shots(("red", 20), rate=rate), rate=rate)
+    times = encoded(video, Quality.BEST).times
+    assert len(times) == 20
+    assert np.diff(times) == pytest.approx(1, abs=0.0021)
 
 
 def test_a_video_of_one_frame_has_one_clip(tmp_path):

@@ -10,10 +10,11 @@ import transformers
 from support.tiny_models import MEAN, PICTURE_SIZE, STD, TEXT_LENGTH, save_tiny_model
 from vidspan import VidspanError, VidspanWarning
 from vidspan.core.features import unit_length
-from vidspan.encoders import torch_runtime
 from vidspan.encoders.encoder import Encoder
-from vidspan.encoders.manifest import TEXT_TOWER, Manifest
+from vidspan.encoders.manifest import TEXT_TOWER, TEXT_WEIGHTS, Manifest
+from vidspan.encoders.picture_queue import PictureQueue
 from vidspan.encoders.source import resolve
+from vidspan.encoders.torch_runtime import PictureRuntime
 
 PICTURES = np.random.default_rng(0).integers(0, 256, (35, PICTURE_SIZE, PICTURE_SIZE, 3), np.uint8)
 
@@ -47,10 +48,8 @@ def tiny(request, tmp_path_factory):
     return Tiny(tmp_path_factory.mktemp("model"), request.param)
 
 
-def through(runtime):
-    futures = [runtime.submit(picture) for picture in PICTURES]
-    runtime.finish()
-    return np.array([future.result(0) for future in futures])
+def through(queue):
+    return np.array([future.result() for future in list(map(queue.submit, PICTURES))])
 
 
 def embeddings(encoder, sentences):
@@ -58,18 +57,16 @@ def embeddings(encoder, sentences):
 
 
 def test_pictures_on_the_processor(tiny):
-    with tiny.encoder.pictures() as runtime:
-        tolerance = 1e-4 if runtime.name.endswith("f32") else 0.02
-        ours = unit_length(through(runtime))
-    assert ours == pytest.approx(unit_length(tiny.embed_pictures()), abs=tolerance)
+    queue = tiny.encoder.pictures()
+    tolerance = 1e-4 if queue.runtime.name.endswith("f32") else 0.02
+    expected = unit_length(tiny.embed_pictures())
+    assert unit_length(through(queue)) == pytest.approx(expected, abs=tolerance)
 
 
 def test_pictures_through_the_runtime_for_gpus(tiny):
     manifest = Manifest.load(tiny.encoder.prepare())
-    device = torch_runtime.find_gpu() or "cpu"
-    ours = unit_length(through(torch_runtime.PictureRuntime(tiny.folder, manifest, device)))
-    tolerance = 1e-4 if device == "cpu" else 0.02
-    assert ours == pytest.approx(unit_length(tiny.embed_pictures()), abs=tolerance)
+    ours = through(PictureQueue(PictureRuntime(tiny.folder, manifest, "cpu")))
+    assert ours == pytest.approx(tiny.embed_pictures(), abs=1e-4)
 
 
 def test_framing_follows_the_models_own_preprocessing(tiny):
@@ -91,12 +88,12 @@ def test_a_long_query_is_cut_with_a_warning(tiny):
 
 def test_a_folder_is_known_by_its_content(tiny, tmp_path):
     copy = shutil.copytree(tiny.folder, tmp_path / "copy")
-    assert Encoder(resolve(str(copy))).spec == tiny.encoder.spec
+    assert Encoder(resolve(str(copy))).spec("fast") == tiny.encoder.spec("fast")
     with torch.no_grad():
         trained = type(tiny.model).from_pretrained(copy)
         trained.vision_model.embeddings.patch_embedding.weight.add_(0.01)
         trained.save_pretrained(copy)
-    assert Encoder(resolve(str(copy))).spec != tiny.encoder.spec
+    assert Encoder(resolve(str(copy))).spec("fast") != tiny.encoder.spec("fast")
 
 
 def test_the_command_takes_a_folder(tiny, run, film):
@@ -105,10 +102,11 @@ def test_the_command_takes_a_folder(tiny, run, film):
     assert all(0 <= m["start"] < m["end"] <= 31 for m in found.json["moments"])
 
 
-def test_a_damaged_conversion_says_what_to_delete(tiny, tmp_path, monkeypatch):
+@pytest.mark.parametrize("part", [TEXT_TOWER, f"{TEXT_WEIGHTS}/*"])
+def test_a_damaged_conversion_says_what_to_delete(tiny, tmp_path, monkeypatch, part):
     converted = tiny.encoder.prepare()
     copy = shutil.copytree(converted, tmp_path / "encoders" / converted.name)
-    (copy / TEXT_TOWER).write_text("<net")
+    next(copy.glob(part)).write_text("<net")
     monkeypatch.setenv("VIDSPAN_CACHE", str(tmp_path))
     with pytest.raises(VidspanError, match="Delete this folder"):
         Encoder(tiny.encoder.source).encode_queries(["a dog"])

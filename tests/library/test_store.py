@@ -1,5 +1,6 @@
 import errno
 import hashlib
+import math
 import os
 import shutil
 import signal
@@ -17,6 +18,7 @@ from vidspan import VidspanError, VidspanWarning
 from vidspan.encoders import video as encoding
 from vidspan.library import fingerprint, store
 from vidspan.library.store import FeatureStore
+from vidspan.media import skimming
 
 
 @pytest.fixture
@@ -132,8 +134,13 @@ def test_damage_is_reported_on_every_search(features_of, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
-def test_going_on_after_ctrl_c_gives_the_same_features(features_of, tmp_path, home, suffix):
-    video = write_video(tmp_path / f"long.{suffix}", restless(60), options={"g": "25"})
+@pytest.mark.parametrize("least_skimmed", [0, math.inf], ids=["skimmed", "whole"])
+def test_going_on_after_ctrl_c_gives_the_same_features(
+    features_of, tmp_path, home, monkeypatch, suffix, least_skimmed
+):
+    monkeypatch.setattr(skimming, "_LEAST_PIXELS_PER_SECOND", least_skimmed)
+    frames = restless(50, rate=25, seconds_between_cuts=2.9)
+    video = write_video(tmp_path / f"long.{suffix}", frames, rate=25, options={"g": "60"})
     expected, work = features_of(video, revision="uninterrupted")
 
     def interrupt(count):

@@ -11,7 +11,8 @@ from torch.nn.functional import cosine_similarity
 from literal import LiteralAttention, langevin, recurrence
 from support.planted import TINY, WIDTHS, assert_same_with_gradients, random_batch
 from vidspan import nn
-from vidspan.models.demaformer.attention import DemaAttention, moving_average
+from vidspan.models.demaformer.attention import DemaAttention
+from vidspan.models.demaformer.average import by_scan, moving_average
 from vidspan.models.demaformer.energy import CosineEnergy, SalienceEnergy
 from vidspan.models.demaformer.loss import assign_windows
 from vidspan.models.demaformer.model import SoundFusion
@@ -32,10 +33,15 @@ def settings(**changes):
 
 
 @pytest.mark.parametrize("length", [1, 2, 16, 17, 100])
-def test_the_moving_average(length):
-    inputs, weight, damping = leaves = leaf(2, length, 5), leaf(5), leaf(5)
+@pytest.mark.parametrize("batch", [2, 256], ids=["by FFT", "by scan"])
+def test_the_moving_average(length, batch):
+    inputs, weight, damping = leaves = leaf(batch, length, 5), leaf(5), leaf(5)
     literal = recurrence(inputs, weight.sigmoid(), damping.sigmoid())
     assert_same_with_gradients(moving_average(*leaves), literal, leaves)
+
+
+def test_the_scan_has_second_derivatives():
+    assert torch.autograd.gradgradcheck(by_scan, [leaf(2, 4, 3), leaf(3)])
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from vidspan.models.layers import Dropout
+from vidspan.models.layers import Dropout, attend
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
@@ -14,3 +14,10 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean(share):
     assert is_dropped.mean() == pytest.approx(share, abs=0.005)
     assert (is_dropped[1:] * is_dropped[:-1]).mean() == pytest.approx(share**2, abs=0.005)
     assert torch.equal(Dropout(share).eval()(ones), ones)
+
+
+def test_attention_with_dropout_on_a_processor_is_the_fused_one_otherwise():
+    torch.manual_seed(0)
+    given = *torch.randn(3, 2, 4, 5, 8), torch.tensor([[True] * 5, [True] * 2 + [False] * 3])
+    torch.testing.assert_close(attend(*given, Dropout(1e-9)), attend(*given, Dropout(0)))
+    assert not torch.allclose(attend(*given, Dropout(0.5)), attend(*given, Dropout(0)))

@@ -33,11 +33,11 @@ def shots(*colours_and_seconds, rate=10, size=SIZE):
             count += 1
 
 
-def restless(seconds, rate=10):
+def restless(seconds, rate=10, seconds_between_cuts=5.7):
     """Frames that keep changing, with a cut now and then."""
     generator = np.random.default_rng(0)
     for count in range(seconds * rate):
-        if count % 57 == 0:
+        if count % round(seconds_between_cuts * rate) == 0:
             scene = generator.integers(0, 256, (4, 6, 3), np.uint8).repeat(16, 0).repeat(16, 1)
         yield Fraction(count, rate), np.roll(scene, count // 3, axis=1)
 

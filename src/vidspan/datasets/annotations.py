@@ -52,10 +52,11 @@ def _without_empty_windows(path: Path, examples: list[Example], clip_ends: bool)
     """The benchmarks have a few windows that end before they start, or start after the video."""
     kept, affected = [], []
     for example in examples:
-        if example.windows is None or not len(example.windows):
+        limit = (clip_ends and example.duration) or np.inf
+        if example.windows is None or all(0 <= a < b <= limit for a, b in example.windows.tolist()):
             kept.append(example)
             continue
-        windows = np.clip(example.windows, 0, example.duration if clip_ends else None)
+        windows = np.clip(example.windows, 0, limit)
         is_valid = windows[:, 0] < windows[:, 1]
         if not is_valid.all():
             affected.append(example.qid)

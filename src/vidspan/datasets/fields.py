@@ -41,23 +41,23 @@ def identifier(record: Record, key: str) -> QueryId:
 
 
 def numbers(value: Any, name: str, shape: tuple[int | None, ...], wanted: str) -> Floats:
-    """A finite array, whose shape must be as given wherever that is not None."""
+    """A finite array with as many axes as `shape`, and with its last size unless that is None."""
     try:
         array = np.array(value, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         array = np.array(np.nan)
     if array.shape == (0,) and shape:
         return np.zeros([0, *(size or 1 for size in shape[1:])])
-    fits = array.ndim == len(shape) and all(
-        actual > 0 and size in (None, actual)
-        for size, actual in zip(shape, array.shape, strict=True)
-    )
-    if not fits or isinstance(value, bool) or not np.isfinite(array).all():
+    # Called several times for each record, so it is written for speed: count_nonzero beats all().
+    fits = array.ndim == len(shape) and 0 < array.size == np.count_nonzero(np.isfinite(array))
+    if not fits or isinstance(value, bool) or (shape and shape[-1] not in (None, array.shape[-1])):
         raise BadValueError(f"{name} is {excerpt(value)}. It must be {wanted}")
     return array
 
 
 def positive(value: Any, name: str) -> float:
+    if type(value) in (int, float) and 0 < value < 1e300:
+        return float(value)
     number = float(numbers(value, name, (), "a number"))
     if number <= 0:
         raise BadValueError(f"{name} is {excerpt(value)}. It must be more than 0")

@@ -26,7 +26,7 @@ def qvhighlights_ratings(record: Record, duration: float | None) -> Ratings:
     listed = fields.required(record, "relevant_clip_ids")
     clips = fields.numbers(listed, '"relevant_clip_ids"', (None,), wanted)
     values = np.zeros((max(int(duration / CLIP_SECONDS), 1), scores.shape[1]))
-    if len(clips) != len(scores) or ((clips < 0) | (clips >= len(values)) | (clips % 1 > 0)).any():
+    if len(clips) != len(scores) or not set(clips.tolist()) <= set(range(len(values))):
         raise BadValueError(f'"relevant_clip_ids" must be {wanted}, from 0 to {len(values) - 1}')
     values[clips.astype(int)] = scores
     return Ratings(Protocol.QVHIGHLIGHTS, values)

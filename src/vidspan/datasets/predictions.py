@@ -86,7 +86,7 @@ def _parse(record: Record) -> Prediction:
     if record.get(WINDOWS) is not None:
         wanted = "a list of [start, end, score]"
         windows = fields.numbers(record[WINDOWS], f'"{WINDOWS}"', (None, 3), wanted)
-        if np.any(windows[:, 0] > windows[:, 1]):
+        if np.count_nonzero(windows[:, 0] > windows[:, 1]):
             raise BadValueError(f'a window in "{WINDOWS}" ends before it starts. Give {wanted}')
     if record.get(SALIENCY) is not None:
         saliency = fields.numbers(record[SALIENCY], f'"{SALIENCY}"', (None,), "a list of numbers")

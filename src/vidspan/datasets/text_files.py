@@ -47,7 +47,7 @@ def read_text(path: Path) -> str:
         warn(
             f"{path}: not UTF-8, so read as Windows-1252. If letters look wrong, save it as UTF-8."
         )
-    return re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    return (re.sub(r"\r+\n?", "\n", text) if "\r" in text else text).rstrip("\x1a")
 
 
 def numbered_lines(text: str) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,8 @@ from vidspan.media.skimming import Skimming
 _RULES_VERSION = 1  # raise it whenever other frames would be chosen
 
 # Differences in one cell, from 0 to 1.
-_VISIBLE = 0.04  # less is noise
+_NOISE = 0.015
+_VISIBLE = 0.04
 _STRIKING = 0.05  # beyond the allowances for motion
 _OWN_MOTION_ALLOWANCE = 3  # times the cell's usual motion
 
@@ -31,15 +32,20 @@ class _Rule:
     colour: float  # a greater `colour_difference` is another scene
     motion_allowance: float  # for each cell, times the usual motion of the whole picture
 
-    def is_striking(self, before: Pixels, now: Pixels, usual: Floats) -> bool:
-        """Whether the pictures differ by more than the usual motion of each cell explains."""
+    def is_striking(self, before: Pixels, now: Pixels, motion: Floats) -> bool:
+        """Whether they differ by more than the recent motion, (looks, CELLS, CELLS), explains."""
         cells = cell_differences(before, now)
-        allowed = _OWN_MOTION_ALLOWANCE * usual + self.motion_allowance * usual.mean()
-        is_new_scene = cells.max() >= _VISIBLE and colour_difference(before, now) > self.colour
-        return bool(is_new_scene or (cells > _STRIKING + allowed).any())
+        if cells.max() < _VISIBLE:
+            return False
+        # Nearly the least, because cuts and short events say nothing of how things usually move.
+        usual = (len(motion) - 1) // 3
+        own = np.sort(motion, axis=0)[usual]
+        whole = np.sort((motion * (motion > _NOISE)).mean(axis=(1, 2)))[usual]
+        allowed = _STRIKING + _OWN_MOTION_ALLOWANCE * own + self.motion_allowance * whole
+        return bool((cells > allowed).any() or colour_difference(before, now) > self.colour)
 
 
-_RULES = {Quality.FAST: _Rule(10.0, 0.55, 30), Quality.BALANCED: _Rule(6.0, 0.35, 20)}
+_RULES = {Quality.FAST: _Rule(10.0, 0.55, 60), Quality.BALANCED: _Rule(6.0, 0.35, 40)}
 
 
 def sampling_name(quality: Quality) -> str:
@@ -49,7 +55,8 @@ def sampling_name(quality: Quality) -> str:
 
 def skimming(quality: Quality) -> Skimming | None:
     def needs_a_look(opening: Pixels, last: Pixels, key: Pixels) -> bool:
-        return _RULES[quality].is_striking(last, key, cell_differences(opening, last))
+        motion = np.array([cell_differences(opening, later) for later in (last, key)])
+        return _RULES[quality].is_striking(last, key, motion)
 
     return {
         Quality.FAST: Skimming(2 * _SECOND, THUMBNAIL, None),
@@ -96,9 +103,7 @@ class Sampler:
         """None if the frame last encoded can stand for this one too."""
         if rule is None or self.encoded_at == -math.inf:
             return self.looked_at
-        # The median, because one cut says nothing about how much things usually move.
-        usual = np.sort(self.motion, axis=0)[_LOOKS_REMEMBERED // 2]
-        if rule.is_striking(self.encoded, thumbnail, usual):
+        if rule.is_striking(self.encoded, thumbnail, self.motion):
             return self.looked_at
         is_changed = cell_differences(self.encoded, thumbnail) >= _VISIBLE
         is_slight = is_changed.sum() <= _FEW_CELLS

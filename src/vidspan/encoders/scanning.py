@@ -14,7 +14,7 @@ from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
 from vidspan.encoders.change import THUMBNAIL, cell_differences
 from vidspan.encoders.sampling import Sampler
-from vidspan.media.frames import FrameReader
+from vidspan.media.frames import Frame, FrameReader
 from vidspan.media.pictures import Framing, Pixels
 
 _CHANGE_STEPS_PER_SECOND = 4
@@ -53,15 +53,15 @@ def _stretches(
         assert frame is not None
         thumbnail = frame.picture(THUMBNAIL)
         if previous is None:
-            start = frame.time
-        elif not frame.follows_a_jump:  # a second of motion would pass for a cut
-            cells = cell_differences(previous, thumbnail)
-            step, whole = int(frame.time * _CHANGE_STEPS_PER_SECOND), float(cells.mean())
-            if step not in greatest or whole > greatest[step][1]:
-                greatest[step] = (frame.time, whole, float(cells.max()))
-        is_seen, previous = resumed and previous is None, thumbnail
-        if is_seen:
-            continue
+            previous, start = (frame.time, thumbnail), frame.time
+            if resumed:
+                continue
+        else:
+            for time, whole, local in _changes(*previous, frame, thumbnail):
+                step = int(time * _CHANGE_STEPS_PER_SECOND)
+                if step not in greatest or whole > greatest[step][1]:
+                    greatest[step] = (time, whole, local)
+            previous = frame.time, thumbnail
 
         sampler = sampler or Sampler.starting_with(thumbnail, frame.time)
         # The last frame is shown until the video ends. It is due anyway if no other was encoded.
@@ -72,3 +72,14 @@ def _stretches(
             change = np.array(list(greatest.values())).reshape(-1, 3)
             yield Stretch(start, frame.time, picture, change, copy.copy(sampler))
             start, greatest = frame.time, {}
+
+
+def _changes(
+    then: float, before: Pixels, frame: Frame, thumbnail: Pixels
+) -> list[tuple[float, float, float]]:
+    """Time, whole and local. The motion during a jump is spread over it, so as not to be a cut."""
+    cells, times = cell_differences(before, thumbnail), [frame.time]
+    if frame.follows_a_jump:
+        steps = math.ceil((frame.time - then) * _CHANGE_STEPS_PER_SECOND)
+        cells, times = cells / (2 * steps), np.linspace(then, frame.time, steps + 1)[1:].tolist()
+    return [(time, float(cells.mean()), float(cells.max())) for time in times]

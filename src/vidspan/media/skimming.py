@@ -124,7 +124,8 @@ class Skimmer:
         """Frames that are shown for long, as slides are, and the last."""
         times = sorted(map(self._seconds, run))
         brief = {time for time, then in pairwise(times) if then - time <= _BRIEF_SECONDS}
-        return [self._seconds(packet) not in brief for packet in run]
+        # Key frames too: the AV1 decoder keeps whichever setting it starts with.
+        return [packet.is_keyframe or self._seconds(packet) not in brief for packet in run]
 
     def _seconds(self, timed: "Packet[VideoStream] | VideoFrame") -> float:
         return round((timed.pts or 0) * self._tick - self._origin, 6)

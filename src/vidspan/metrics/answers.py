@@ -23,9 +23,9 @@ def first_windows(windows: Sequence[Floats], count: int) -> Floats:
 
 
 def fit_length(saliency: Floats, clips: int) -> Floats:
-    """Cut, or filled with zeros, as the official scripts do."""
-    fitted = np.zeros(clips)
-    fitted[: len(saliency)] = saliency[:clips]
+    """Cut, or filled with zeros, along the last axis, as the official scripts do."""
+    fitted = np.zeros((*saliency.shape[:-1], clips))
+    fitted[..., : saliency.shape[-1]] = saliency[..., :clips]
     return fitted
 
 

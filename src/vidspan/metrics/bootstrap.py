@@ -21,7 +21,8 @@ def intervals(
 
     Whole videos are drawn, because queries about one video succeed and fail together.
     """
-    names, video_of = np.unique(videos, return_inverse=True)
+    names = {name: number for number, name in enumerate(sorted(set(videos)))}
+    video_of = np.array([names[video] for video in videos])
     sums, totals = np.zeros((2, len(names), values.shape[1]))
     np.add.at(sums, video_of, np.nan_to_num(values) * weights[:, None])
     np.add.at(totals, video_of, ~np.isnan(values) * weights[:, None])
@@ -33,6 +34,13 @@ def intervals(
         with np.errstate(invalid="ignore"):  # a draw may hold no query that a figure counts
             batches.append((times @ sums) / (times @ totals))
     return [
-        tuple(np.nanpercentile(means, [2.5, 97.5]).tolist()) if video_count > 1 else None
+        _middle_95(means) if video_count > 1 else None
         for means, video_count in zip(np.concatenate(batches).T, (totals > 0).sum(0), strict=True)
     ]
+
+
+def _middle_95(values: Floats) -> tuple[float, float]:
+    """As np.nanpercentile, which takes longer to import its masked arrays than all this to run."""
+    ordered = np.sort(values[~np.isnan(values)])
+    low, high = np.interp([0.025, 0.975], np.linspace(0, 1, len(ordered)), ordered).tolist()
+    return low, high

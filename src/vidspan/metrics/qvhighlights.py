@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vidspan.core.spans import Floats, pairwise_iou
+from vidspan.core.spans import Floats, Indices, pairwise_iou
 from vidspan.metrics.answers import WINDOWS_SCORED, Values, first_windows, fit_length, in_batches
-from vidspan.metrics.recall import best_overlaps
 
 _THRESHOLDS = np.arange(50, 100, 5) / 100
 _LENGTHS = {"full": (0, np.inf), "long": (30, 150), "middle": (10, 30), "short": (0, 10)}
@@ -21,12 +21,10 @@ BRIEF = (
 
 
 def moment_values(windows: list[Floats], truths: list[Floats]) -> Values:
-    listed = first_windows(windows, WINDOWS_SCORED)
+    # (queries, lengths, 2, thresholds)
+    by_length = in_batches(_score_moments, list(first_windows(windows, WINDOWS_SCORED)), truths)
     values = {}
-    for name, (shortest, longest) in _LENGTHS.items():
-        lengths = [truth[:, 1] - truth[:, 0] for truth in truths]
-        kept = [t[(n > shortest) & (n <= longest)] for t, n in zip(truths, lengths, strict=True)]
-        scores = in_batches(_score_moments, list(listed), kept)  # (queries, 2, thresholds)
+    for name, scores in zip(_LENGTHS, by_length.swapaxes(0, 1), strict=True):
         for index, threshold in enumerate(_THRESHOLDS):
             values[f"MR-{name}-R1@{threshold}"] = scores[:, 0, index]
             values[f"MR-{name}-mAP@{threshold}"] = scores[:, 1, index]
@@ -59,50 +57,77 @@ def official_layout(scores: Mapping[str, float | None]) -> dict[str, Any]:
     return layout
 
 
-def _envelope(precision: Floats) -> Floats:
-    """At each rank, the best precision of that rank or any later one."""
-    return np.maximum.accumulate(precision[..., ::-1], axis=-1)[..., ::-1]
-
-
 def _score_moments(listed: Floats, truths: Floats) -> Floats:
-    """(queries, windows, 3) and (queries, true windows, 2) give R1 and AP at each threshold."""
-    queries, true_count, _ = truths.shape
-    if not true_count:
-        return np.full((queries, 2, len(_THRESHOLDS)), np.nan)
-    first_hits = best_overlaps(listed[:, :1], truths) >= _THRESHOLDS
-
-    order = np.argsort(-listed[..., 2], axis=1, kind="stable")
+    """(queries, windows, 3) and (queries, true windows, 2) give R1 and AP at each threshold, for
+    the true windows of each length. They are NaN where there is none."""
     # Reversed, so that of two true windows that fit equally well the later is claimed.
-    overlaps = pairwise_iou(np.take_along_axis(listed, order[..., None], 1), truths[:, ::-1])
+    truths = truths[:, ::-1]
+    seconds = truths[..., 1] - truths[..., 0]
+    counts = np.stack([(seconds > low) & (seconds <= high) for low, high in _LENGTHS.values()], 1)
+    queries, lengths = np.nonzero(counts.any(axis=-1))
+    overlaps = pairwise_iou(listed, truths)[queries]
+    overlaps = np.where(counts[queries, lengths, None], overlaps, -1.0)  # (pairs, windows, true)
+
+    order = np.argsort(-listed[..., 2], axis=1, kind="stable")[queries]
+    hits = _hits(np.take_along_axis(overlaps, order[..., None], 1))
+    total, precision, found = np.zeros((3, *hits.shape[1:]))
+    found += hits.sum(axis=0)
+    for rank in reversed(range(WINDOWS_SCORED)):  # a hit counts the best precision from there on
+        precision = np.maximum(precision, found / (rank + 1))
+        total += hits[rank] * precision
+        found -= hits[rank]
+    scores = np.full((*counts.shape[:2], 2, len(_THRESHOLDS)), np.nan)
+    scores[queries, lengths, 0] = overlaps[:, 0].max(axis=-1, keepdims=True) >= _THRESHOLDS
+    scores[queries, lengths, 1] = total / counts[queries, lengths].sum(axis=-1, keepdims=True)
+    return scores
+
+
+def _hits(overlaps: Floats) -> NDArray[np.bool_]:
+    """(queries, ranks, true windows) gives (ranks, queries, thresholds). A truth is hit once."""
+    queries, ranks, true_count = overlaps.shape
     is_free = np.ones((queries, len(_THRESHOLDS), true_count), dtype=bool)
-    hits = np.zeros((queries, len(_THRESHOLDS), WINDOWS_SCORED), dtype=bool)
-    for rank in range(WINDOWS_SCORED):
-        on_offer = np.where(is_free, overlaps[:, None, rank], -1.0)
-        hits[..., rank] = on_offer.max(axis=-1) >= _THRESHOLDS
-        is_free &= ~(
-            hits[..., rank, None] & (on_offer.argmax(-1)[..., None] == np.arange(true_count))
-        )
-    precision = hits.cumsum(axis=-1) / np.arange(1, WINDOWS_SCORED + 1)
-    return np.stack([first_hits, (hits * _envelope(precision)).sum(axis=-1) / true_count], axis=1)
+    hits = np.zeros((ranks, queries, len(_THRESHOLDS)), dtype=bool)
+    may_hit = overlaps.max(axis=-1) >= _THRESHOLDS[0]  # few do
+    for rank in np.flatnonzero(may_hit.any(axis=0)):
+        some = np.flatnonzero(may_hit[:, rank])
+        on_offer = np.where(is_free[some], overlaps[some, None, rank], -1.0)
+        rows, levels = np.nonzero((on_offer >= _THRESHOLDS[:, None]).any(axis=-1))
+        hits[rank, some[rows], levels] = True
+        is_free[some[rows], levels, on_offer[rows, levels].argmax(axis=-1)] = False
+    return hits
 
 
 def _score_highlights(saliency: Floats, ratings: Floats) -> Floats:
     """(queries, any length) and (queries, clips, raters) give AP and HIT@1 at each level."""
     queries, clips, _ = ratings.shape
-    levels = np.array(list(_LEVELS.values()))[:, None, None]
-    positive = ratings.transpose(0, 2, 1)[:, None] >= levels  # (queries, levels, raters, clips)
+    levels, rows = np.array(list(_LEVELS.values())), np.arange(queries)
 
     # The top clip is chosen before the list is cut to length, and misses if it lies past the end.
     top = saliency.argmax(axis=1) if saliency.size else np.full(queries, clips)
-    is_top = top[:, None] == np.arange(clips)
-    top_hits = (positive & is_top[:, None, None]).any(axis=(2, 3))
+    top_ratings = ratings[rows, top.clip(max=clips - 1)].max(axis=-1) * (top < clips)
 
-    scores = np.array([fit_length(row, clips) for row in saliency])
+    scores = fit_length(saliency, clips)
     order = np.argsort(-scores, axis=1)
-    found = np.take_along_axis(positive, order[:, None, None], -1).cumsum(axis=-1)
+    ranked = ratings[rows[:, None], order].swapaxes(1, 2)  # (queries, raters, clips)
     # Tied scores form one threshold, which counts at the last of them.
-    is_threshold = np.diff(np.take_along_axis(scores, order, 1), append=-np.inf)[:, None, None] < 0
-    precision = _envelope(found * is_threshold / np.arange(1, clips + 1))
-    rises = np.diff(np.maximum.accumulate(found * is_threshold, axis=-1), prepend=0) > 0
-    average = (precision * rises).sum(axis=-1) / np.maximum(rises.sum(axis=-1), 1)
-    return np.stack([average.mean(axis=-1), top_hits], axis=1)
+    is_last = np.diff(np.take_along_axis(scores, order, 1), append=-np.inf) < 0
+    taken = np.where(is_last, np.arange(1, clips + 1), clips)
+    taken = np.minimum.accumulate(taken[:, ::-1], axis=1)[:, ::-1]
+    average = [_average_precision(ranked >= level, taken).mean(axis=1) for level in levels]
+    return np.stack([np.transpose(average), top_ratings[:, None] >= levels], axis=1)
+
+
+def _average_precision(is_positive: NDArray[np.bool_], taken: Indices) -> Floats:
+    """(queries, raters, ranks) gives (queries, raters). `taken`, (queries, ranks), is the number of
+    clips down to each rank's threshold. Only positive clips are visited, as they are few."""
+    queries, raters, clips = is_positive.shape
+    lists, ranks = np.divmod(np.flatnonzero(is_positive), clips)
+    found = np.arange(1, len(lists) + 1) - np.searchsorted(lists, lists)
+    taken = taken[lists // raters, ranks]
+    rises = np.diff(lists * (clips + 1) + taken, append=-1) != 0  # each threshold's last positive
+    lists, precision = lists[rises], (found / taken)[rises]
+    # Each counts the best precision from there on. Complex numbers are ordered by their real part
+    # first, which keeps one list's maximum from running on into the next.
+    best = np.maximum.accumulate((-lists + 1j * precision)[::-1])[::-1].imag
+    sums, counts = (np.bincount(lists, weights, queries * raters) for weights in (best, None))
+    return (sums / np.maximum(counts, 1)).reshape(queries, raters)

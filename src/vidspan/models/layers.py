@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class Dropout(nn.Dropout):
@@ -31,6 +32,18 @@ class AddAndNorm(nn.Module):
     def forward(self, inputs: Tensor, update: Tensor) -> Tensor:
         normalised: Tensor = self.norm(inputs + self.dropout(update))
         return normalised
+
+
+def attend(
+    queries: Tensor, keys: Tensor, values: Tensor, is_real: Tensor, dropout: Dropout
+) -> Tensor:
+    """Three of (batch, heads, length, width), and (batch, length) that is false for padding."""
+    is_real, share = is_real[:, None, None], dropout.p if dropout.training else 0.0
+    if share and queries.is_cpu:  # there is no fused kernel for this, and its stand-in is slow
+        logits = queries * queries.shape[-1] ** -0.5 @ keys.mT
+        weights: Tensor = dropout(logits.masked_fill_(~is_real, -torch.inf).softmax(dim=-1))
+        return weights @ values
+    return functional.scaled_dot_product_attention(queries, keys, values, is_real, share)
 
 
 def split_heads(rows: Tensor, heads: int) -> Tensor:

@@ -34,8 +34,12 @@ class DecoderLayer(nn.Module):
         related, _ = self.among_moments(group, group, group, need_weights=False)
         moments = self.adds[0](moments, related.reshape(moments.shape))
         if self.highlight is not None:
-            contents = [roi_align(scale, spans, self.bins).flatten(2) for scale in scales]
-            moments = moments + self.highlight(torch.cat(contents, dim=-1))
+            # Each scale meets its own columns of the matrix: joined, they are 400 MB to copy.
+            first, activation, second = self.highlight
+            hidden = first.bias
+            for scale, matrix in zip(scales, first.weight.chunk(len(scales), 1), strict=True):
+                hidden = hidden + roi_align(scale, spans, self.bins).flatten(2) @ matrix.T
+            moments = moments + second(activation(hidden))
         attended, _ = self.to_video(moments, scales[-1], scales[-1], need_weights=False)
         moments = self.adds[1](moments, attended)
         updated: Tensor = self.adds[2](moments, self.feed_forward(moments))

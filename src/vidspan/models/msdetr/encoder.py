@@ -1,10 +1,12 @@
 """The multi-scale visual-linguistic encoder (Eq. 1 to 6)."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vidspan.models.layers import AddAndNorm, feed_forward, join_heads, split_heads
+from vidspan.models.layers import AddAndNorm, Dropout, attend, feed_forward, join_heads, split_heads
 from vidspan.models.msdetr.settings import MSDETRSettings
 
 
@@ -13,10 +15,11 @@ class CrossModalAttention(nn.Module):
 
     def __init__(self, settings: MSDETRSettings) -> None:
         super().__init__()
-        width, self.heads, self.dropout = settings.width, settings.heads, settings.dropout
+        width, self.heads = settings.width, settings.heads
         self.queries = nn.Linear(width, 2 * width)  # for the video, and for the text
         self.of_video = nn.Linear(width, 2 * width)  # keys and values
         self.of_text = nn.Linear(width, 2 * width)
+        self.dropout = Dropout(settings.dropout)
         self.out = nn.Linear(width, width)
 
     def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
@@ -27,13 +30,12 @@ class CrossModalAttention(nn.Module):
         # ordinary attention, for which there are fused kernels.
         size = video_keys.shape[-1]
         keys = [functional.pad(video_keys, (0, size)), functional.pad(text_keys, (size, 0))]
-        attended = functional.scaled_dot_product_attention(
-            queries,
+        attended = attend(
+            queries * math.sqrt(2),  # the scale is that of a query half as wide
             torch.cat(keys, dim=2),
             torch.cat([video_values, text_values], dim=2),
-            attn_mask=functional.pad(is_token, (video.shape[1], 0), value=True)[:, None, None],
-            dropout_p=self.dropout if self.training else 0.0,
-            scale=size**-0.5,
+            functional.pad(is_token, (video.shape[1], 0), value=True),
+            self.dropout,
         )
         projected: Tensor = self.out(join_heads(attended))
         return projected
