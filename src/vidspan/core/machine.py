@@ -33,3 +33,10 @@ def _limit_files() -> Iterator[Path]:
             for folder in (group, *group.parents):
                 yield Path("/sys/fs/cgroup", folder, "memory.max")
                 yield Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes")
+
+
+def use_huge_pages() -> None:
+    """Must precede PyTorch's first tensor. It takes fresh memory for each large one, and faulting
+    that in by small pages costs a fifth of MS-DETR's step."""
+    if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
