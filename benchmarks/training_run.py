@@ -1,6 +1,6 @@
 """Times the real trainer's steps, and how much of each it waits for data.
 
-    python benchmarks/training_run.py ANNOTATIONS RECIPE [KEY=VALUE ...]
+    python benchmarks/training_run.py ANNOTATIONS RECIPE [KEY=VALUE ...] [--from-disk]
 
 ANNOTATIONS and the generated features are as in `full_size.py`. The last epoch is timed, and
 `data.limit` sets its length.
@@ -18,8 +18,9 @@ from unittest.mock import patch
 import torch
 
 from full_size import RECIPES, generate_features
+from vidspan.core.machine import use_huge_pages
 from vidspan.core.progress import Progress, Report
-from vidspan.training import study
+from vidspan.training import data, study
 from vidspan.training.loading import Batches
 from vidspan.training.recipe import load_recipe
 from vidspan.training.splits import read_splits
@@ -56,7 +57,13 @@ def main() -> None:
     parser.add_argument("annotations", type=Path)
     parser.add_argument("recipe", choices=RECIPES)
     parser.add_argument("changes", nargs="*")
+    parser.add_argument(
+        "--from-disk", action="store_true", help="as if no features fitted in memory"
+    )
     arguments = parser.parse_args()
+    use_huge_pages()
+    if arguments.from_disk:
+        patch.object(data, "usable_memory", lambda: 0).start()
     name, (folder, own) = arguments.recipe, RECIPES[arguments.recipe]
     stopwatch, batches = Stopwatch(), Batches.__iter__
     with tempfile.TemporaryDirectory() as root:

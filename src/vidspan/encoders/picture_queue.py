@@ -35,8 +35,9 @@ class PictureQueue:
         enough = self.runtime.streams * self.runtime.largest_batch
         with self._changed:
             self._changed.wait_for(lambda: len(self._waiting) < enough)
-            self._waiting.append((picture, future))
+            # In this order, Ctrl-C between the two leaves no picture without someone to take it.
             self._streams.submit(self._encode_waiting)
+            self._waiting.append((picture, future))
         return future
 
     def _encode_waiting(self) -> None:

@@ -15,8 +15,8 @@ from vidspan.media.skimming import Skimming
 _RULES_VERSION = 1  # raise it whenever other frames would be chosen
 
 # Differences in one cell, from 0 to 1.
-_NOISE = 0.015
-_VISIBLE = 0.04
+_NOISE = 0.015  # less is no motion
+_VISIBLE = 0.04  # less is no change
 _STRIKING = 0.05  # beyond the allowances for motion
 _OWN_MOTION_ALLOWANCE = 3  # times the cell's usual motion
 
@@ -54,6 +54,8 @@ def sampling_name(quality: Quality) -> str:
 
 
 def skimming(quality: Quality) -> Skimming | None:
+    """`fast` takes key frames where they are near enough, and `best` decodes every frame."""
+
     def needs_a_look(opening: Pixels, last: Pixels, key: Pixels) -> bool:
         motion = np.array([cell_differences(opening, later) for later in (last, key)])
         return _RULES[quality].is_striking(last, key, motion)
@@ -87,7 +89,7 @@ class Sampler:
         return cls(thumbnail, time - 0.3, thumbnail)
 
     def wants(self, quality: Quality, thumbnail: Pixels, time: float, next_time: float) -> bool:
-        """Whether to encode this frame. After the last frame, `next_time` is infinite."""
+        """Whether to encode this frame, which is the last to be seen until `next_time`."""
         if next_time - self.looked_at <= _SECOND:
             return False
         since = self._new_since(_RULES.get(quality), thumbnail, time)

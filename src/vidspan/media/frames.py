@@ -1,5 +1,6 @@
 """Streaming decode: one frame at a time, past any damage."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile
@@ -13,7 +14,7 @@ from vidspan.core.errors import VideoError
 from vidspan.media.container import OpenVideo, check_duration, open_video
 from vidspan.media.decoding import Decoder
 from vidspan.media.pictures import Framing, Pixels, Renderer
-from vidspan.media.skimming import JUMPED, Skimmer, Skimming, is_worth_skimming
+from vidspan.media.skimming import Skimmer, Skimming, is_worth_skimming
 from vidspan.media.timing import Clock
 
 _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would go on for ever
@@ -22,13 +23,9 @@ _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing wou
 @dataclass(frozen=True)
 class Frame:
     time: float  # seconds, as a player shows them
+    follows_a_jump: bool  # skimming left out the stretch just before it
     _decoded: VideoFrame
     _renderer: Renderer
-
-    @property
-    def follows_a_jump(self) -> bool:
-        """Whether skimming left out the stretch just before this frame."""
-        return bool(self._decoded.opaque == JUMPED)
 
     def picture(self, framing: Framing) -> Pixels:
         """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
@@ -46,6 +43,7 @@ class FrameReader:
         self._path = path
         self._start = start
         self._skimming = skimming
+        self._after_jumps: deque[VideoFrame] = deque(maxlen=2)  # the clock reads one frame ahead
         self._read_until = 0.0  # seconds, over all streams
         self.duration = 0.0
         self.damage = ""
@@ -70,7 +68,7 @@ class FrameReader:
             timed = clock.times(self._decode(video, clock, renderer))
             for time, decoded in dropwhile(lambda pair: pair[0] < self._start, timed):
                 check_duration(self._path, time)
-                yield Frame(time, decoded, renderer)
+                yield Frame(time, decoded in self._after_jumps, decoded, renderer)
             self.duration = round(clock.end, 6)
             if not seek and self.duration == 0:
                 raise VideoError(
@@ -90,7 +88,8 @@ class FrameReader:
         # Times that come from the order of decoding would shift if frames were left out.
         if self._skimming and is_worth_skimming(video) and not clock.by_decoding_time:
             with open_video(self._path) as again:
-                skimmer = Skimmer((video, again), self._skimming, renderer, self._note_damage)
+                listeners = self._note_damage, self._after_jumps.append
+                skimmer = Skimmer((video, again), self._skimming, renderer, *listeners)
                 yield from skimmer.frames(packets)
         else:
             yield from Decoder(video.stream, self._note_damage).decode(chain(packets, [None]))

@@ -22,7 +22,6 @@ from vidspan.media.decoding import Decoder
 from vidspan.media.pictures import Framing, Pixels, Renderer
 
 _SHORTEST_JUMP_SECONDS = 0.4  # a decoder reads some frames ahead, so a shorter one saves nothing
-JUMPED = "jumped"  # the `opaque` of a frame that follows a jump
 _NEAR_SECONDS = 0.2  # frames this close count as neighbours
 _LEAST_PIXELS_PER_SECOND = 7e6  # 640 by 480 at 23 frames; below that, decoding costs little
 _BRIEF_SECONDS = 0.055  # 16 such frames, the most that encoders chain, last under a second
@@ -54,11 +53,15 @@ class Skimmer:
         skimming: Skimming,
         renderer: Renderer,
         on_damage: Callable[[], None],
+        on_jump: Callable[[VideoFrame], None],
     ) -> None:
-        """`videos` is one file opened twice, which gives two decoders with the same settings."""
+        """`videos` is one file opened twice, which gives two decoders with the same settings.
+
+        `on_jump` gets each frame that follows a jump, before it is given out.
+        """
         video, threads = videos[0], min(max(usable_cores() // 2, 1), _MOST_THREADS)
         self._tick, self._origin = float(video.stream.time_base or 0), video.origin
-        self._skimming, self._renderer = skimming, renderer
+        self._skimming, self._renderer, self._on_jump = skimming, renderer, on_jump
         self._decoder, self._spare = (Decoder(v.stream, on_damage, threads) for v in videos)
 
     def frames(self, packets: Iterable["Packet[VideoStream]"]) -> Iterator[VideoFrame]:
@@ -112,7 +115,8 @@ class Skimmer:
                     yield (last := frame)
                     if not needs_a_look(opening, self._renderer.render(last, framing), goal):
                         break
-        key.opaque = JUMPED if self._seconds(key) - self._seconds(last) > _NEAR_SECONDS else None
+        if self._seconds(key) - self._seconds(last) > _NEAR_SECONDS:
+            self._on_jump(key)
         self._decoder, self._spare = self._spare, self._decoder
 
     def _give(self, decoder: Decoder, run: _Run) -> None:
