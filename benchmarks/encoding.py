@@ -66,12 +66,14 @@ def _one_a_second(video: Path) -> Iterator[Image]:
 
 
 def accuracy(annotations: Path, videos: Path, quality: Quality) -> str:
-    grounder, overlaps, answered = load_grounder("similarity"), [], []
+    grounder, overlaps, scores = load_grounder("similarity"), [], []
     for example, video, query in cases(read_annotations(annotations), videos, quality):
         found = grounder.ground(video, query, 1)
         overlaps.append(overlap(found.spans[0], example))
-        answered.append(found.scores[0] >= grounder.min_score)
-    return f"mIoU {100 * fmean(overlaps):.1f}; {sum(answered)} of {len(answered)} answered"
+        scores.append(found.scores[0])
+    return (
+        f"mIoU {100 * fmean(overlaps):.1f}; mean score {fmean(scores):.2f}; {len(scores)} queries"
+    )
 
 
 def main() -> None:

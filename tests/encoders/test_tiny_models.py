@@ -1,6 +1,8 @@
 """Converted models must give what transformers gives."""
 
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from support.tiny_models import MEAN, PICTURE_SIZE, STD, TEXT_LENGTH, save_tiny_
 from vidspan import VidspanError, VidspanWarning
 from vidspan.core.features import unit_length
 from vidspan.encoders.encoder import Encoder
-from vidspan.encoders.manifest import TEXT_TOWER, TEXT_WEIGHTS, Manifest
+from vidspan.encoders.manifest import PICTURE_TOWER, TEXT_TOWER, TEXT_WEIGHTS, Manifest
 from vidspan.encoders.picture_queue import PictureQueue
 from vidspan.encoders.source import resolve
 from vidspan.encoders.torch_runtime import PictureRuntime
@@ -67,6 +69,33 @@ def test_pictures_through_the_runtime_for_gpus(tiny):
     manifest = Manifest.load(tiny.encoder.prepare())
     ours = through(PictureQueue(PictureRuntime(tiny.folder, manifest, "cpu")))
     assert ours == pytest.approx(tiny.embed_pictures(), abs=1e-4)
+
+
+_AT_ONCE = """
+import sys, threading
+from pathlib import Path
+import numpy as np
+from vidspan.encoders import openvino_runtime
+
+model, together = openvino_runtime._compile(Path(sys.argv[1]), {}), threading.Barrier(16)
+pictures = np.zeros((1, 32, 32, 3), np.uint8)
+
+sys.setswitchinterval(1e-6)  # without the lock, it then hangs every time
+
+def encode(request):
+    together.wait()
+    openvino_runtime._infer(request, [pictures])
+    print("done")
+
+for _ in range(16):
+    threading.Thread(target=encode, args=[model.create_infer_request()]).start()
+"""
+
+
+def test_the_very_first_pictures_may_come_from_several_threads(tiny):
+    command = [sys.executable, "-c", _AT_ONCE, tiny.encoder.prepare() / PICTURE_TOWER]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (ended.stdout.count("done"), ended.stderr) == (16, "")
 
 
 def test_framing_follows_the_models_own_preprocessing(tiny):

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from vidspan.core.spans import Floats
 from vidspan.media.pictures import Pixels
 
+# OpenVINO's binding deadlocks if two threads make its first conversion of an array at once.
+_converting = threading.Lock()
+
 
 def import_openvino() -> Any:
     """Importing OpenVINO reports to Intel, unless its telemetry package seems to be absent."""
@@ -24,7 +27,15 @@ def _compile(path: Path, settings: dict[str, str]) -> Any:
     return import_openvino().Core().compile_model(path, "CPU", settings)
 
 
-def has_bf16() -> bool:
+def _infer(request: Any, inputs: Any) -> Floats:
+    with _converting:
+        request.start_async(inputs)
+    request.wait()
+    with _converting:
+        return np.array(request.get_output_tensor().data)
+
+
+def _has_bf16() -> bool:
     return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
@@ -38,8 +49,9 @@ class TextRuntime:
         self._names = {name for port in model.inputs for name in port.names}
         # OpenVINO shares only arrays that are writable. Nothing is written to them.
         self._weights = {n: np.load(weights / n, "c") for n in self._names if n.endswith(".npy")}
-        for name, matrix in self._weights.items():
-            self._request.set_tensor(name, import_openvino().Tensor(matrix, shared_memory=True))
+        with _converting:
+            for name, matrix in self._weights.items():
+                self._request.set_tensor(name, import_openvino().Tensor(matrix, shared_memory=True))
 
     def encode(self, vectors: Floats, tokens: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
         """See `towers.TextTower`."""
@@ -47,7 +59,7 @@ class TextRuntime:
         # Conversion drops the inputs that a model does not use.
         used = {name: array for name, array in given.items() if name in self._names}
         with self._in_use:
-            return np.array(self._request.infer(used)[0])
+            return _infer(self._request, used)
 
 
 class PictureRuntime:
@@ -56,7 +68,7 @@ class PictureRuntime:
     largest_batch = 1
 
     def __init__(self, path: Path) -> None:
-        precision = "bf16" if has_bf16() else "f32"
+        precision = "bf16" if _has_bf16() else "f32"
         self.name = f"OpenVINO, {precision}"
         settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
         self._model = _compile(path, settings)
@@ -66,7 +78,4 @@ class PictureRuntime:
     def encode(self, pictures: Pixels) -> Floats:
         if not hasattr(self._of_thread, "request"):
             self._of_thread.request = self._model.create_infer_request()
-        request = self._of_thread.request
-        request.start_async([pictures])  # only this form runs on the streams' own cores
-        request.wait()
-        return np.array(request.get_output_tensor().data)
+        return _infer(self._of_thread.request, [pictures])

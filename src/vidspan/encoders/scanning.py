@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -19,7 +19,8 @@ from vidspan.media.pictures import Framing, Pixels
 
 _CHANGE_STEPS_PER_SECOND = 4
 _LONGEST_STRETCH_SECONDS = 5.0  # so that still footage also shows progress and can be resumed
-_STRETCHES_AHEAD = 16
+_FRAMES_AHEAD = 4
+_STRETCHES_AHEAD = 64  # enough to go on while the encoder is loaded
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,25 @@ class Stretch:
 def scan(
     reader: FrameReader, framing: Framing, quality: Quality, resumed: Sampler | None
 ) -> Generator[Stretch]:
-    """Decodes on a thread of its own, a bounded way ahead of the caller.
+    """Decodes on one thread and watches on another, a bounded way ahead of the caller.
 
     With a `resumed` sampler, the reader must start at the last frame that the sampler saw.
     """
-    with closing(_stretches(reader, framing, quality, resumed)) as stretches:
+    with closing(read_ahead(iter(reader), _FRAMES_AHEAD)) as frames:
+        stretches = _stretches(frames, reader, framing, quality, resumed)
         yield from read_ahead(stretches, _STRETCHES_AHEAD)
 
 
 def _stretches(
-    reader: FrameReader, framing: Framing, quality: Quality, resumed: Sampler | None
+    frames: Iterator[Frame],
+    reader: FrameReader,
+    framing: Framing,
+    quality: Quality,
+    resumed: Sampler | None,
 ) -> Generator[Stretch]:
     sampler, previous, start = copy.copy(resumed), None, 0.0
     greatest: dict[int, tuple[float, float, float]] = {}  # the greatest change in each step
-    for frame, following in pairwise(chain(reader, [None])):
+    for frame, following in pairwise(chain(frames, [None])):
         assert frame is not None
         thumbnail = frame.picture(THUMBNAIL)
         if previous is None:

@@ -65,7 +65,7 @@ class FrameReader:
             clock, renderer = Clock(video), Renderer(video)
             if seek and not (clock.can_seek and self._seek(video)):
                 return
-            timed = clock.times(self._decode(video, clock, renderer))
+            timed = clock.times(self._decode(video, clock))
             for time, decoded in dropwhile(lambda pair: pair[0] < self._start, timed):
                 check_duration(self._path, time)
                 yield Frame(time, decoded in self._after_jumps, decoded, renderer)
@@ -83,13 +83,13 @@ class FrameReader:
             return False
         return True
 
-    def _decode(self, video: OpenVideo, clock: Clock, renderer: Renderer) -> Iterator[VideoFrame]:
+    def _decode(self, video: OpenVideo, clock: Clock) -> Iterator[VideoFrame]:
         packets = self._packets(video)
         # Times that come from the order of decoding would shift if frames were left out.
         if self._skimming and is_worth_skimming(video) and not clock.by_decoding_time:
             with open_video(self._path) as again:
                 listeners = self._note_damage, self._after_jumps.append
-                skimmer = Skimmer((video, again), self._skimming, renderer, *listeners)
+                skimmer = Skimmer((video, again), self._skimming, *listeners)
                 yield from skimmer.frames(packets)
         else:
             yield from Decoder(video.stream, self._note_damage).decode(chain(packets, [None]))

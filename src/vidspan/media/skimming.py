@@ -51,7 +51,6 @@ class Skimmer:
         self,
         videos: tuple[OpenVideo, OpenVideo],
         skimming: Skimming,
-        renderer: Renderer,
         on_damage: Callable[[], None],
         on_jump: Callable[[VideoFrame], None],
     ) -> None:
@@ -61,7 +60,7 @@ class Skimmer:
         """
         video, threads = videos[0], min(max(usable_cores() // 2, 1), _MOST_THREADS)
         self._tick, self._origin = float(video.stream.time_base or 0), video.origin
-        self._skimming, self._renderer, self._on_jump = skimming, renderer, on_jump
+        self._skimming, self._renderer, self._on_jump = skimming, Renderer(video), on_jump
         self._decoder, self._spare = (Decoder(v.stream, on_damage, threads) for v in videos)
 
     def frames(self, packets: Iterable["Packet[VideoStream]"]) -> Iterator[VideoFrame]:
