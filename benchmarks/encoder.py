@@ -54,15 +54,17 @@ def pictures_per_second(queue: PictureQueue) -> float:
 
 
 def operations_per_second(is_bf16: bool) -> float:
-    """Of large square products, by the faster of NumPy and PyTorch."""
+    """Of the fastest of some large square products, by NumPy or PyTorch."""
     device = find_gpu() or "cpu"
     size, kind = 3072 if device == "cpu" else 8192, torch.bfloat16 if is_bf16 else torch.float32
     tensors = torch.randn(3, size, size, device=device, dtype=kind)
     ways = [lambda: torch.mm(*tensors[:2], out=tensors[2])[0, 0].item()]
     if device == "cpu" and not is_bf16:
         ways.append(lambda: np.matmul(*tensors.numpy()))
-    times = [statistics.median(timeit.repeat(way, number=1, repeat=5)) for way in ways]
-    time.sleep(0.5)  # their threads spin for a while
+    times = []
+    for way in ways:
+        times += timeit.repeat(way, number=1, repeat=4)
+        time.sleep(0.5)  # its threads spin for a while
     return 2 * size**3 / min(times)
 
 

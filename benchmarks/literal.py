@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from vidspan.models.demaformer.attention import DampedEma, DemaAttention
+from vidspan.models.demaformer.model import Layer
 from vidspan.models.layers import Dropout, join_heads, split_heads
 from vidspan.models.msdetr.decoder import Decoder
 from vidspan.models.msdetr.encoder import CrossModalAttention
@@ -45,7 +46,7 @@ class LiteralAttention(nn.Module):
         super().__init__()
         self.block = block
 
-    def forward(self, x: Tensor, is_real: Tensor) -> Tensor:
+    def forward(self, x: Tensor, is_real: Tensor, _: None = None) -> Tensor:
         block, ema, averaged = self.block, self.block.ema, x
         if isinstance(ema, DampedEma):
             delta = 1.0 if ema.damping is None else ema.damping.sigmoid()
@@ -61,6 +62,17 @@ class LiteralAttention(nn.Module):
         gate = for_gate.sigmoid()
         p = block.activation(for_p + block.of_attended(z * torch.cat(heads, dim=-1)))
         return gate * block.dropout(p) + (1 - gate) * x
+
+
+class WholeLayer(nn.Module):
+    """DemaFormer's Eq. 15 and 16, for every row, whether or not it is wanted."""
+
+    def __init__(self, layer: Layer) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, x: Tensor, is_real: Tensor, count: int | None = None) -> Tensor:
+        return self.layer(x, is_real)[:, :count]
 
 
 class LiteralCrossModal(nn.Module):
@@ -104,6 +116,7 @@ class GroupByGroup(nn.Module):
 _LITERAL_FORMS = {
     Dropout: lambda fast: nn.Dropout(fast.p),
     DemaAttention: LiteralAttention,
+    Layer: WholeLayer,
     CrossModalAttention: LiteralCrossModal,
     Decoder: GroupByGroup,
 }

@@ -18,7 +18,7 @@ from unittest.mock import patch
 import torch
 
 from full_size import RECIPES, generate_features
-from vidspan.core.machine import use_huge_pages
+from vidspan.core.machine import spare_page_faults
 from vidspan.core.progress import Progress, Report
 from vidspan.training import data, study
 from vidspan.training.loading import Batches
@@ -61,7 +61,7 @@ def main() -> None:
         "--from-disk", action="store_true", help="as if no features fitted in memory"
     )
     arguments = parser.parse_args()
-    use_huge_pages()
+    spare_page_faults()
     if arguments.from_disk:
         patch.object(data, "usable_memory", lambda: 0).start()
     name, (folder, own) = arguments.recipe, RECIPES[arguments.recipe]

@@ -15,7 +15,7 @@ import torch
 
 from literal import LiteralLoss, transcribed
 from vidspan import nn
-from vidspan.core.machine import use_huge_pages
+from vidspan.core.machine import spare_page_faults
 from vidspan.encoders.devices import find_gpu, has_bf16
 
 _DEVICE = find_gpu() or "cpu"
@@ -78,7 +78,7 @@ def compare(name: str) -> None:
 
 
 def main() -> None:
-    use_huge_pages()
+    spare_page_faults()
     torch.manual_seed(0)
     for name in sys.argv[1:] or ("demaformer", "msdetr"):
         compare(name)

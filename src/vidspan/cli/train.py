@@ -10,7 +10,7 @@ from vidspan.cli import options
 from vidspan.cli.tables import report_table, study_table
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.extras import needs_extra
-from vidspan.core.machine import use_huge_pages
+from vidspan.core.machine import spare_page_faults
 from vidspan.core.progress import on_standard_error
 
 
@@ -61,7 +61,7 @@ def train(
     numbers = [] if seeds is None else seeds.replace(",", " ").split()
     if seeds is not None and not (numbers and all(map(str.isdecimal, numbers))):
         raise VidspanError(f"--seeds is {excerpt(seeds)}. Give whole numbers, as in 0,1,2.")
-    use_huge_pages()
+    spare_page_faults()
     with needs_extra("train"):
         from vidspan.training import study
 

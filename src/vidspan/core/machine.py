@@ -1,6 +1,7 @@
-"""What this process may use of the machine."""
+"""The machine's cores and memory, as this process gets them."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -35,8 +36,16 @@ def _limit_files() -> Iterator[Path]:
                 yield Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes")
 
 
-def use_huge_pages() -> None:
-    """Must precede PyTorch's first tensor. It takes fresh memory for each large one, and faulting
-    that in by small pages costs a fifth of MS-DETR's step."""
+def spare_page_faults() -> None:
+    """For training on Linux, before PyTorch's first tensor. Each step would otherwise get fresh
+    memory for its tensors, and faulting that in takes up to a fifth of the time.
+    """
     if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages, for the largest tensors
+    if sys.platform == "linux":
+        import ctypes
+
+        # glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: smaller blocks are kept when freed.
+        if tune := getattr(ctypes.CDLL(None), "mallopt", None):
+            tune(-3, 32 * 2**20)
+            tune(-1, 2**30)

@@ -17,7 +17,8 @@ class Dropout(nn.Dropout):
         is_kept = draws.view(torch.int16)[:count].view(inputs.shape) >= round(
             (self.p - 0.5) * 65535
         )
-        return inputs * is_kept.to(inputs.dtype).div_(1 - self.p)
+        scales = is_kept.to(inputs.dtype).div_(1 - self.p)
+        return inputs * scales if inputs.requires_grad else scales.mul_(inputs)
 
 
 def feed_forward(inputs: int, hidden: int, outputs: int, activation: nn.Module) -> nn.Sequential:

@@ -42,15 +42,19 @@ class DemaAttention(nn.Module):
         self.value = nn.Linear(width, width)
         self.of_attended = nn.Linear(width, width)
 
-    def forward(self, inputs: Tensor, is_real: Tensor) -> Tensor:
-        """(batch, length, width), and (batch, length) that is false for padding."""
+    def forward(self, inputs: Tensor, is_real: Tensor, count: int | None = None) -> Tensor:
+        """(batch, length, width), and (batch, length) that is false for padding.
+
+        Only the first `count` rows are given back.
+        """
         averaged = self.ema(inputs, self.of_average) if self.ema else self.of_average(inputs)
         local, gate, direct = averaged.chunk(3, dim=-1)
         local = self.activation(local)
+        keys, values = self.key(inputs), self.value(local)
+        if count is not None:
+            inputs, local, gate, direct = (t[:, :count] for t in (inputs, local, gate, direct))
         attended = functional.scaled_dot_product_attention(
-            split_heads(self.query(inputs), self.heads),
-            split_heads(self.key(inputs), self.heads),
-            split_heads(self.value(local), self.heads),
+            *(split_heads(rows, self.heads) for rows in (self.query(inputs), keys, values)),
             attn_mask=is_real[:, None, None],
         )
         update = self.activation(direct + self.of_attended(local * join_heads(attended)))

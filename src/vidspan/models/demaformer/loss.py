@@ -92,7 +92,7 @@ class DemaFormerLoss(nn.Module):
         is_pooled = self.settings.energy == "pooled-cosine"
         make = CosineEnergy.pooled if is_pooled else CosineEnergy.elementwise
         is_token = within(inputs.text_lengths, inputs.text.shape[1])
-        return make(outputs.encoded_text.to(precise), is_token), outputs.encoded_video.to(precise)
+        return make(outputs.encode_text().to(precise), is_token), outputs.encoded_video.to(precise)
 
 
 def _best_iou(spans: Tensor, targets: Targets) -> Tensor:

@@ -1,7 +1,9 @@
 """The network (Eq. 13 to 22)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -30,7 +32,7 @@ class DemaFormerOutputs(Outputs):
     widths: Tensor | None
     offsets: Tensor | None
     encoded_video: Tensor  # (batch, clips, width)
-    encoded_text: Tensor  # (batch, tokens, width)
+    encode_text: Callable[[], Tensor]  # gives (batch, tokens, width); only cosine energies need it
     salience_head: nn.Linear  # the energy-based loss applies it to its negatives
 
 
@@ -62,7 +64,7 @@ class DemaFormer(Network):
         video = self.video(inputs.video)
         if self.sound is not None and inputs.audio is not None:
             video = self.sound(video, inputs.audio, is_clip)
-        encoded_video, encoded_text = self._encode(video, self.text(inputs.text), inputs)
+        encoded_video, encode_text = self._encode(video, self.text(inputs.text), inputs)
         decoded = encoded_video
         for layer in self.decoder:
             decoded = layer(decoded, is_clip)
@@ -91,11 +93,13 @@ class DemaFormer(Network):
             widths=widths,
             offsets=offsets,
             encoded_video=encoded_video,
-            encoded_text=encoded_text,
+            encode_text=encode_text,
             salience_head=self.salience,
         )
 
-    def _encode(self, video: Tensor, text: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
+    def _encode(
+        self, video: Tensor, text: Tensor, inputs: Inputs
+    ) -> tuple[Tensor, Callable[[], Tensor]]:
         """Eq. 14 to 17. Each query follows its video directly, so no padding enters the average."""
         (_, clips, width), tokens = video.shape, text.shape[1]
         lengths = inputs.video_lengths[:, None]
@@ -107,9 +111,11 @@ class DemaFormer(Network):
         source = torch.where(place < lengths, place, place - lengths + clips)
         packed = rows_at(torch.cat([video, text], dim=1), source.clamp(max=clips + tokens - 1))
         is_real = within(inputs.video_lengths + inputs.text_lengths, clips + tokens)
-        for layer in self.encoder:
+        *earlier, last = self.encoder
+        for layer in earlier:
             packed = layer(packed, is_real)
-        return packed[:, :clips], rows_at(packed, lengths + place[:tokens])
+        encode_text = partial(_rows_after, last, packed, is_real, lengths + place[:tokens])
+        return last(packed, is_real, clips), encode_text
 
 
 class SoundFusion(nn.Module):
@@ -138,10 +144,14 @@ class Layer(nn.Module):
         self.feed_forward = feed_forward(width, 4 * width, width, nn.ReLU())
         self.add = AddAndNorm(width, settings.dropout)
 
-    def forward(self, inputs: Tensor, is_real: Tensor) -> Tensor:
-        hidden = self.norm(self.attention(inputs, is_real))
+    def forward(self, inputs: Tensor, is_real: Tensor, count: int | None = None) -> Tensor:
+        hidden = self.norm(self.attention(inputs, is_real, count))
         outputs: Tensor = self.add(hidden, self.feed_forward(hidden))
         return outputs
+
+
+def _rows_after(layer: nn.Module, inputs: Tensor, is_real: Tensor, positions: Tensor) -> Tensor:
+    return rows_at(layer(inputs, is_real), positions)
 
 
 def _projection(inputs: int, dropout: float, settings: DemaFormerSettings) -> nn.Sequential:
