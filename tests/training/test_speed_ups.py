@@ -1,5 +1,7 @@
 """What makes training faster must not change what it computes."""
 
+from contextlib import nullcontext
+
 import pytest
 import torch
 
@@ -9,6 +11,7 @@ from vidspan.core.progress import SILENT
 from vidspan.models.architectures import ARCHITECTURES
 from vidspan.training import compiling, data, fitting
 from vidspan.training.recipe import load_recipe
+from vidspan.training.warping import warp_time
 
 
 def build(name):
@@ -40,6 +43,18 @@ def test_one_graph_serves_every_batch_that_fits(name, monkeypatch):
         batch = random_batch(lengths, (2, 5 if lengths[0] > 9 else 3, 1)[: len(lengths)])
         torch.testing.assert_close(loss(*compiled(*batch)), loss(model(batch[0]), *batch))
     assert (len(graphs), len(calls)) == (1, 2)
+
+
+@pytest.mark.parametrize("name", TINY)
+def test_a_step_reads_no_value_and_makes_no_tensor_on_the_host(name, monkeypatch):
+    """Tensors without data refuse to be read, or to meet the host's. A GPU would wait instead."""
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    recipe = load_recipe(f"{name}-charades", ["data.root=.", "model.size=small"])
+    model = ARCHITECTURES[name].network(WIDTHS, recipe.model).to("meta")
+    inputs, targets = (type(part)(*(t.to("meta") for t in part)) for part in random_batch())
+    inputs, targets = warp_time(inputs, targets, torch.ones(3, device="meta"))
+    sum(ARCHITECTURES[name].loss(recipe.loss)(model(inputs), inputs, targets).values()).backward()
+    assert all(weights.grad.is_meta for weights in model.parameters())
 
 
 @pytest.mark.parametrize(
