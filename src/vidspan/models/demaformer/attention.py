@@ -53,9 +53,11 @@ class DemaAttention(nn.Module):
         keys, values = self.key(inputs), self.value(local)
         if count is not None:
             inputs, local, gate, direct = (t[:, :count] for t in (inputs, local, gate, direct))
+        asking, keys, values = (
+            split_heads(t, self.heads) for t in (self.query(inputs), keys, values)
+        )
         attended = functional.scaled_dot_product_attention(
-            *(split_heads(rows, self.heads) for rows in (self.query(inputs), keys, values)),
-            attn_mask=is_real[:, None, None],
+            asking, keys, values, is_real[:, None, None]
         )
         update = self.activation(direct + self.of_attended(local * join_heads(attended)))
         mixed: Tensor = inputs.addcmul(gate.sigmoid(), self.dropout(update) - inputs)

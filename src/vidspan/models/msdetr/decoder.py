@@ -36,7 +36,8 @@ class DecoderLayer(nn.Module):
         if self.highlight is not None:
             # Each scale meets its own columns of the matrix: joined, they are 400 MB to copy.
             first, activation, second = self.highlight
-            hidden = first.bias
+            assert isinstance(first, nn.Linear)
+            hidden: Tensor = first.bias
             for scale, matrix in zip(scales, first.weight.chunk(len(scales), 1), strict=True):
                 hidden = hidden + roi_align(scale, spans, self.bins).flatten(2) @ matrix.T
             moments = moments + second(activation(hidden))
