@@ -11,14 +11,13 @@ import statistics
 import tempfile
 import timeit
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from measuring import sample_clip, timed
-from vidspan.api.finding import load_encoder
+from measuring import default_encoder, sample_clip, timed
 from vidspan.core.features import PictureChange, VideoFeatures, unit_length
-from vidspan.core.progress import SILENT
 from vidspan.models.loading import load_grounder
 
 _QUERY = "a taxi in traffic"
@@ -64,7 +63,7 @@ def main() -> None:
         lambda: timed("-c", _PARSE_FILES, *files),
         rounds=21,
     )
-    encoder, clip = load_encoder(None, SILENT), sample_clip("bikes.mp4")
+    encoder, clip = default_encoder(), sample_clip("bikes.mp4")
     with tempfile.TemporaryDirectory() as home:
         compare(
             "a new query, and loading the model with transformers",
@@ -77,7 +76,8 @@ def main() -> None:
         video = an_hour(seconds, len(query.embedding))
         compare(
             f"grounding in an hour of {seconds} s clips, and encoding the query",
-            lambda video=video: grounder.ground(video, query, 5),
+            # A copy, as the grounder keeps what it has worked out about a video.
+            lambda video=video: grounder.ground(replace(video), query, 5),
             lambda: encoder.encode_queries([_QUERY]),
             rounds=11,
         )

@@ -12,21 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from accuracy import cases, overlap
-from vidspan.core.spans import Floats
-from vidspan.datasets.annotations import read_annotations
-from vidspan.models.similarity import grounder, signals
-
-
-def logistic_regression(cues: Floats, hits: Floats) -> Floats:
-    """By Newton's method."""
-    weights = np.zeros(cues.shape[1])
-    for _ in range(25):
-        chance = 1 / (1 + np.exp(-cues @ weights))
-        weights += np.linalg.solve(
-            (cues.T * chance * (1 - chance)) @ cues, cues.T @ (hits - chance)
-        )
-    return weights
+from cases import overlap, read_cases
+from vidspan.models import signals
+from vidspan.models.calibration import logistic_regression
+from vidspan.models.similarity import grounder
 
 
 def main() -> None:
@@ -35,16 +24,17 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
 
-    moments = groupby(read_annotations(arguments.annotations), lambda e: (e.video, str(e.windows)))
-    examples = [example for _, captions in moments for example in list(captions)[:2]]
-    examples += read_annotations(arguments.absent)[::2]
+    present = read_cases(arguments.annotations, arguments.videos)
+    moments = groupby(present, lambda case: (case[0].video, str(case[0].windows)))
+    cases = [case for _, captions in moments for case in list(captions)[:2]]
+    cases += read_cases(arguments.absent, arguments.videos)[::2]
     cues, hits = [], []
-    for example, video, query in cases(examples, arguments.videos):
-        spans, found = grounder.candidates(video, signals.relevance(video, query), 10)
+    for example, video, query in cases:
+        spans, found = grounder.candidates(video, signals.relevance(video.embeddings, query), 10)
         cues += list(found)
         hits += [overlap(span, example) >= 0.5 for span in spans]
-    weights = logistic_regression(np.array(cues), np.array(hits, dtype=float))
-    print(f"{len(examples)} queries: _CALIBRATION = {weights.round(2).tolist()}")
+    weights = logistic_regression(np.array(cues), np.array(hits), np.zeros(4), 0.0)
+    print(f"{len(cases)} queries: _CALIBRATION = {weights.round(2).tolist()}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import numpy as np
 import torch
 import transformers
 
-from vidspan.api.finding import load_encoder
+from measuring import default_encoder
 from vidspan.core.progress import SILENT
 from vidspan.core.quality import Quality
 from vidspan.encoders.devices import find_gpu
@@ -87,7 +87,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         is_random = arguments.random_weights
-        encoder = _RandomEncoder(Path(folder)) if is_random else load_encoder(None, SILENT)
+        encoder = _RandomEncoder(Path(folder)) if is_random else default_encoder()
         queue = encoder.pictures()
     is_bf16 = queue.runtime.name.endswith("bf16")
     # In turns, so that both meet the same disturbances. The first round warms up.

@@ -13,17 +13,14 @@ import tempfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from statistics import fmean
 
 import av
 from PIL.Image import Image
 
-from accuracy import cases, overlap
-from measuring import timed
-from vidspan.api.finding import load_encoder
+from cases import best_answers, read_cases
+from measuring import default_encoder, timed
 from vidspan.core.progress import SILENT
 from vidspan.core.quality import Quality
-from vidspan.datasets.annotations import read_annotations
 from vidspan.encoders.source import DEFAULT_ENCODER, resolve
 from vidspan.library.folders import VIDEO_SUFFIXES, files_in
 from vidspan.library.several import features_of_each
@@ -33,7 +30,7 @@ _PLAIN_BATCH = 16
 
 
 def with_vidspan(videos: list[Path], quality: Quality) -> str:
-    encoder = load_encoder(None, SILENT)
+    encoder = default_encoder()
     count = sum(len(video.times) for video in features_of_each(videos, encoder, quality, SILENT))
     return f"{count} frames; {encoder.pictures().runtime.name}"
 
@@ -66,13 +63,10 @@ def _one_a_second(video: Path) -> Iterator[Image]:
 
 
 def accuracy(annotations: Path, videos: Path, quality: Quality) -> str:
-    grounder, overlaps, scores = load_grounder("similarity"), [], []
-    for example, video, query in cases(read_annotations(annotations), videos, quality):
-        found = grounder.ground(video, query, 1)
-        overlaps.append(overlap(found.spans[0], example))
-        scores.append(found.scores[0])
+    cases = read_cases(annotations, videos, quality)
+    overlaps, scores = best_answers(load_grounder("similarity"), cases)
     return (
-        f"mIoU {100 * fmean(overlaps):.1f}; mean score {fmean(scores):.2f}; {len(scores)} queries"
+        f"mIoU {100 * overlaps.mean():.1f}; mean score {scores.mean():.2f}; {len(scores)} queries"
     )
 
 
@@ -89,7 +83,7 @@ def main() -> None:
         print(the_plain_way(videos) if way == "plain" else with_vidspan(videos, Quality(way)))
         return
 
-    load_encoder(None, SILENT)
+    default_encoder()
     with tempfile.TemporaryDirectory() as home:
         os.environ["VIDSPAN_HOME"] = home = arguments.store or home
         seconds = {}

@@ -8,8 +8,9 @@ from hypothesis import HealthCheck, settings
 
 from support.colour_encoder import ColourEncoder
 from support.videos import shots, write_video
-from vidspan.api import finding, predicting
 from vidspan.cli.main import main
+from vidspan.encoders import source
+from vidspan.library import extractor
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
@@ -34,9 +35,10 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def colour_encoder(monkeypatch):
-    encoder = ColourEncoder()
-    for module in (finding, predicting):
-        monkeypatch.setattr(module, "load_encoder", lambda name, progress: encoder)
+    """It passes for another revision of the default, so the default model is `similarity`."""
+    monkeypatch.setattr(source, "_DEFAULT_REVISION", "colours")
+    encoder = ColourEncoder(source=source.Encoders.named().picture)
+    monkeypatch.setattr(extractor, "encoder_for", lambda _: encoder)
     return encoder
 
 

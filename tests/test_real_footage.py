@@ -7,9 +7,9 @@ import pytest
 import vidspan
 from measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
-from vidspan.api.finding import load_encoder
-from vidspan.core.progress import SILENT
+from vidspan.encoders.encoder import Encoder
 from vidspan.encoders.references import REFERENCE_SENTENCES
+from vidspan.encoders.source import Encoders
 from vidspan.encoders.towers import load_tokenizer
 from vidspan.encoders.vocabulary import Vocabulary
 
@@ -18,9 +18,24 @@ pytestmark = pytest.mark.real_encoder
 BIKES, BUNNY = map(sample_clip, ("bikes.mp4", "bigbuckbunny.mp4"))
 
 
-def test_a_shot_is_found_from_cut_to_cut():
-    best = vidspan.find("a taxi in traffic", BIKES)[0]
+@pytest.mark.parametrize("model", [None, "similarity"])
+def test_a_shot_is_found_from_cut_to_cut(model):
+    best = vidspan.find("a taxi in traffic", BIKES, model=model)[0]
     assert (best.start, best.end) == (1.2, 3.04)
+
+
+@pytest.mark.parametrize("model", ["demaformer", "msdetr"])
+def test_a_short_video_of_several_shots_is_not_answered_with_all_of_it(model):
+    best = vidspan.find("a man in a suit", BIKES, model=model, min_score=0)[0]
+    assert best.end - best.start < 4
+
+
+def test_the_default_is_the_trained_demaformer():
+    default, *named = (
+        vidspan.find("a taxi in traffic", BIKES, model=model)
+        for model in (None, "demaformer", "similarity")
+    )
+    assert [moments == default for moments in named] == [True, False]
 
 
 def test_what_is_not_there_is_no_match():
@@ -32,7 +47,7 @@ def test_the_right_video_comes_first():
 
 
 def test_the_tokens_are_those_of_the_models_own_tokenizer():
-    encoder = load_encoder(None, SILENT)
+    encoder = Encoder(Encoders.named().picture)
     whole = load_tokenizer(encoder.source.fetch()).backend_tokenizer
     whole.no_padding()
     whole.encode_special_tokens = True

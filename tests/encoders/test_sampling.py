@@ -42,7 +42,7 @@ def test_clips_end_exactly_at_cuts(film):
 
 def test_the_change_signal_is_kept_and_peaks_at_cuts(film):
     change = encoded(film).change
-    assert change.times[change.cut_strength() > 0].tolist() == pytest.approx([10, 16.3, 25])
+    assert change.times[change.cut_strength > 0].tolist() == pytest.approx([10, 16.3, 25])
 
 
 def test_a_running_clock_is_not_worth_many_frames(tmp_path):

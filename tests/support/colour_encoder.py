@@ -7,6 +7,7 @@ import numpy as np
 from support.videos import COLOURS
 from vidspan.core.features import FeatureSpec, QueryFeatures, unit_length
 from vidspan.encoders.sampling import sampling_name
+from vidspan.encoders.source import Source
 from vidspan.media.pictures import Framing
 
 _NAMES = [*COLOURS, "anything else"]
@@ -24,15 +25,17 @@ def embed_picture(picture):
 
 class ColourEncoder:
     framing = Framing(8, 8)
-    source = "colours"
 
-    def __init__(self, revision="1", on_picture=lambda count: None):
-        self._revision = revision
+    def __init__(self, revision="1", on_picture=lambda count: None, source=None):
+        self.source = source or Source("colours", revision)
         self.encoded = 0
         self._on_picture = on_picture
 
     def spec(self, quality):
-        return FeatureSpec("colours", self._revision, sampling_name(quality))
+        return FeatureSpec(self.source.name, self.source.revision, sampling_name(quality))
+
+    def prepare(self, progress):
+        pass
 
     def pictures(self):
         return self

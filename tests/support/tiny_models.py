@@ -39,3 +39,20 @@ def save_tiny_model(folder, kind):
     settings = {"image_mean": MEAN, "image_std": STD, "do_center_crop": kind == "CLIP"}
     (folder / "preprocessor_config.json").write_text(json.dumps(settings))
     return model
+
+
+def save_tiny_sound_model(folder, kind):
+    """`kind` is "Whisper", "Wav2Vec2" or "AST"."""
+    sizes = {
+        "Whisper": {"d_model": 32, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
+        | {f"{side}_layers": 1 for side in ("encoder", "decoder")}
+        | {f"{side}_attention_heads": 2 for side in ("encoder", "decoder")},
+        "Wav2Vec2": _LAYERS | {"conv_dim": [8] * 7, "feat_extract_norm": "layer"},
+        "AST": _LAYERS | {"max_length": 100},
+    }
+    torch.manual_seed(0)
+    config = getattr(transformers, f"{kind}Config")(**sizes[kind])
+    getattr(transformers, f"{kind}Model")(config).save_pretrained(folder)
+    settings = {"max_length": 100} if kind == "AST" else {}
+    getattr(transformers, f"{kind}FeatureExtractor")(**settings).save_pretrained(folder)
+    return folder

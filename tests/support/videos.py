@@ -13,6 +13,7 @@ COLOURS = {
     "grey": (110, 110, 110),
 }
 SIZE = (96, 64)
+RATE = 16000  # of sound
 
 
 def flat(colour, size=SIZE):
@@ -58,7 +59,8 @@ def write_video(
     before=None,
     prepare=None,
 ):
-    """`sound` is the (start, end) of a silent track. `before(output)` adds streams ahead of the
+    """`sound` is the (start, end) of a silent track, or its start and samples at 16 kHz.
+    `before(output)` adds streams ahead of the
     picture and returns their packets. `prepare(stream)` sets what no argument does."""
     tick = tick or 1 / Fraction(rate)
     options = (options or {}) | ({"x265-params": "log-level=none"} if codec == "libx265" else {})
@@ -66,7 +68,7 @@ def write_video(
         packets = before(output) if before else []
         stream = output.add_stream(codec, rate=rate, options=options)
         stream.pix_fmt, stream.codec_context.time_base = pixels, tick
-        track = output.add_stream("aac", rate=8000, layout="mono") if sound else None
+        track = output.add_stream("aac", rate=RATE, layout="mono") if sound else None
         for count, (time, picture) in enumerate(frames):
             frame = picture
             if isinstance(picture, np.ndarray):
@@ -80,14 +82,19 @@ def write_video(
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
         if sound:
-            write_silence(output, track, *sound)
+            write_track(output, track, *sound)
     return path
 
 
-def write_silence(output, track, start, end):
-    samples = np.zeros((1, round(8000 * (end - start))), np.float32)
-    frame = av.AudioFrame.from_ndarray(samples, "fltp", "mono")
-    frame.sample_rate, frame.pts, frame.time_base = 8000, round(8000 * start), Fraction(1, 8000)
+def tone(seconds, hertz=440):
+    return (0.5 * np.sin(2 * np.pi * hertz * np.arange(round(seconds * RATE)) / RATE)).astype("f")
+
+
+def write_track(output, track, start, samples):
+    if np.isscalar(samples):
+        samples = np.zeros(round(RATE * (samples - start)), np.float32)
+    frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+    frame.sample_rate, frame.pts, frame.time_base = RATE, round(RATE * start), Fraction(1, RATE)
     output.mux(track.encode(frame) + track.encode())
 
 
@@ -101,8 +108,8 @@ def cover_art(output):
 
 def write_sound(path, codec, *, with_cover=False):
     with av.open(str(path), "w") as output:
-        track = output.add_stream(codec, rate=8000, layout="mono")
+        track = output.add_stream(codec, rate=RATE, layout="mono")
         if with_cover:
             output.mux(cover_art(output))
-        write_silence(output, track, 0, 1)
+        write_track(output, track, 0, 1)
     return path

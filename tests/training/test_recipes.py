@@ -1,7 +1,10 @@
+import re
 import sys
 
 import pytest
 
+from vidspan.models.checkpoint import load_checkpoint
+from vidspan.models.config import shipped_folder
 from vidspan.training.recipe import ablations, load_recipe, shipped_recipes
 from vidspan.training.splits import read_splits
 
@@ -15,7 +18,18 @@ def test_every_pairing_in_the_papers_is_listed(run):
     }
 
 
-@pytest.mark.parametrize("name", shipped_recipes())
+RAW = [name for name in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr)-", name)]
+
+
+@pytest.mark.parametrize("name", RAW)
+def test_a_recipe_for_raw_video_is_of_a_shipped_models_size(name):
+    labels = [] if "speech" in name else ["data.labels=labels.csv"]
+    recipe = load_recipe(name, ["data.videos=.", *labels])
+    shipped = load_checkpoint(shipped_folder(recipe.architecture))
+    assert (recipe.model, recipe.cues) == (shipped.settings, shipped.cues)
+
+
+@pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW}))
 def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
     paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))
     assert load_recipe(name, small).model.width < load_recipe(name, paper).model.width

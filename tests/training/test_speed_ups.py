@@ -74,7 +74,7 @@ def test_features_that_do_not_fit_in_memory_are_read_again(planted, monkeypatch)
         loaded = data.load_data(load_recipe(str(planted / "msdetr.toml"), []).data, SILENT, 1)
         examples = loaded.splits["train"]
         is_kept = loaded.features.video(examples[0]) is loaded.features.video(examples[0])
-        return data.Batcher(loaded.features, examples)(examples), is_kept
+        return data.LayoutBatcher(loaded.features, examples)(examples), is_kept
 
     (roomy, is_kept), (cramped, is_kept_anyway) = first_batch(2**30), first_batch(0)
     torch.testing.assert_close(roomy, cramped)

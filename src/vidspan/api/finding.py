@@ -1,24 +1,15 @@
 """A sentence and some videos to the best moments."""
 
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from functools import lru_cache
+from collections.abc import Iterable
 from pathlib import Path
 
-from vidspan.core.errors import VideoError, VidspanError, excerpt, warn
-from vidspan.core.features import VideoFeatures
+from vidspan.api.videos import PathLike, usable, videos_at
+from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.moment import Moment
-from vidspan.core.progress import SILENT, Progress, on_standard_error
+from vidspan.core.progress import SILENT, on_standard_error
 from vidspan.core.quality import Quality
-from vidspan.encoders.encoder import Encoder
-from vidspan.encoders.source import DEFAULT_ENCODER, Source, resolve
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
-from vidspan.library.several import features_of_each
-from vidspan.media.container import probe_duration
-from vidspan.models.loading import load_grounder, require_raw_video
-
-PathLike = str | os.PathLike[str]
+from vidspan.library.extractor import Extractor
+from vidspan.models.loading import for_raw_video
 
 
 def find(
@@ -39,8 +30,9 @@ def find(
     Args:
         query: What is seen to happen, in plain words.
         path: A video, a folder of videos, or several of either.
-        model: The grounder. The default is "similarity".
-        encoder: A CLIP-like transformers model, by name or folder. The default is SigLIP 2.
+        model: "demaformer", which is the default, "msdetr", "similarity", or a run's folder.
+        encoder: A CLIP-like transformers model, by name or folder. The default is the model's own.
+            With any but SigLIP 2, the default model is "similarity".
         quality: "fast", "balanced" or "best": how many frames are encoded. The default is the
             best that is stored, or else "balanced".
         top: The most moments to return.
@@ -50,17 +42,16 @@ def find(
     Raises:
         VidspanError: The message names the cause and the remedy.
     """
-    _check_request(query, quality, top, min_score)
-    require_raw_video(model)
-    grounder = load_grounder(model)
+    check_request(query, quality, top, min_score)
+    grounder, encoders = for_raw_video(model, encoder)
     lowest = grounder.min_score if min_score is None else min_score
-    videos = _videos([path] if isinstance(path, str | os.PathLike) else list(path))
-    shown = on_standard_error() if progress else SILENT
-    loaded = load_encoder(encoder, shown)
-    (query_features,) = loaded.encode_queries([query])
+    videos, shown = videos_at(path), on_standard_error() if progress else SILENT
+    extractor = Extractor(encoders, Quality(quality) if quality else None, shown)
+    (query_features,) = extractor.queries([query])
+    grounder.prepare(shown)
 
     moments = []
-    for name, features in _features(videos, loaded, Quality(quality) if quality else None, shown):
+    for name, features in usable(videos, extractor.videos(list(map(Path, videos)))):
         found = grounder.ground(features, query_features, top)
         for (start, end), score in zip(found.spans.tolist(), found.scores.tolist(), strict=True):
             moments.append(Moment(name, start, end, round(score, 4)))
@@ -68,18 +59,7 @@ def find(
     return [moment for moment in moments[:top] if moment.score >= lowest]
 
 
-def load_encoder(name: PathLike | None, progress: Progress) -> Encoder:
-    encoder = _encoder(resolve(DEFAULT_ENCODER if name is None else os.fspath(name)))
-    encoder.prepare(progress)
-    return encoder
-
-
-@lru_cache(maxsize=1)
-def _encoder(source: Source) -> Encoder:
-    return Encoder(source)
-
-
-def _check_request(query: str, quality: str | None, top: int, min_score: float | None) -> None:
+def check_request(query: str, quality: str | None, top: int, min_score: float | None) -> None:
     if not isinstance(query, str):
         raise VidspanError(f"The query is {excerpt(query)}. Give a sentence, and then the video.")
     if not any(letter.isprintable() and not letter.isspace() for letter in query):
@@ -90,36 +70,3 @@ def _check_request(query: str, quality: str | None, top: int, min_score: float |
         raise VidspanError(f"top is {top}. It must be 1 or more.")
     if min_score is not None and not 0 <= min_score <= 1:
         raise VidspanError(f"The minimum score is {min_score}. It must be from 0 to 1.")
-
-
-def _videos(paths: list[PathLike]) -> dict[str, bool]:
-    """Each video once, with whether it was asked for by name. Those are checked at once."""
-    if not paths or "" in paths:
-        raise VidspanError("The path is empty. Give a video or a folder.")
-    videos: dict[str, tuple[str, bool]] = {}
-    for given in paths:
-        if os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            found = files_in(Path(given), VIDEO_SUFFIXES)
-            if not found:
-                raise VidspanError(f"{given}: there are no videos in this folder. Check the path.")
-            for file in found:
-                videos.setdefault(os.path.realpath(file), (str(file), False))
-        else:
-            probe_duration(Path(given))
-            videos[os.path.realpath(given)] = (os.fspath(given), True)
-    return dict(videos.values())
-
-
-def _features(
-    videos: dict[str, bool], encoder: Encoder, quality: Quality | None, progress: Progress
-) -> Iterator[tuple[str, VideoFeatures]]:
-    """One odd file in a folder does not end the search."""
-    skipped = 0
-    with closing(features_of_each(list(map(Path, videos)), encoder, quality, progress)) as results:
-        for (name, was_named), result in zip(videos.items(), results, strict=True):
-            if not isinstance(result, VideoError):
-                yield name, result
-            elif was_named or (skipped := skipped + 1) == len(videos):
-                raise result
-            else:
-                warn(f"Skipped {result}")

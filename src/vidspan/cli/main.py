@@ -9,7 +9,9 @@ from typing import NoReturn
 import click
 
 from vidspan.cli.evaluate import evaluate
+from vidspan.cli.extract import extract
 from vidspan.cli.find import find
+from vidspan.cli.highlights import highlights
 from vidspan.cli.predict import predict
 from vidspan.cli.train import train
 from vidspan.core.errors import VidspanError, VidspanWarning, printable, reason
@@ -18,7 +20,10 @@ _ERROR = 2  # the exit status; 1 means no match, as in grep
 _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
-@click.group(commands=[find, train, predict, evaluate], context_settings={"max_content_width": 100})
+@click.group(
+    commands=[find, highlights, extract, train, predict, evaluate],
+    context_settings={"max_content_width": 100},
+)
 @click.version_option(package_name="vidspan", message="vidspan %(version)s")
 def app() -> None:
     """Find the moment in a video that a sentence describes."""

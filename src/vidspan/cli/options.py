@@ -1,21 +1,34 @@
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from vidspan.core.quality import Quality
+from vidspan.models.config import DEFAULT_MODEL
 
 PATH = click.Path(readable=False, path_type=Path)  # whoever opens it gives a better message
 
-model = click.option("--model", help="The grounder, or a run's folder.", show_default="similarity")
-encoder = click.option(
-    "--encoder", help="A CLIP-like transformers model, by name or folder.", show_default="SigLIP 2"
+model = click.option(
+    "--model", help="demaformer, msdetr, similarity, or a run's folder.", show_default=DEFAULT_MODEL
 )
-quality = click.option(
+encoder = click.option(
+    "--encoder",
+    help="A CLIP-like transformers model, by name or folder.",
+    show_default="the model's own, or SigLIP 2",
+)
+quality_option = partial(
+    click.option,
     "--quality",
     type=click.Choice(Quality, case_sensitive=False),
     help="How many frames are encoded.",
-    show_default="the best that is stored, or else balanced",
+)
+quality = quality_option(show_default="the best that is stored, or else balanced")
+min_score = click.option(
+    "--min-score",
+    type=float,
+    help="Leave out moments that score less.",
+    show_default="the model's own",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")

@@ -13,6 +13,12 @@ from vidspan.core.extras import needs_extra
 from vidspan.core.machine import spare_page_faults
 from vidspan.core.progress import on_standard_error
 
+_VERDICTS = {
+    "better": "The new model is better than the default. Give its folder to --model.",
+    "unclear": "The new model scores higher, but that may be luck. More videos would tell.",
+    "no better": "The new model is no better than the default. Keep the default, or add labels.",
+}
+
 
 def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
@@ -53,10 +59,10 @@ def train(
     seeds: str | None,
     vary: tuple[str, ...],
 ) -> None:
-    """Train a model on a benchmark's features, and score it.
+    """Train a model on your videos or on a benchmark's features, and score it.
 
     RECIPE is a recipe's name or its file. Each KEY=VALUE changes one of its settings, as in
-    data.root=DIR or model.size=small.
+    data.videos=DIR or train.epochs=5.
     """
     numbers = [] if seeds is None else seeds.replace(",", " ").split()
     if seeds is not None and not (numbers and all(map(str.isdecimal, numbers))):
@@ -83,6 +89,9 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
         yield "Trained. There is no validation or test split to score."
     for split, report in metrics["last"].items():
         yield f"The {split} split, last epoch\n{report_table(report)}"
+    if comparison := metrics.get("against_default"):
+        yield f"Beside the default, on the held-out videos\n{study_table(comparison['rows'])}"
+        yield _VERDICTS[comparison["verdict"]]
     if choice := metrics.get("choice"):
         for split, report in metrics["chosen"].items():
             yield f"The {split} split, epoch chosen on {choice['on']}\n{report_table(report)}"

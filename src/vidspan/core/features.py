@@ -1,6 +1,7 @@
 """What encoders make and grounders read. Times are seconds as a player shows them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class PictureChange:
     whole: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) over the whole picture
     local: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) where it changed most
 
+    @cached_property
     def cut_strength(self) -> Floats:
         """(steps,): how far each step stands out from the motion around it; 0 for most."""
         if not len(self.times):

@@ -4,7 +4,8 @@ import json
 import os
 import secrets
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_to(out: Path) -> Iterator[None]:
+    """Goes round the writing of what a command's --out names."""
+    try:
+        yield
+    except OSError as error:
+        raise VidspanError(
+            f"{out}: cannot be written ({reason(error)}). Make room, or give another --out."
+        ) from error
 
 
 def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:

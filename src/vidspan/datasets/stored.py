@@ -20,6 +20,7 @@ from vidspan.encoders.source import resolve
 _Read = TypeVar("_Read")
 _MOST_LENGTH_DIFFERENCE = 0.1  # between a video's sources, as a share of the longest
 _FAULTS_SHOWN = 40
+_TOO_LONG = 2.0  # times the longest training video
 _NO_TEXT = Tokens((), np.zeros((1, 1), np.float32))
 
 
@@ -31,14 +32,18 @@ class StoredFeatures:
         examples: Sequence[Example],
         progress: Progress = SILENT,
         room: float = 2 * 2**30,
+        longest: float | None = None,
     ) -> None:
-        """Features are kept in memory up to `room` bytes. The others are read each time."""
+        """Features are kept in memory up to `room` bytes. The others are read each time.
+
+        A video that is far longer than `longest` is not averaged down to the layout's `max_clips`.
+        """
         if not root.is_dir():
             raise VidspanError(f"{root}: no such folder. Give the folder of the features.")
         self._layout, self._root, self._progress = layout, root, progress
         self._videos: dict[str, VideoFeatures] = {}
         self._token_files: dict[tuple[QueryId, str], Tokens] = {}
-        self._room = room
+        self._room, self._longest = room, longest
         self.text_source = layout.text  # with its revision, if it is a model on the hub
         self._sentences = self._encode(list(dict.fromkeys(e.query for e in examples)))
 
@@ -47,16 +52,12 @@ class StoredFeatures:
             return known
         pictures = self._join(example, self._layout.video)
         sound = self._join(example, self._layout.audio) if self._layout.audio else None
-        edges = np.linspace(0, 1, min(len(pictures), self._layout.max_clips) + 1)
-        if sound is not None:
-            sound = fit_rows(align_rows(sound, len(pictures)), len(edges) - 1)
         duration = example.duration or float(len(pictures))  # rated clips may have no times
-        pictures = fit_rows(pictures, len(edges) - 1)
-        if self._layout.endpoints:
-            pictures = np.hstack([pictures, between(edges)], dtype=np.float32)
-        edges *= duration
-        video = VideoFeatures(pictures, between(edges).mean(axis=1), edges, audio=sound)
-        if self._take_room(pictures.nbytes + (0 if sound is None else sound.nbytes)):
+        most = len(pictures) if is_too_long(duration, self._longest) else self._layout.max_clips
+        video = fitted(pictures, sound, duration, most, endpoints=self._layout.endpoints)
+        if self._take_room(
+            video.embeddings.nbytes + (0 if video.audio is None else video.audio.nbytes)
+        ):
             self._videos[example.video] = video
         return video
 
@@ -145,6 +146,24 @@ class StoredFeatures:
             self.text_source = f"{source.name}@{source.revision}"
         tokens = model_tokens(source, sentences, self._layout.max_tokens, self._progress)
         return dict(zip(sentences, tokens, strict=True))
+
+
+def is_too_long(duration: float, longest: float | None) -> bool:
+    return longest is not None and duration > _TOO_LONG * longest
+
+
+def fitted(
+    pictures: Floats, sound: Floats | None, duration: float, most: int, *, endpoints: bool
+) -> VideoFeatures:
+    """Rows that divide a video evenly, as at most `most` clips."""
+    edges = np.linspace(0, 1, min(len(pictures), most) + 1)
+    if sound is not None:
+        sound = fit_rows(align_rows(sound, len(pictures)), len(edges) - 1)
+    pictures = fit_rows(pictures, len(edges) - 1)
+    if endpoints:
+        pictures = np.hstack([pictures, between(edges)], dtype=np.float32)
+    edges *= duration
+    return VideoFeatures(pictures, between(edges).mean(axis=1), edges, audio=sound)
 
 
 def describe_faults(faults: list[tuple[str, str]]) -> str:

@@ -1,4 +1,4 @@
-"""Converted encoders: made once, and safe to delete."""
+"""Converted models: made once, and safe to delete."""
 
 import hashlib
 import os
@@ -21,11 +21,25 @@ from vidspan.encoders.text import TextEncoder
 _CONVERTER = "vidspan.encoders.conversion"
 
 
+def cache_folder() -> Path:
+    cache = os.environ.get("VIDSPAN_CACHE") or platformdirs.user_cache_dir("vidspan", False)
+    return Path(cache).expanduser()
+
+
+def run_converter(module: str, source: Path, target: Path) -> str:
+    """Gives the cause of its failure, or nothing."""
+    command = [sys.executable, "-P", "-m", module, str(source), str(target)]
+    ended = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if ended.returncode <= 0 or not ended.stderr.strip():
+        return "stopped by the system" if ended.returncode else ""
+    return ended.stderr.strip().splitlines()[-1].rstrip(".")
+
+
 def converted(source: Source, progress: Progress) -> Path:
     """The folder of the converted encoder. If it exists already, the original is not needed."""
-    cache = Path(os.environ.get("VIDSPAN_CACHE") or platformdirs.user_cache_dir("vidspan", False))
+    cache = cache_folder()
     key = hashlib.sha256(f"{source.name}@{source.revision}".encode()).hexdigest()[:16]
-    folder = cache.expanduser() / "encoders" / f"{key}-v{CONVERSION_VERSION}"
+    folder = cache / "encoders" / f"{key}-v{CONVERSION_VERSION}"
     try:
         if not folder.is_dir():
             original = source.fetch()
@@ -45,11 +59,7 @@ def _convert(source: Source, original: Path, folder: Path) -> None:
     unfinished = folder.with_suffix(".unfinished")
     unfinished.mkdir(exist_ok=True)
     try:
-        command = [sys.executable, "-P", "-m", _CONVERTER, str(original), str(unfinished)]
-        ended = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if ended.returncode:
-            killed = ended.returncode < 0 or not ended.stderr.strip()
-            cause = "stopped by the system" if killed else ended.stderr.splitlines()[-1]
+        if cause := run_converter(_CONVERTER, original, unfinished):
             raise VidspanError(
                 f"The encoder {source} cannot be prepared ({cause}). It must be a CLIP-like "
                 f"transformers model, with room for it in memory and in {folder.parent}."

@@ -1,19 +1,17 @@
 """Converts a transformers model for OpenVINO: `python -m vidspan.encoders.conversion FROM TO`.
 
-This is a program of its own so that torch's memory is given back when it is done. On failure its
-last line of output is the cause.
+This is a program of its own so that torch's memory is given back when it is done.
 """
 
 import json
 import math
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from vidspan.core.errors import reason
+from vidspan.encoders.conversion_program import as_program, trace
 from vidspan.encoders.manifest import PICTURE_TOWER, TEXT_TOWER, TEXT_WEIGHTS, TOKEN_TABLE, Manifest
 from vidspan.encoders.openvino_runtime import import_openvino
 from vidspan.encoders.references import REFERENCE_SENTENCES
@@ -31,7 +29,7 @@ def convert(source: Path, target: Path) -> None:
     openvino = import_openvino()
 
     picture = torch.zeros(1, manifest.picture_height, manifest.picture_width, 3, dtype=torch.uint8)
-    graph = _trace(PictureTower(model, manifest), [picture], [list(picture.shape)])
+    graph = trace(PictureTower(model, manifest), [picture], [list(picture.shape)])
     _spell_out_gelu(graph)
     openvino.save_model(graph, target / PICTURE_TOWER, compress_to_fp16=False)
 
@@ -47,15 +45,10 @@ def convert(source: Path, target: Path) -> None:
     table = tower.take_token_table()
     np.save(target / TOKEN_TABLE, table.half().numpy())
     inputs = [table[text.input_ids], text.input_ids, text.attention_mask]
-    graph = _trace(tower, inputs, [[-1, *tensor.shape[1:]] for tensor in inputs])
+    graph = trace(tower, inputs, [[-1, *tensor.shape[1:]] for tensor in inputs])
     _move_weights_to_inputs(graph, target / TEXT_WEIGHTS)
     openvino.save_model(graph, target / TEXT_TOWER, compress_to_fp16=False)
     save_tokenizer(tokenizer.backend_tokenizer, target)
-
-
-def _trace(tower: torch.nn.Module, examples: list[torch.Tensor], shapes: list[list[int]]) -> Any:
-    with torch.no_grad():
-        return import_openvino().convert_model(tower.eval(), example_input=examples, input=shapes)
 
 
 def _spell_out_gelu(graph: Any) -> None:
@@ -112,7 +105,4 @@ def _picture_settings(source: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    try:
-        convert(Path(sys.argv[1]), Path(sys.argv[2]))
-    except Exception as error:
-        sys.exit(reason(error))
+    as_program(convert)

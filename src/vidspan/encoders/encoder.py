@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +88,12 @@ class Encoder:
                 return torch_runtime.PictureRuntime(self.source.fetch(), self._manifest, device)
         with self._loading() as folder:
             return openvino_runtime.PictureRuntime(folder / PICTURE_TOWER)
+
+
+@lru_cache(maxsize=1)
+def encoder_for(source: Source) -> Encoder:
+    """The latest stays loaded."""
+    return Encoder(source)
 
 
 def _may_have_gpu() -> bool:

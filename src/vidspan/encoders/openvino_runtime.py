@@ -27,26 +27,38 @@ def _compile(path: Path, settings: dict[str, str]) -> Any:
     return import_openvino().Core().compile_model(path, "CPU", settings)
 
 
-def _infer(request: Any, inputs: Any) -> Floats:
+def _infer(request: Any, inputs: Any) -> list[Floats]:
     with _converting:
         request.start_async(inputs)
     request.wait()
     with _converting:
-        return np.array(request.get_output_tensor().data)
+        return [np.array(tensor.data) for tensor in request.output_tensors]
 
 
 def _has_bf16() -> bool:
     return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-class TextRuntime:
+class SmallRuntime:
+    """One call at a time, on all cores, in float32."""
+
+    def __init__(self, graph: Path) -> None:
+        model = _compile(graph, {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_MMAP": "NO"})
+        self._request, self._in_use = model.create_infer_request(), threading.Lock()
+        self._names = {name for port in model.inputs for name in port.names}
+
+    def run(self, given: dict[str, NDArray[Any]]) -> list[Floats]:
+        # Conversion drops the inputs that a model does not use.
+        used = {name: array for name, array in given.items() if name in self._names and array.size}
+        with self._in_use:
+            return _infer(self._request, used)
+
+
+class TextRuntime(SmallRuntime):
     """Its weights are inputs, mapped from files. As constants they take a second to repack."""
 
     def __init__(self, graph: Path, weights: Path) -> None:
-        # Always float32: casting the weights would take longer than a few queries do.
-        model = _compile(graph, {"INFERENCE_PRECISION_HINT": "f32"})
-        self._request, self._in_use = model.create_infer_request(), threading.Lock()
-        self._names = {name for port in model.inputs for name in port.names}
+        super().__init__(graph)  # casting the weights to bf16 would take longer than a few queries
         # OpenVINO shares only arrays that are writable. Nothing is written to them.
         self._weights = {n: np.load(weights / n, "c") for n in self._names if n.endswith(".npy")}
         with _converting:
@@ -55,11 +67,7 @@ class TextRuntime:
 
     def encode(self, vectors: Floats, tokens: NDArray[np.int64], mask: NDArray[np.int64]) -> Floats:
         """See `towers.TextTower`."""
-        given = {"vectors": vectors, "tokens": tokens, "mask": mask}
-        # Conversion drops the inputs that a model does not use.
-        used = {name: array for name, array in given.items() if name in self._names}
-        with self._in_use:
-            return _infer(self._request, used)
+        return self.run({"vectors": vectors, "tokens": tokens, "mask": mask})[0]
 
 
 class PictureRuntime:
@@ -78,4 +86,4 @@ class PictureRuntime:
     def encode(self, pictures: Pixels) -> Floats:
         if not hasattr(self._of_thread, "request"):
             self._of_thread.request = self._model.create_infer_request()
-        return _infer(self._of_thread.request, [pictures])
+        return _infer(self._of_thread.request, [pictures])[0]

@@ -117,7 +117,7 @@ class Sampler:
 
 def clip_edges(times: Floats, new_since: Floats, change: PictureChange) -> Floats:
     """Where each encoded frame's clip gives way to the next: on a cut, if there is one between."""
-    inner, strength = (new_since[1:] + times[1:]) / 2, change.cut_strength()
+    inner, strength = (new_since[1:] + times[1:]) / 2, change.cut_strength
     # Amid motion, a change may stand out only some looks after its cut.
     long_before = np.maximum(times[:-1], times[1:] - _LOOKS_REMEMBERED)
     bounds = np.searchsorted(change.times, [long_before, new_since[1:], times[1:]], side="right")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 from vidspan.core.errors import VidspanError, excerpt, reason
 
@@ -34,6 +35,51 @@ class Source:
     def fetch(self) -> Path:
         """The folder with the model's files, downloaded if need be."""
         return self.folder or _snapshot(self.name, self.revision)
+
+    def is_same_as(self, other: "Source") -> bool:
+        return (self.name, self.revision) == (other.name, other.revision)
+
+    def described(self) -> str:
+        return f"{self} (revision {self.revision[:8]})"
+
+    def to_json(self) -> dict[str, str]:
+        where = {"folder": str(self.folder.resolve())} if self.folder else {}
+        return {"name": self.name, "revision": self.revision} | where
+
+    @classmethod
+    def from_json(cls, noted: Any) -> Self:
+        folder = Path(noted["folder"]) if "folder" in noted else None
+        return cls(noted["name"], noted["revision"], folder)
+
+    def as_it_is_now(self) -> "Source":
+        """A folder may have been changed or moved since a checkpoint noted it."""
+        if self.folder and not self.folder.is_dir():
+            raise VidspanError(
+                f"{self.folder}: the model was trained with the encoder in this folder, which is "
+                "gone. Put it back, or correct its path in the model's config.json."
+            )
+        return resolve(str(self.folder)) if self.folder else self
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """The models that make a grounder's inputs."""
+
+    picture: Source  # which also encodes queries
+    sound: Source | None = None
+
+    @classmethod
+    def named(cls, picture: str | None = None, sound: str | None = None) -> Self:
+        seeing = resolve(DEFAULT_ENCODER if picture is None else picture)
+        return cls(seeing, None if sound is None else resolve(sound))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"picture": self.picture.to_json(), "sound": self.sound and self.sound.to_json()}
+
+    @classmethod
+    def from_json(cls, noted: Any) -> Self:
+        sound = Source.from_json(noted["sound"]) if noted["sound"] else None
+        return cls(Source.from_json(noted["picture"]), sound)
 
 
 def resolve(encoder: str) -> Source:

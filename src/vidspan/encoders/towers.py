@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from vidspan.encoders.manifest import TOKENIZER, Manifest
 
 
-def load_pretrained(folder: Path, optional: str | None = None) -> Any:
+def load_pretrained(folder: Path, optional: str | None = None, kind: Any = None) -> Any:
     """Weights whose names start with `optional` may be absent."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model, report = transformers.AutoModel.from_pretrained(
+    model, report = (kind or transformers.AutoModel).from_pretrained(
         folder,
         dtype=torch.float32,
         use_safetensors=True,

@@ -69,5 +69,6 @@ def _keys(name: str) -> list[str]:
     """What a name may refer to, from the most to the least exact."""
     path = PurePosixPath(_normal(name))
     stem = path.stem if path.suffix.lower() in VIDEO_SUFFIXES else path.name
+    bare = str(path.parent / stem)  # a feature file has another suffix
     # ActivityNet's ids start with "v_", and its downloaded files often do not.
-    return [str(path), path.name, stem, stem.removeprefix("v_"), f"v_{stem}"]
+    return [str(path), path.name, bare, stem, stem.removeprefix("v_"), f"v_{stem}"]

@@ -18,11 +18,12 @@ from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.features import FeatureSpec, VideoFeatures
 from vidspan.core.files import write_atomically
 from vidspan.core.locks import try_to_lock
-from vidspan.core.progress import SILENT, Progress
+from vidspan.core.progress import SILENT, Progress, Report
 from vidspan.core.quality import Quality
 from vidspan.encoders.encoder import Encoder
 from vidspan.encoders.video import SECONDS_BETWEEN_SAVES, Unfinished, encode_video
-from vidspan.library import feature_file
+from vidspan.library import array_file, feature_file
+from vidspan.library.array_file import Arrays, Contents
 from vidspan.library.fingerprint import file_state, fingerprint
 from vidspan.media.container import probe_duration
 
@@ -63,11 +64,28 @@ class FeatureStore:
             warn(f"{video}: {features.damage}. Only what could be decoded is searched.")
         return features
 
-    def _file(self, content: str, spec: FeatureSpec) -> Path:
+    def stream(
+        self,
+        video: Path,
+        name: str,
+        spec: FeatureSpec,
+        duration: float,
+        make: Callable[[Report], Arrays],
+    ) -> Contents:
+        """Any stream but the picture. It is made in one go, and `make` reports in seconds."""
+        state = file_state(video)
+        file = self._file(fingerprint(video, self._home / "paths", self._progress), spec, name)
+        if stored := self._read(array_file.read, file, spec):
+            return stored
+        with self._turn_to_encode(video, file):
+            if stored := self._read(array_file.read, file, spec, quietly=True):
+                return stored
+            with self._progress.task(f"Listening to {video.name}", duration) as report:
+                return self._keep(video, state, file, Contents(make(report), spec))
+
+    def _file(self, content: str, spec: FeatureSpec, name: str = "picture") -> Path:
         settings = hashlib.sha256(json.dumps(asdict(spec), sort_keys=True).encode()).hexdigest()
-        return (
-            self._home / "videos" / content[:2] / content / f"picture-{settings[:16]}.safetensors"
-        )
+        return self._home / "videos" / content[:2] / content / f"{name}-{settings[:16]}.safetensors"
 
     def _encode(
         self, video: Path, state: list[int], encoder: Encoder, quality: Quality, file: Path
@@ -85,13 +103,18 @@ class FeatureStore:
             features = encode_video(
                 video, encoder, quality, resume=resume, save=save, report=report
             )
+        # Rounded as the file rounds them, so that a video's first search agrees with later ones.
+        kept = self._keep(video, state, file, feature_file.contents_of(features, spec))
+        return feature_file.features_in(kept)
+
+    def _keep(self, video: Path, state: list[int], file: Path, contents: Contents) -> Contents:
         if file_state(video) == state:
             with self._writing():
-                write_atomically(file, feature_file.serialise(features, spec))
-                partial.unlink(missing_ok=True)
+                write_atomically(file, contents.serialise())
+                _partial(file).unlink(missing_ok=True)
         else:
             warn(f"{video}: the file changed while it was read, so its features were not stored.")
-        return feature_file.as_stored(features)
+        return contents
 
     def _read(
         self,
@@ -105,7 +128,7 @@ class FeatureStore:
             return read(file, spec)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (feature_file.DamagedFileError, OSError):
+        except (array_file.DamagedFileError, OSError):
             if not quietly:
                 warn(f"{file}: these stored features cannot be read, so they are made again.")
             return None

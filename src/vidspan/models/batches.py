@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.spans import nms
+from vidspan.core.spans import Floats, nms
+from vidspan.models.cues import network as cue_network
+from vidspan.models.cues.windows import WindowInputs, WindowOutputs
 from vidspan.models.grounder import Grounding, probability
-from vidspan.models.network import Inputs, Network, Outputs
+from vidspan.models.network import Inputs, Network, Outputs, Targets
 
 _SHORTEST = 1e-3  # of the video; a span that lies outside it still needs some length
 
@@ -40,12 +42,16 @@ def as_inputs(
     )
 
 
-def run(
-    network: Network, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures]
-) -> Outputs:
+def as_targets(windows: Sequence[Floats], saliency: Sequence[Floats]) -> Targets:
+    spans, counts = padded(windows)
+    if not spans.shape[1]:  # the losses need at least a slot
+        spans = spans.new_zeros(len(windows), 1, 2)
+    return Targets(spans, counts, padded(saliency)[0])
+
+
+def run(network: Network, inputs: Inputs) -> Outputs:
     """Without dropout or gradients, wherever the network lies."""
     device, was_training = next(network.parameters()).device, network.training
-    inputs = as_inputs(videos, queries)
     network.eval()
     try:
         with torch.no_grad():
@@ -55,10 +61,19 @@ def run(
     return outputs
 
 
+def window_inputs(windows: WindowInputs) -> Inputs:
+    return cue_network.as_inputs(*map(torch.from_numpy, windows))
+
+
+def run_windows(network: Network, windows: WindowInputs) -> WindowOutputs:
+    outputs = cue_network.window_outputs(run(network, window_inputs(windows)))
+    return WindowOutputs(*(tensor.cpu().numpy() for tensor in outputs))
+
+
 def ground_batch(
     network: Network, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
 ) -> list[Grounding]:
-    outputs = run(network, videos, queries)
+    outputs = run(network, as_inputs(videos, queries))
     arrays = (t.cpu().double().numpy() for t in (outputs.spans, outputs.scores, outputs.saliency))
     groundings = []
     for video, spans, logits, saliency in zip(videos, *arrays, strict=True):

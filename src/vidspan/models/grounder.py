@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
+from vidspan.encoders.source import Encoders
 
 if TYPE_CHECKING:  # pydantic is slow to import
     from vidspan.datasets.layouts import Layout
@@ -33,6 +35,17 @@ class Grounder(Protocol):
     @property
     def layout(self) -> "Layout | None":
         """The feature files that it reads, or None if it reads what an encoder makes."""
+
+    @property
+    def longest(self) -> float | None:
+        """Seconds: of the videos in that layout that it was trained on, if that is known."""
+
+    @property
+    def encoders(self) -> Encoders | None:
+        """Those that it was trained with, or None if any will do."""
+
+    def prepare(self, progress: Progress) -> None:
+        """Does any slow work that is needed only once. `ground` would do it too, but silently."""
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
         """The best `count` moments, however low they score, and always at least one."""

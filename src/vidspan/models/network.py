@@ -48,6 +48,7 @@ class Outputs:
 class Network(nn.Module):
     """`forward` takes `Inputs` and gives `Outputs`."""
 
+    width: int  # of `Outputs.representations`
     nms: float = 1.0  # answers may overlap by up to this IoU
 
 

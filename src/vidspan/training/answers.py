@@ -1,16 +1,21 @@
 """A network's predictions for a split, and the figures by which they are compared."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from vidspan.core.spans import pairwise_iou
 from vidspan.datasets.example import Example, Protocol
 from vidspan.datasets.predictions import Prediction
-from vidspan.datasets.stored import StoredFeatures
 from vidspan.metrics import blind
 from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.metrics.scoring import Scores
-from vidspan.models.batches import ground_batch
-from vidspan.models.network import Network
+from vidspan.models.calibration import Calibration, fit_calibration
+from vidspan.models.checkpoint import Checkpoint
 from vidspan.models.predictions import as_prediction
+from vidspan.training.data import Data, true_windows
+from vidspan.training.footage import is_present
+from vidspan.training.settings import FootageSettings
 
 # The figures that tables show. Epochs are chosen by the first.
 HEADLINES = {
@@ -25,18 +30,37 @@ HEADLINES = {
     Protocol.YOUTUBE: ("mAP",),
 }
 _BATCH = 32
+_MOMENTS_CALIBRATED = 3  # for each query
 
 
-def predict(
-    network: Network, features: StoredFeatures, examples: list[Example]
-) -> list[Prediction]:
+def predict(checkpoint: Checkpoint, data: Data, examples: list[Example]) -> list[Prediction]:
     predictions: list[Prediction] = []
     for first in range(0, len(examples), _BATCH):
         batch = examples[first : first + _BATCH]
-        videos, queries = list(map(features.video, batch)), list(map(features.query, batch))
-        found = ground_batch(network, videos, queries, WINDOWS_SCORED)
+        videos = list(map(data.features.video, batch))
+        queries = list(map(data.features.query, batch))
+        found = checkpoint.ground_each(videos, queries, WINDOWS_SCORED)
         predictions += map(as_prediction, batch, videos, found)
     return predictions
+
+
+def calibrated(checkpoint: Checkpoint, data: Data) -> Checkpoint:
+    """Fitted on the validation split. Without true moments there, it stays as it is."""
+    examples = [e for e in data.splits.get("validation", []) if e.windows is not None] + data.absent
+    if not any(map(is_present, examples)):
+        return checkpoint
+    predictions = predict(replace(checkpoint, calibration=Calibration()), data, examples)
+    scores, hits = [], []
+    for example, prediction in zip(examples, predictions, strict=True):
+        assert prediction.windows is not None
+        best = prediction.windows[:_MOMENTS_CALIBRATED]
+        scores.append(best[:, 2])
+        overlaps = pairwise_iou(best[:, :2], true_windows(example)).max(axis=1, initial=0)
+        hits.append(1.0 * (overlaps >= 0.5))
+    answered = data.settings.answered if isinstance(data.settings, FootageSettings) else 1.0
+    present = list(map(is_present, examples))
+    fitted = fit_calibration(scores, hits, present, answered, checkpoint.calibration)
+    return replace(checkpoint, calibration=fitted)
 
 
 def headlines(scores: Scores) -> dict[str, float]:

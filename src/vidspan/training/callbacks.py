@@ -9,12 +9,12 @@ from torch import Tensor
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.progress import Report
-from vidspan.datasets.stored import StoredFeatures
 from vidspan.metrics.scoring import score
+from vidspan.models.checkpoint import Checkpoint
 from vidspan.training.answers import headlines, predict
+from vidspan.training.data import Data
 from vidspan.training.module import Training
 from vidspan.training.settings import TrainSettings
-from vidspan.training.splits import Splits
 
 
 class ShowProgress(Callback):
@@ -31,10 +31,10 @@ class KeepHistory(Callback):
     The test split is looked at during training only if the epoch is to be chosen on it.
     """
 
-    def __init__(self, features: StoredFeatures, splits: Splits, settings: TrainSettings) -> None:
-        self._features, self._settings = features, settings
+    def __init__(self, checkpoint: Checkpoint, data: Data, settings: TrainSettings) -> None:
+        self._checkpoint, self._data, self._settings = checkpoint, data, settings
         watched = ("validation", settings.choose_epoch)
-        self._splits = {name: examples for name, examples in splits.items() if name in watched}
+        self._splits = {name: examples for name, examples in data.splits.items() if name in watched}
         self.epochs: list[dict[str, float]] = []
         self.best: tuple[float, int, dict[str, Tensor]] | None = None  # figure, epoch and weights
 
@@ -48,7 +48,7 @@ class KeepHistory(Callback):
         epoch, settings = trainer.current_epoch + 1, self._settings
         is_due = epoch % settings.score_every == 0 or epoch == settings.epochs
         for split, examples in self._splits.items() if is_due else ():
-            figures = headlines(score(predict(module.network, self._features, examples), examples))
+            figures = headlines(score(predict(self._checkpoint, self._data, examples), examples))
             noted |= {f"{split}/{name}": figure for name, figure in figures.items()}
             figure = next(iter(figures.values()))
             if split == settings.choose_epoch and (self.best is None or figure > self.best[0]):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,15 @@ from vidspan.core.spans import Floats, as_spans
 from vidspan.datasets.arrays import align_rows
 from vidspan.datasets.example import Example, Protocol
 from vidspan.datasets.stored import StoredFeatures, describe_faults
-from vidspan.models.batches import as_inputs, padded
+from vidspan.models.batches import as_inputs, as_targets, padded
 from vidspan.models.checkpoint import widths_of
 from vidspan.models.network import Inputs, Targets
-from vidspan.training.settings import DataSettings
+from vidspan.training.absence import with_absent
+from vidspan.training.background import background_for
+from vidspan.training.cue_batches import CueBatcher
+from vidspan.training.footage import Footage, is_present, load_footage
+from vidspan.training.recipe import Recipe
+from vidspan.training.settings import DataSettings, FootageSettings
 from vidspan.training.splits import Splits, only, read_splits
 
 _Labels = tuple[Floats, Floats, NDArray[np.int64]]  # windows, saliency and words
@@ -30,13 +35,20 @@ _MOST_WORDS = 2000  # that the masked-word head tells apart; the others share cl
 
 @dataclass(frozen=True)
 class Data:
-    settings: DataSettings
+    settings: DataSettings | FootageSettings
     splits: Splits
-    features: StoredFeatures
+    features: StoredFeatures | Footage
+    absent: list[Example] = field(default_factory=list)  # held out, with no answer to score
+
+    @property
+    def is_per_category(self) -> bool:
+        return isinstance(self.settings, DataSettings) and self.settings.per_category
 
 
-def load_data(settings: DataSettings, progress: Progress, processes: int) -> Data:
+def load_data(settings: DataSettings | FootageSettings, progress: Progress, processes: int) -> Data:
     """`processes` is the number on this machine that each load a copy."""
+    if isinstance(settings, FootageSettings):
+        return _of_footage(settings, progress)
     root = Path(settings.root)
     if not root.is_dir():
         raise VidspanError(f"data.root: there is no folder {root}. Check the path.")
@@ -54,7 +66,28 @@ def load_data(settings: DataSettings, progress: Progress, processes: int) -> Dat
     return Data(settings, splits, features)
 
 
-class Batcher:
+def _of_footage(settings: FootageSettings, progress: Progress) -> Data:
+    footage, given = load_footage(settings, progress)
+    splits = {"train": with_absent(given["train"], given["train"], footage, settings.absent)}
+    held = with_absent(given.get("validation", []), footage.examples, footage, settings.absent)
+    if held:
+        splits["validation"] = list(filter(is_present, held))
+    return Data(settings, splits, footage, [e for e in held if not is_present(e)])
+
+
+def make_batcher(recipe: Recipe, data: Data) -> "Batcher":
+    if isinstance(data.features, StoredFeatures):
+        return LayoutBatcher(data.features, data.splits["train"])
+    assert recipe.cues
+    assert isinstance(data.settings, FootageSettings)
+    footage, examples, settings = data.features, data.splits["train"], recipe.train
+    background = background_for(settings.start_from, footage, examples)
+    return CueBatcher(
+        footage, examples, recipe.cues, background, data.settings.remix, settings.seed
+    )
+
+
+class LayoutBatcher:
     """Turns training examples into a network's inputs and targets."""
 
     def __init__(self, features: StoredFeatures, examples: Sequence[Example]) -> None:
@@ -76,10 +109,7 @@ class Batcher:
         inputs = as_inputs(videos, queries, pinned=pinned)
         if self._classes:
             inputs = inputs._replace(words=padded(words)[0])
-        windows, counts = padded(fractions)
-        if not windows.shape[1]:  # the losses need at least a slot
-            windows = windows.new_zeros(len(examples), 1, 2)
-        return inputs, Targets(windows, counts, padded(saliency)[0])
+        return inputs, as_targets(fractions, saliency)
 
     def _labels(self, example: Example, video: VideoFeatures, query: QueryFeatures) -> _Labels:
         if example not in self._known:
@@ -89,6 +119,9 @@ class Batcher:
                 np.array([self._classes.get(word, 0) for word in query.tokens.words], np.int64),
             )
         return self._known[example]
+
+
+Batcher = LayoutBatcher | CueBatcher
 
 
 def true_windows(example: Example) -> Floats:

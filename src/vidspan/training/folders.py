@@ -16,7 +16,8 @@ FORMAT_VERSION = 1  # of the history, the metrics and a study's table
 RECIPE, METRICS, HISTORY, RESUME = "recipe.json", "metrics.json", "history.json", "resume.ckpt"
 _LOCK = ".lock"
 # These may change between a kill and a resume, as they do not affect the result.
-_INCIDENTAL = {"data.root", "data.annotations", "train.workers", "train.save_seconds"}
+_PLACES = {"data.root", "data.annotations", "data.videos", "data.features"}
+_INCIDENTAL = _PLACES | {"train.workers", "train.save_seconds"}
 
 
 def predictions(folder: Path, split: str, epoch: str) -> Path:

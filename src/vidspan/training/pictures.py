@@ -12,11 +12,11 @@ from vidspan.core.errors import printable
 from vidspan.core.features import VideoFeatures
 from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example
-from vidspan.datasets.stored import StoredFeatures
-from vidspan.models.batches import ground_batch, run
+from vidspan.models.batches import as_inputs, run
+from vidspan.models.checkpoint import Checkpoint
 from vidspan.models.grounder import Grounding, probability
-from vidspan.models.network import Network, Outputs
-from vidspan.training.data import true_saliency, true_windows
+from vidspan.models.network import Outputs
+from vidspan.training.data import Data, true_saliency, true_windows
 
 _TRUE, _PREDICTED, _OTHER = "#d55e00", "#0072b2", "#b0b0b0"
 _WINDOWS_DRAWN = 3
@@ -37,15 +37,16 @@ def draw_curves(epochs: list[dict[str, float]], path: Path) -> None:
     _save(figure, path)
 
 
-def draw_query(network: Network, features: StoredFeatures, example: Example, path: Path) -> None:
-    video, query = features.video(example), features.query(example)
-    outputs = run(network, [video], [query])
-    (found,) = ground_batch(network, [video], [query], _WINDOWS_DRAWN)
-    rows = [["saliency", "clips"]]
-    rows += [["windows", "clips"]] * (example.windows is not None)
-    rows += [["anchors", "clips"]] * (outputs.earlier_spans is not None)
-    figure = Figure(figsize=(12, max(2.2 * len(rows), 4)), layout="constrained")
-    panels = figure.subplot_mosaic(rows, width_ratios=[2, 1])  # type: ignore[arg-type]
+def draw_query(checkpoint: Checkpoint, data: Data, example: Example, path: Path) -> None:
+    video, query = data.features.video(example), data.features.query(example)
+    (found,) = checkpoint.ground_each([video], [query], _WINDOWS_DRAWN)
+    # A network that reads cues sees one window at a time, so has no view of the whole to draw.
+    outputs = None if checkpoint.cues else run(checkpoint.network, as_inputs([video], [query]))
+    names = ["saliency", *["windows"] * (example.windows is not None)]
+    names += ["anchors"] * (outputs is not None and outputs.earlier_spans is not None)
+    figure = Figure(figsize=(12, max(2.2 * len(names), 4)), layout="constrained")
+    rows = [[name, name, "clips" if outputs else name] for name in names]
+    panels = figure.subplot_mosaic(rows)  # type: ignore[arg-type]
     title = textwrap.shorten(printable(f"{example.video}: {example.query}"), 130)
     figure.suptitle(title, parse_math=False)
 
@@ -53,12 +54,13 @@ def draw_query(network: Network, features: StoredFeatures, example: Example, pat
     _saliency(panels["saliency"], video, found, truth)
     if "windows" in panels:
         _windows(panels["windows"], found, true_windows(example))
-    if "anchors" in panels:
+    if outputs and "anchors" in panels:
         _anchors(panels["anchors"], outputs, video.duration, true_windows(example))
-    for name, _ in rows:
+    for name in names:
         panels[name].set_xlim(0, video.duration)
-    panels[rows[-1][0]].set_xlabel("seconds")
-    _clips(panels["clips"], outputs.representations[0].cpu().numpy(), truth)
+    panels[names[-1]].set_xlabel("seconds")
+    if outputs:
+        _clips(panels["clips"], outputs.representations[0].cpu().numpy(), truth)
     _save(figure, path)
 
 

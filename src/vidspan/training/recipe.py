@@ -13,11 +13,12 @@ from vidspan.core.files import read_versioned, write_versioned
 from vidspan.core.settings import Settings
 from vidspan.datasets.layouts import known_layout
 from vidspan.datasets.text_files import read_text
-from vidspan.training.settings import DataSettings, TrainSettings
+from vidspan.models.cues.settings import CueSettings
+from vidspan.training.settings import DataSettings, FootageSettings, TrainSettings
 
 FORMAT_VERSION = 1
 _SHIPPED = Path(__file__).with_name("recipes")
-_SECTIONS = ("model", "loss", "data", "train")
+_SECTIONS = ("model", "cues", "loss", "data", "train")
 _Tables = dict[str, Any]
 
 
@@ -26,11 +27,13 @@ class Recipe:
     architecture: str
     model: Settings
     loss: Settings
-    data: DataSettings
+    data: DataSettings | FootageSettings
     train: TrainSettings
+    cues: CueSettings | None = None  # for a model that reads raw video
 
     def to_json(self) -> _Tables:
-        tables = {name: getattr(self, name).model_dump(mode="json") for name in _SECTIONS}
+        sections = {name: getattr(self, name) for name in _SECTIONS}
+        tables = {name: own.model_dump(mode="json") for name, own in sections.items() if own}
         return tables | {"model": {"name": self.architecture} | tables["model"]}
 
     def save(self, path: Path) -> None:
@@ -56,17 +59,19 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     if size not in ("paper", "small") or (size == "small" and "small" not in tables):
         raise VidspanError(f"model.size is {excerpt(size)}, and {name} has no such size.")
     tables = _merge(_merge(tables, tables["small"] if size == "small" else {}), changed)
-    model, loss, data, train = (dict(tables.get(section, {})) for section in _SECTIONS)
+    model, cues, loss, data, train = (dict(tables.get(section, {})) for section in _SECTIONS)
     model.pop("size", None)
     kind = architecture(model_name := model.pop("name", None))
-    if data.get("layout"):
+    is_raw = "cues" in tables
+    if data.get("layout") and not is_raw:
         data = known_layout(str(data["layout"]), str(data.get("dataset"))) | data
     return Recipe(
         model_name,
         kind.settings.parse(model, "model"),
         kind.loss_settings.parse(loss, "loss"),
-        DataSettings.parse(data, "data"),
+        (FootageSettings if is_raw else DataSettings).parse(data, "data"),
         TrainSettings.parse(train, "train"),
+        CueSettings.parse(cues, "cues") if is_raw else None,
     )
 
 

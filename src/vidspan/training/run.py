@@ -13,13 +13,16 @@ from vidspan.core.progress import Progress
 from vidspan.datasets.predictions import format_predictions, read_predictions
 from vidspan.metrics.evaluation import report
 from vidspan.metrics.scoring import Scores, protocol_of, score
-from vidspan.models.checkpoint import CONFIG, save_categories
+from vidspan.models.config import CONFIG, save_categories
 from vidspan.training import folders
 from vidspan.training.answers import HEADLINES, best_of_blind_guesses
-from vidspan.training.data import Batcher, Data
-from vidspan.training.fitting import first_weights, fit
+from vidspan.training.comparing import against_default
+from vidspan.training.data import Data, make_batcher
+from vidspan.training.fitting import fit
+from vidspan.training.footage import Footage
 from vidspan.training.recipe import Recipe
 from vidspan.training.splits import only
+from vidspan.training.starting import first_weights
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def run(recipe: Recipe, data: Data, folder: Path, progress: Progress, *, resume:
             if not (part.folder / CONFIG).exists():
                 fit(recipe, part.data, part.folder, part.category, progress)
         if folders.is_first_process():
-            if recipe.data.per_category:
+            if data.is_per_category:
                 _gather(recipe, data, parts, folder)
             metrics = _metrics(recipe, data, parts, folder)
             write_versioned(folder / folders.METRICS, folders.FORMAT_VERSION, metrics)
@@ -53,7 +56,7 @@ def read_scores(folder: Path, data: Data, split: str, epoch: str) -> Scores:
 
 
 def _parts(data: Data, folder: Path) -> list[_Part]:
-    if not data.settings.per_category:
+    if not data.is_per_category:
         return [_Part("", folder, data)]
     categories = sorted({example.category for split in data.splits.values() for example in split})
     if "" in categories:
@@ -75,11 +78,12 @@ def _check(recipe: Recipe, parts: list[_Part]) -> None:
             f"train.choose_epoch is {settings.choose_epoch}, but this run has no such split. "
             "data.hold_out=5 sets videos aside for validation, and scores no test split."
         )
+    if settings.time_warp and recipe.cues:
+        raise VidspanError("train.time_warp is for a benchmark's features. Try data.remix.")
     if settings.batch_size % (devices := settings.devices * settings.machines):
         raise VidspanError(f"train.batch_size must be a multiple of the {devices} devices.")
     for part in parts if settings.start_from else ():
-        batcher = Batcher(part.data.features, part.data.splits["train"])
-        first_weights(recipe, part.data, batcher, part.category)
+        first_weights(recipe, part.data, make_batcher(recipe, part.data), part.category)
 
 
 def scored(recipe: Recipe, data: Data) -> list[tuple[str, str]]:
@@ -106,6 +110,8 @@ def _metrics(recipe: Recipe, data: Data, parts: list[_Part], folder: Path) -> di
     for split, epoch in scored(recipe, data):
         scores = read_scores(folder, data, split, epoch)
         metrics.setdefault(epoch, {})[split] = report(scores).to_json()
+        if isinstance(data.features, Footage):  # the epoch that was kept comes last
+            metrics["against_default"] = against_default(scores, data.features)
     if (split := recipe.train.choose_epoch) != "last":
         figure = HEADLINES[protocol_of(data.splits[split])][0]
         epochs, by_luck = {}, []

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -13,10 +14,25 @@ from pydantic import (
     model_validator,
 )
 
+from vidspan.core.quality import Quality
 from vidspan.core.settings import Settings, Share
 from vidspan.datasets.layouts import Layout
+from vidspan.models.config import CONFIG, SHIPPED_MODELS
 
-_Absolute = Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().resolve()))]
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())
+
+
+def _model(name: str) -> str:
+    return name if name in SHIPPED_MODELS and not Path(name, CONFIG).is_file() else _absolute(name)
+
+
+def _listed(given: object) -> object:
+    return [] if given is None else [given] if isinstance(given, str) else given
+
+
+_Absolute = Annotated[str, AfterValidator(_absolute)]
 _Stride = Annotated[int, Field(ge=2)]
 
 
@@ -44,9 +60,47 @@ class DataSettings(Layout):
     def _check(self) -> Self:
         if sum(given is not None for given in (self.test, self.splits, self.test_every)) > 1:
             raise ValueError("set only one of test, splits and test_every, and the others to none")
-        if self.hold_out and self.fold >= self.hold_out:
-            raise ValueError("fold must be less than hold_out")
+        _check_fold(self.hold_out, self.fold)
         return self
+
+
+class FootageSettings(Settings):
+    """In place of `DataSettings`, for a recipe with `cues`."""
+
+    videos: _Absolute | None = None  # a folder
+    features: _Absolute | None = None  # or one that `vidspan extract` wrote
+    labels: Annotated[tuple[_Absolute, ...], BeforeValidator(_listed)] = ()
+    speech: bool = False  # in place of labels, learn from what is said
+    transcriber: str | None = None  # a Whisper model, for videos without subtitles
+    encoder: str | None = None
+    sound: str | None = None  # an audio model
+    quality: Quality = Quality.BALANCED
+    hold_out: _Stride | None = 5  # validate on every nth video
+    fold: NonNegativeInt = 0  # the first video that is held out
+    remix: Share = 0.0  # of queries, asked of a new video that is made of labelled moments
+    absent: Annotated[float, Field(ge=0, le=0.9)] = 0.2  # of queries, that are to have no answer
+    answered: Share = 0.92  # of held-out queries with an answer, that pass the default min-score
+    limit: PositiveInt | None = None  # only the first queries, for a trial
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.speech and (self.labels or self.features or not self.videos):
+            raise ValueError(
+                "to learn from speech, set data.videos=FOLDER, and no labels or features"
+            )
+        if bool(self.videos) == bool(self.features):
+            raise ValueError("set either data.videos=FOLDER or data.features=FOLDER")
+        if not (self.speech or self.labels):
+            raise ValueError("there are no labels. Add data.labels=FILE")
+        if self.transcriber and not self.speech:
+            raise ValueError("a transcriber is of use only to learn from speech")
+        _check_fold(self.hold_out, self.fold)
+        return self
+
+
+def _check_fold(hold_out: int | None, fold: int) -> None:
+    if hold_out and fold >= hold_out:
+        raise ValueError("fold must be less than hold_out")
 
 
 class TrainSettings(Settings):
@@ -59,7 +113,7 @@ class TrainSettings(Settings):
     clip_norm: PositiveFloat = 1.0
     time_warp: Share = 0.0  # the standard deviation of the logarithm of `warp_time`'s powers
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    start_from: _Absolute | None = None  # a run whose weights to start from
+    start_from: Annotated[str, AfterValidator(_model)] | None = None  # a run, or a shipped model
     choose_epoch: Literal["last", "validation", "test"] = "last"
     score_every: PositiveInt = 1  # epochs
     pictures: NonNegativeInt = 3  # the number of scored queries to draw

@@ -17,7 +17,7 @@ def read_splits(data: DataSettings) -> Splits:
     files = {"train": data.train, "validation": data.validation, "test": data.test}
     if data.hold_out:
         files = {"train": data.train}
-    splits = {split: _labelled(folder / name) for split, name in files.items() if name}
+    splits = {split: labelled(folder / name) for split, name in files.items() if name}
     if data.splits:
         train, test = _listed_videos(folder / data.splits)
         splits["test"] = [example for example in splits["train"] if example.video in test]
@@ -42,7 +42,7 @@ def only(splits: Splits, wanted: Callable[[Example], bool]) -> Splits:
     return kept
 
 
-def _labelled(path: Path) -> list[Example]:
+def labelled(path: Path) -> list[Example]:
     examples = read_annotations(path)
     if bare := [e.qid for e in examples if e.windows is None and e.ratings is None]:
         raise VidspanError(f"{path}: there is no label for qid {some_of(bare)}. Give labels.")

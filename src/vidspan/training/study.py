@@ -3,35 +3,20 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import read_versioned, write_versioned
 from vidspan.core.progress import SILENT, Progress
-from vidspan.core.spans import Floats
-from vidspan.metrics import bootstrap
 from vidspan.metrics.scoring import Scores
 from vidspan.training import folders
-from vidspan.training.answers import HEADLINES
+from vidspan.training.comparing import table_rows
 from vidspan.training.data import Data, load_data
 from vidspan.training.recipe import Recipe, ablations, load_recipe
 from vidspan.training.run import read_scores, run, scored
 
 BASE, TABLE = "base", "study.json"
-
-
-@dataclass(frozen=True)
-class Cell:
-    """Percentages."""
-
-    mean: float  # over seeds
-    spread: float | None  # their standard deviation
-    difference: float | None  # from the base
-    interval: tuple[float, float] | None  # of that difference
 
 
 def train(
@@ -72,7 +57,7 @@ def train(
     if not is_study:
         return read_versioned(out / folders.METRICS, folders.FORMAT_VERSION)
     tables = [
-        {"split": split, "epoch": epoch, "rows": _rows(by_variation)}
+        {"split": split, "epoch": epoch, "rows": table_rows(by_variation, BASE)}
         for (split, epoch), by_variation in scores.items()
     ]
     study = {"seeds": sorted({recipe.train.seed for _, recipe in runs.values()}), "tables": tables}
@@ -108,36 +93,3 @@ def _words(variation: str) -> list[str]:
         return shlex.split(variation.replace("\\", "\\\\"))  # a backslash is part of a path
     except ValueError as error:
         raise VidspanError(f"--vary {excerpt(variation)}: {str(error).lower()}.") from None
-
-
-def _rows(by_variation: dict[str, list[Scores]]) -> dict[str, dict[str, Any]]:
-    base = by_variation.get(BASE)
-    rows = {}
-    for variation, runs in by_variation.items():
-        protocol = runs[0].protocol
-        names = [n for n in runs[0].values if n.startswith(HEADLINES[protocol][0] + "-")]
-        against = base if variation != BASE and base and _same_queries(base[0], runs[0]) else None
-        rows[variation] = {
-            name: asdict(_cell(name, runs, against)) for name in (*HEADLINES[protocol], *names)
-        }
-    return rows
-
-
-def _same_queries(first: Scores, second: Scores) -> bool:
-    return [(e.video, e.qid) for e in first.examples] == [(e.video, e.qid) for e in second.examples]
-
-
-def _cell(name: str, runs: list[Scores], base: list[Scores] | None) -> Cell:
-    """A difference is taken query by query, after averaging over seeds."""
-    figures = [100 * (scores.mean(name) or 0.0) for scores in runs]
-    spread = float(np.std(figures, ddof=1)) if len(runs) > 1 else None
-    if base is None:
-        return Cell(float(np.mean(figures)), spread, None, None)
-
-    def by_query(listed: list[Scores]) -> Floats:
-        means: Floats = 100 * np.mean([scores.values[name] for scores in listed], axis=0)
-        return means
-
-    gaps, weights = by_query(runs) - by_query(base), runs[0].weights
-    (interval,) = bootstrap.intervals(gaps[:, None], weights, [e.video for e in runs[0].examples])
-    return Cell(float(np.mean(figures)), spread, bootstrap.weighted_mean(gaps, weights), interval)

@@ -21,6 +21,8 @@ def moving_average(inputs: Tensor, weight: Tensor, damping: Tensor | None) -> Te
     # In the parameters' type, which stays float32 under mixed precision.
     weighted = inputs * weight.sigmoid()
     batch, length, width = inputs.shape
+    if torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
+        return by_convolution(weighted, log_decay)
     if inputs.is_cpu and length <= _LONGEST_SCAN and batch * width >= _LEAST_SCANNED:
         return by_scan(weighted, log_decay)
     return by_fft(weighted, log_decay)
@@ -29,11 +31,22 @@ def moving_average(inputs: Tensor, weight: Tensor, damping: Tensor | None) -> Te
 def by_fft(inputs: Tensor, log_decay: Tensor) -> Tensor:
     """The recurrence is a causal convolution with the kernel decay^k."""
     length = inputs.shape[1]
-    kernel = (log_decay[:, None] * torch.arange(length, device=inputs.device)).exp()
+    kernel = _kernel(log_decay, length)
     size = 1 << (2 * length - 2).bit_length()  # long enough not to wrap round
     spectrum = torch.fft.rfft(inputs.mT, size) * torch.fft.rfft(kernel, size)
     averaged: Tensor = torch.fft.irfft(spectrum, size)
     return averaged[..., :length].mT
+
+
+def by_convolution(inputs: Tensor, log_decay: Tensor) -> Tensor:
+    """For short sequences in other runtimes, which have neither of the other two forms."""
+    _, length, width = map(int, inputs.shape)
+    kernel = _kernel(log_decay, length).flip(-1)[:, None]
+    return functional.conv1d(functional.pad(inputs.mT, (length - 1, 0)), kernel, groups=width).mT
+
+
+def _kernel(log_decay: Tensor, length: int) -> Tensor:
+    return (log_decay[:, None] * torch.arange(length, device=log_decay.device)).exp()
 
 
 def by_scan(inputs: Tensor, log_decay: Tensor) -> Tensor:

@@ -43,6 +43,7 @@ class DemaFormer(Network):
         super().__init__()
         settings = settings or DemaFormerSettings()
         width, self.nms, self.has_positions = settings.width, settings.nms, settings.positions
+        self.width = width
         self.video = _projection(widths.video, settings.video_dropout, settings)
         self.text = _projection(widths.text, settings.text_dropout, settings)
         self.sound = SoundFusion(widths.audio, settings) if widths.audio else None

@@ -31,6 +31,7 @@ class MSDETR(Network):
         super().__init__()
         self.settings = settings = settings or MSDETRSettings()
         width, depth = settings.width, len(settings.encoder)
+        self.width = width
         self.video = _Embedding(widths.video, settings.frames, settings)
         self.text = _Embedding(widths.text, settings.max_tokens, settings)
         masks = bool(widths.vocabulary and settings.masked_words)

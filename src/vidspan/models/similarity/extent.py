@@ -8,7 +8,8 @@ from vidspan.core.spans import Floats, Indices, pairwise_iou
 
 _ODDS_PER_TYPICAL_LENGTH = 3.6  # log-odds for including footage as relevant as the peak
 _FAINT_CONTRAST = 0.5  # in units of relevance; smaller differences count for less, as noise
-_MOST_SECONDS_PER_CLIP = 4.0  # a long still clip is one observation, however long it is
+# A clip's seconds, and what they count for. It is one observation, unless nothing at all moves.
+_SECONDS_THAT_COUNT = ((0, 4, 7, 15), (0, 4, 4, 12))
 _GIVING_UP = 4.0  # log-odds lost in a gap, past which what follows is another occurrence
 _ENDS_CONSIDERED = 16  # on each side
 # A log-normal prior on length. It is broad, and decides only where the footage says little.
@@ -57,7 +58,7 @@ def find_extent(timeline: Timeline, background: float, typical: float) -> Extent
     peak = int(timeline.smoothed.argmax())
     margin = max(timeline.relevance[peak] - background, 0.0) / 2
     above_halfway = timeline.relevance - (timeline.relevance[peak] - margin)
-    seconds = np.minimum(np.diff(timeline.edges), _MOST_SECONDS_PER_CLIP)
+    seconds = np.interp(np.diff(timeline.edges), *_SECONDS_THAT_COUNT)
     evidence = (
         _ODDS_PER_TYPICAL_LENGTH * seconds / typical * above_halfway / max(margin, _FAINT_CONTRAST)
     )

@@ -7,9 +7,10 @@ from itertools import islice
 import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
+from vidspan.models import signals
 from vidspan.models.grounder import Grounding, probability
-from vidspan.models.similarity import signals
 from vidspan.models.similarity.extent import Timeline, background, find_extent, typical_length
 
 # Logistic weights for a candidate's cues, from `benchmarks/calibrate.py`.
@@ -18,11 +19,14 @@ _SPARE_CANDIDATES = 10  # scoring reorders them a little
 
 
 class SimilarityGrounder:
-    layout = None
+    layout = longest = encoders = None
     min_score = 0.4  # answers about nine in ten of the dev reels' queries
 
+    def prepare(self, progress: Progress) -> None:
+        """It is ready as it is."""
+
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        relevance = signals.relevance(video, query)
+        relevance = signals.relevance(video.embeddings, query)
         spans, cues = candidates(video, relevance, count + _SPARE_CANDIDATES)
         odds = cues @ _CALIBRATION
         best = np.argsort(-odds, kind="stable")[:count]
@@ -35,7 +39,7 @@ def candidates(video: VideoFeatures, relevance: Floats, count: int) -> tuple[Flo
     The cues are 1, the span's peak of relevance, how far that is from the video's best peak
     towards its background, and the certainty of the span's ends.
     """
-    odds = signals.edge_odds(video)
+    odds = signals.edge_odds(video.embeddings, signals.cuts(video))
     timeline = Timeline(
         video.edges, odds, relevance, signals.smoothed(relevance, video.times, odds)
     )

@@ -1,0 +1,51 @@
+"""What the benchmarks of accuracy share: labelled features, and figures for a model's answers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vidspan.core.progress import on_standard_error
+from vidspan.core.quality import Quality
+from vidspan.core.spans import Floats, iou
+from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.example import Example
+from vidspan.encoders.source import Encoders
+from vidspan.library import annotated
+from vidspan.library.annotated import Case
+from vidspan.library.extractor import Extractor
+from vidspan.library.folders import VIDEO_SUFFIXES, files_in
+from vidspan.metrics.bootstrap import intervals
+from vidspan.models.grounder import Grounder
+
+
+def read_cases(annotations: Path, folder: Path, quality: Quality = Quality.BALANCED) -> list[Case]:
+    """Queries about videos that are not in the folder are left out."""
+    names = {path.stem for path in files_in(folder, VIDEO_SUFFIXES)}
+    examples = [example for example in read_annotations(annotations) if example.video in names]
+    extractor = Extractor(Encoders.named(), quality, on_standard_error())
+    return list(annotated.cases(examples, folder, extractor, is_video=True))
+
+
+def overlap(span: Floats, example: Example) -> float:
+    return float(iou(span, example.windows).max(initial=0.0))
+
+
+def best_answers(grounder: Grounder, cases: Sequence[Case]) -> Floats:
+    """(2, cases): the IoU and the score of each one's best moment."""
+    best = [(example, grounder.ground(video, query, 1)) for example, video, query in cases]
+    return np.array([(overlap(found.spans[0], e), found.scores[0]) for e, found in best]).T
+
+
+def recalls(overlaps: Floats) -> dict[str, Floats]:
+    return {"R1@0.5": 1.0 * (overlaps >= 0.5), "R1@0.7": 1.0 * (overlaps >= 0.7), "mIoU": overlaps}
+
+
+def described(values: dict[str, Floats], cases: Sequence[Case]) -> str:
+    """Each figure's mean, with its 95% interval over videos."""
+    table, videos = 100 * np.column_stack([*values.values()]), [case[0].video for case in cases]
+    ends = (
+        f" [{e[0]:.1f}, {e[1]:.1f}]" if e else ""
+        for e in intervals(table, np.ones(len(table)), videos)
+    )
+    return "  ".join(map("{} {:.1f}{}".format, values, table.mean(axis=0), ends))

@@ -1,0 +1,33 @@
+"""`vidspan extract`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vidspan.cli import options
+from vidspan.core.errors import printable
+from vidspan.core.progress import on_standard_error
+from vidspan.core.quality import Quality
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="DIR", help="The folder for the files."
+)
+@options.encoder
+@click.option("--sound", metavar="MODEL", help="Also encode sound, as with openai/whisper-tiny.")
+@options.quality_option(default=Quality.BALANCED.value, show_default=True)
+def extract(paths: tuple[str, ...], out: Path, **settings: Any) -> None:
+    """Write videos' features as files.
+
+    Each PATH is a video or a folder. `train` and `predict` can read the files in place of the
+    videos.
+    """
+    from vidspan.api import extracting
+
+    count = extracting.extract(paths, out, progress=on_standard_error(), **settings)
+    said = f"Wrote the features of {count} video{'s' * (count != 1)} to {out}."
+    print(printable(said), file=sys.stderr)

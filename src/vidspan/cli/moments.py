@@ -1,0 +1,38 @@
+"""Moments as a table or as JSON."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vidspan.core.errors import printable
+
+
+def print_moments(
+    query: str | None, moments: Sequence[Mapping[str, Any]], *, as_json: bool
+) -> None:
+    """Ends the program with the status of no match, if there are none."""
+    if as_json:
+        print(json.dumps({"query": query, "moments": moments}))
+    elif moments:
+        print(_table(moments))
+    else:
+        print("No match. To see the nearest moments anyway, add --min-score 0.", file=sys.stderr)
+    if not moments:
+        sys.exit(1)
+
+
+def _table(moments: Sequence[Mapping[str, Any]]) -> str:
+    width = len(_clock(max(moment["end"] for moment in moments)))
+    lines = [f"{'start':>{width}}  {'end':>{width}}  score  video"]
+    for moment in moments:
+        start, end = (_clock(moment[side]).rjust(width) for side in ("start", "end"))
+        score = "-" if moment["score"] is None else f"{moment['score']:.2f}"
+        lines.append(f"{start}  {end}  {score:>5}  {printable(moment['video'])}")
+    return "\n".join(lines)
+
+
+def _clock(seconds: float) -> str:
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours, minutes = divmod(minutes, 60)
+    return f"{f'{hours}:{minutes:02}' if hours else minutes}:{hundredths / 100:05.2f}"

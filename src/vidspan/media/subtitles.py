@@ -1,0 +1,118 @@
+"""What a video's subtitles say, from a file beside it or from a track within it."""
+
+import glob
+import html
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import pysubs2
+from av.stream import Disposition
+from charset_normalizer import from_bytes
+
+from vidspan.core.errors import VidspanError, reason, warn
+from vidspan.core.files import check_file
+from vidspan.core.limits import MAX_ANNOTATION_BYTES
+from vidspan.media.container import open_video
+
+_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
+_CODE_PAGES += ["cp932", "cp949", "cp950", "gb18030"]
+# As in film.en.srt, film.pt-BR.srt and film.eng.sdh.srt. film.part2.srt is another video's.
+_LANGUAGE = re.compile(r"(\.([a-z]{2,3}([-_]\w+)?|english|default|forced))*", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    start: float  # seconds
+    end: float
+    text: str
+
+
+def subtitles_of(video: Path) -> list[Line]:
+    """In order of time. A file that cannot be read is passed over, with a warning."""
+    for sidecar in _sidecars(video):
+        try:
+            return read_subtitles(sidecar)
+        except VidspanError as error:
+            warn(f"Skipped {error}")
+    return _tidy(_embedded(video))
+
+
+def read_subtitles(path: Path) -> list[Line]:
+    if check_file(path).st_size > MAX_ANNOTATION_BYTES:
+        raise VidspanError(f"{path}: this is too large to be subtitles.")
+    try:
+        text = re.sub(r"\r+\n|\r", "\n", _decoded(path.read_bytes()))
+        events = pysubs2.SSAFile.from_string(_only_cues(text))
+    except (OSError, ValueError, pysubs2.Pysubs2Error) as error:
+        raise VidspanError(
+            f"{path}: cannot be read as subtitles ({reason(error)}). Save it as SRT."
+        ) from error
+    return _tidy(Line(e.start / 1000, e.end / 1000, e.plaintext) for e in events if e.is_text)
+
+
+def _sidecars(video: Path) -> list[Path]:
+    """One that names no language comes first, then English, which encoders know best."""
+    tags = {
+        path: path.stem[len(video.stem) :].removeprefix(video.suffix).lower()
+        for path in video.parent.glob(f"{glob.escape(video.stem)}.*")
+        if path.suffix.lower() in _SUFFIXES
+    }
+    own = (path for path, tag in tags.items() if _LANGUAGE.fullmatch(tag))
+    return sorted(own, key=lambda p: ("forced" in tags[p], bool(tags[p]), ".en" not in tags[p], p))
+
+
+def _decoded(content: bytes) -> str:
+    with suppress(UnicodeDecodeError):
+        return content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32, with or without BOM
+    # Without the times, which would make every encoding look equally good.
+    guesses = from_bytes(re.sub(rb"[\d:,.>\s-]{12,}", b" ", content), cp_isolation=_CODE_PAGES)
+    best = guesses.best()
+    equals = (g for g in guesses if best and not best < g)
+    is_western = any(_CODE_PAGES[0] in guess.could_be_from_charset for guess in equals)
+    return content.decode(_CODE_PAGES[0] if is_western or not best else best.encoding, "replace")
+
+
+def _only_cues(text: str) -> str:
+    """pysubs2 would take WebVTT's notes, names of cues and times of words for what is said."""
+    if not text.lstrip().startswith("WEBVTT"):
+        return text
+    cues = re.findall(r"^.*-->.*(?:\n.+)*", text, re.MULTILINE)
+    return re.sub(r"<[\d:.]+>", "", "\n\n".join(["WEBVTT", *cues]))
+
+
+def _embedded(path: Path) -> Iterator[Line]:
+    with open_video(path) as video, suppress(av.FFmpegError):
+        tracks = [t for t in video.container.streams.subtitles if t.codec_context is not None]
+        tracks = [track for track in tracks if track.codec_context.codec.text_sub]
+        for packet in video.container.demux(max(tracks, key=_merit)) if tracks else ():
+            if packet.pts is not None:
+                start = float(packet.pts * packet.time_base) - video.origin
+                end = start + float((packet.duration or 0) * packet.time_base)
+                with suppress(av.FFmpegError):
+                    for shown in packet.decode():
+                        text = getattr(shown, "dialogue", b"").decode(errors="replace")
+                        yield Line(start, end, text)
+
+
+def _merit(track: av.stream.Stream) -> tuple[bool, bool, bool]:
+    """A forced track has only the few lines that are in a foreign tongue."""
+    is_whole = not track.disposition & Disposition.forced
+    return is_whole, track.language == "eng", bool(track.disposition & Disposition.default)
+
+
+def _tidy(lines: Iterable[Line]) -> list[Line]:
+    """Rolling captions repeat the row before as each new one appears."""
+    tidy: list[Line] = []
+    before, before_end = list[str](), 0.0
+    for start, end, text in sorted(lines):
+        rows = [" ".join(row.split()) for row in html.unescape(text).splitlines() if row.strip()]
+        new = [row for row in rows if row not in before or start > before_end + 0.05]
+        if new and end > max(start, 0):
+            tidy.append(Line(max(start, 0.0), end, " ".join(new)))
+        before, before_end = rows, end
+    return tidy

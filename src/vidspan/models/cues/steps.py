@@ -1,0 +1,83 @@
+"""A video as the row of steps that a network reads: its clips, with the long ones divided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from vidspan.core.features import VideoFeatures, unit_length
+from vidspan.core.spans import Floats, Indices, between, mean_over
+from vidspan.models import signals
+
+_LONGEST_STEP_SECONDS = 3.2
+_MOST_STEPS_PER_CLIP = 4  # a still hour is one observation, however long it is
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The first axis of each array is the step."""
+
+    embeddings: Floats  # (steps, width)
+    seconds: Floats
+    cuts: Floats  # the strength of the cut with which each starts
+    motion: Floats  # the mean change from frame to frame; NaN if that is not known
+    audio: Floats  # (steps, width of sound), which may be 0
+
+    @classmethod
+    def of_clips(cls, video: VideoFeatures) -> Self:
+        """One step for each clip."""
+        count, change = len(video.times), video.change
+        motion = np.full(count, np.nan)
+        if len(change.times):
+            steady = np.where(change.cut_strength > 0, np.median(change.whole), change.whole)
+            motion = mean_over(between(video.edges), np.append(0.0, change.times), steady)
+        audio = np.zeros((count, 0), np.float32) if video.audio is None else video.audio
+        cuts = np.append(0.0, signals.cuts(video))
+        return cls(video.embeddings, np.diff(video.edges), cuts, motion, audio)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def __getitem__(self, chosen: slice | Indices) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen].copy() for field in fields(self)))
+
+    @property
+    def edges(self) -> Floats:
+        """(steps + 1,) in seconds from the first step's start."""
+        return np.append(0.0, np.cumsum(self.seconds))
+
+    def divided(self) -> Self:
+        """Long steps in equal parts, so that a moment's length in steps says how long it is."""
+        parts = np.ceil(self.seconds / _LONGEST_STEP_SECONDS).clip(1, _MOST_STEPS_PER_CLIP)
+        source = np.repeat(np.arange(len(self)), parts.astype(int))
+        steps = self[source]
+        steps.seconds[:] /= parts[source]
+        steps.cuts[1:] *= np.diff(source)
+        return steps
+
+    def merged(self, firsts: Indices) -> Self:
+        """Fewer steps, each starting with one of `firsts`."""
+        # For rows this wide, a loop is several times faster than reduceat.
+        sums = [self.embeddings[a:b].sum(axis=0) for a, b in pairwise([*firsts, len(self)])]
+        return type(self)(
+            unit_length(np.array(sums)),
+            np.add.reduceat(self.seconds, firsts),
+            self.cuts[firsts],
+            means_from(self.motion, firsts),
+            means_from(self.audio, firsts),
+        )
+
+
+def means_from(rows: Floats, firsts: Indices) -> Floats:
+    """The mean of the rows from each of `firsts` until the next."""
+    if len(firsts) == len(rows):
+        return rows
+    counts = np.diff(firsts, append=len(rows)).astype(rows.dtype)
+    means: Floats = (np.add.reduceat(rows, firsts).T / counts).T
+    return means

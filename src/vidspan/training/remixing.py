@@ -1,0 +1,183 @@
+"""New videos made of labelled moments, so that a model meets more than the training videos show."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from vidspan.core.features import unit_length
+from vidspan.core.spans import Floats, as_spans, between
+from vidspan.datasets.example import Example
+from vidspan.models.cues.steps import Steps
+from vidspan.training import edits
+from vidspan.training.edits import log_uniform
+from vidspan.training.footage import Footage
+
+_Moment = tuple[str, float, float]  # a video, a start and an end
+
+# Each kind of remix, and its share.
+_KINDS = {"plain": 0.3, "long": 0.06, "varied": 0.2, "brief": 0.13, "few": 0.05}
+_KINDS |= {"one shot": 0.06, "alone": 0.2}
+_PIECES = {"long": (25, 45), "brief": (3, 12), "few": (2, 3), "one shot": (2, 6), "alone": (1, 1)}
+_FILLED = 0.12  # the share of shots alone that are the answer as a whole
+_REPEATED = 0.15  # the share of remixes that show the moment more than once
+_EVERY_SECOND, _WITHOUT_CHANGE = 0.12, 0.06  # as at the best quality, and as in others' features
+_CLEAR_CUT = 1.5
+_BLUR_SECONDS = 2.0
+
+
+class Remixer:
+    def __init__(self, footage: Footage, examples: Sequence[Example]) -> None:
+        self._footage = footage
+        self._pieces: dict[_Moment, Steps] = {}
+        self._answers = defaultdict[str, set[_Moment]](set)
+        videos: dict[str, Steps] = {}
+        for example in examples:
+            video = footage.video(example)
+            if example.video not in videos:
+                videos[example.video] = Steps.of_clips(video)
+            for moment in _moments(example):
+                self._answers[example.query].add(moment)
+                if moment not in self._pieces:
+                    self._pieces[moment] = _piece(videos[example.video], video.times, *moment[1:])
+        self._moments = list(self._pieces)
+        changes = [np.diff(s.embeddings, axis=0)[s.cuts[1:] == 0] for s in videos.values()]
+        no_change = np.zeros_like(next(iter(videos.values())).embeddings[:1])
+        self._drifts = unit_length(np.concatenate([no_change, *changes]))
+
+    def remix(self, example: Example, generator: Generator) -> tuple[Steps, Floats] | None:
+        """A video and its true windows, unless there is nothing to make it of."""
+        kind = generator.choice(list(_KINDS), p=list(_KINDS.values()))
+        fewest, most = _PIECES.get(kind, (5, 12))
+        pieces = self._others(example, int(generator.integers(fewest, most + 1)), generator)
+        if not pieces:
+            return None
+        is_answer = np.zeros(len(pieces), bool)
+        if own := _moments(example):
+            showings = generator.integers(2, 4) if generator.random() < _REPEATED else 1
+            for place in generator.integers(
+                len(pieces), size=1 if kind == "one shot" else showings
+            ):
+                pieces[place] = self._pieces[own[generator.integers(len(own))]]
+                is_answer[place] = True
+
+        if kind == "alone":
+            return self._alone(example, pieces[0], generator)
+        if kind == "brief":
+            longest = generator.uniform(2, 6)
+            lengths = longest * generator.uniform(0.4, 1, len(pieces))
+            pieces = [
+                edits.excerpt_of(*pair, generator) for pair in zip(pieces, lengths, strict=True)
+            ]
+        elif kind in ("varied", "few"):
+            pieces = self._varied(pieces, generator)
+        elif kind == "one shot":
+            pieces = [edits.lasting(piece, edits.action_seconds(generator)) for piece in pieces]
+        ends = np.append(0.0, np.cumsum([piece.seconds.sum() for piece in pieces]))
+
+        if kind == "one shot":
+            scene = self._scene(example, [pieces[i] for i in np.flatnonzero(is_answer)], generator)
+            passing = self._others(example, int(generator.integers(2, 7)), generator)
+            steps = edits.in_one_shot(pieces, scene, passing, self._drifts, generator)
+            ends[1:-1] = _blurred(ends, generator)
+        else:
+            steps = Steps.joined(pieces)
+        return self._encoded_otherwise(steps, generator), _joined(between(ends), is_answer)
+
+    def _others(self, example: Example, count: int, generator: Generator) -> list[Steps]:
+        """Moments that the query is not known to describe."""
+        answers = self._answers[example.query]
+        drawn = generator.choice(len(self._moments), min(count, len(self._moments)), replace=False)
+        others = (self._moments[index] for index in drawn)
+        return [self._pieces[m] for m in others if not any(_meet(m, a) for a in answers)]
+
+    def _alone(self, example: Example, steps: Steps, generator: Generator) -> tuple[Steps, Floats]:
+        """One scene, of which the query describes all, or a part better than the rest.
+
+        Both are real footage: a network learns to tell generated footage by how it was made.
+        """
+        if generator.random() < 0.7:
+            is_one_shot = len(edits.shots_of(steps)) == 1
+            factor = generator.uniform(1, 3) if is_one_shot else log_uniform(0.3, 2, generator)
+            retimed = replace(steps, seconds=steps.seconds * factor)
+            steps = edits.sampled_every(retimed, generator.uniform(2, 6), self._drifts, generator)
+        steps = self._encoded_otherwise(steps, generator)
+        if not _moments(example):
+            return steps, as_spans([])
+        query = self._footage.query(example).embedding
+        if len(edits.shots_of(steps)) > 1:
+            return edits.with_best_shots(steps, query, generator)
+        if generator.random() < _FILLED:
+            return steps, as_spans(steps.edges[[0, -1]])
+        return edits.with_best_action(steps, query, generator)
+
+    def _varied(self, pieces: list[Steps], generator: Generator) -> list[Steps]:
+        """Of very different lengths, and not all joined by cuts."""
+        soft = generator.choice([0.0, 0.3, 1.0])
+        varied: list[Steps] = []
+        for piece, draw in zip(pieces, generator.random(len(pieces)), strict=True):
+            if draw < 0.3:
+                piece = edits.excerpt_of(piece, log_uniform(1, 8, generator), generator)
+            elif draw < 0.6:
+                piece = edits.stretched(
+                    piece, log_uniform(0.5, 10, generator), self._drifts, generator
+                )
+            if varied and generator.random() < soft:
+                if generator.random() < 0.6:
+                    varied[-1], piece = edits.blended(varied[-1], piece, generator)
+                else:
+                    piece = edits.uncut(piece)
+            varied.append(piece)
+        return varied
+
+    def _scene(self, example: Example, answers: list[Steps], generator: Generator) -> Floats:
+        """The place in which a thing happens usually has something of it throughout."""
+        other, own = ((self._others(example, 1, generator) or answers)[:1], answers[:1])
+        frames = [s.embeddings[generator.integers(len(s))] for s in (*other, *own)]
+        share = generator.uniform(0.3, 1.0)
+        return (
+            unit_length(share * frames[-1] + (1 - share) * frames[0]) if frames else self._drifts[0]
+        )
+
+    def _encoded_otherwise(self, steps: Steps, generator: Generator) -> Steps:
+        draw = generator.random()
+        if draw < _EVERY_SECOND + _WITHOUT_CHANGE and steps.seconds.sum() < 300:
+            steps = edits.sampled_every(steps, 1.0, self._drifts, generator)
+        if draw < _WITHOUT_CHANGE:
+            steps = replace(steps, cuts=np.zeros(len(steps)), motion=np.full(len(steps), np.nan))
+        return steps
+
+
+def _moments(example: Example) -> list[_Moment]:
+    assert example.windows is not None
+    return [(example.video, start, end) for start, end in example.windows.tolist()]
+
+
+def _meet(first: _Moment, second: _Moment) -> bool:
+    return first[0] == second[0] and max(first[1], second[1]) < min(first[2], second[2])
+
+
+def _piece(video: Steps, times: Floats, start: float, end: float) -> Steps:
+    """The clips whose frames lie within a moment, made to last exactly as long as it does."""
+    inside = np.flatnonzero((start <= times) & (times < end))
+    if not len(inside):
+        inside = np.abs(times - (start + end) / 2).argmin(keepdims=True)
+    piece, inner = video[inside], video.edges[inside[1:]].clip(start, end)
+    piece.cuts[0] = piece.cuts[0] if inside[0] else _CLEAR_CUT
+    return replace(piece, seconds=np.diff(np.r_[start, inner, end]).clip(min=1e-3))
+
+
+def _blurred(ends: Floats, generator: Generator) -> Floats:
+    """Without a cut, a label's ends do not lie where the picture begins to show the thing."""
+    lengths = np.diff(ends)
+    shifts = generator.normal(0, _BLUR_SECONDS, len(lengths) - 1)
+    inner: Floats = ends[1:-1] + shifts.clip(-0.4 * lengths[:-1], 0.4 * lengths[1:])
+    return inner
+
+
+def _joined(spans: Floats, is_answer: Floats) -> Floats:
+    """Two showings in a row are one moment."""
+    steps = np.diff(is_answer.astype(int), prepend=0, append=0)
+    return np.column_stack([spans[steps[:-1] == 1, 0], spans[steps[1:] == -1, 1]])

@@ -1,0 +1,101 @@
+"""The shipped models on generated features, at any length."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.lookalike import QUERY, footage
+from vidspan import VidspanError
+from vidspan.core.features import PictureChange
+from vidspan.core.spans import iou, pairwise_iou
+from vidspan.models.checkpoint import load_checkpoint
+from vidspan.models.config import SHIPPED_MODELS, shipped_folder
+from vidspan.models.loading import load_grounder
+
+
+@pytest.fixture(params=SHIPPED_MODELS, scope="module")
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def grounder(name):
+    return load_grounder(name)
+
+
+def test_it_is_small_and_names_no_folder(name):
+    assert sum(path.stat().st_size for path in shipped_folder(name).iterdir()) <= 5e6
+    assert "folder" not in (shipped_folder(name) / "config.json").read_text()
+
+
+def test_the_converted_network_answers_as_the_trained_one_does(name, grounder):
+    video = footage(700, [(300, 316), (500, 510)])
+    fast, own = (
+        g.ground(video, QUERY, 2) for g in (grounder, load_checkpoint(shipped_folder(name)))
+    )
+    for field in ("spans", "scores", "saliency"):
+        np.testing.assert_allclose(getattr(fast, field), getattr(own, field), atol=2e-3)
+
+
+def test_a_moment_is_whole_and_scores_alike_wherever_windows_meet(grounder):
+    scores = []
+    for start in range(60, 200, 6):  # a window is 96 s of these clips
+        found = grounder.ground(footage(400, [(start, start + 20)]), QUERY, 1)
+        assert found.spans.tolist() == [[start, start + 20]]
+        scores.append(found.scores[0])
+    assert min(scores) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("seconds", "moment"),
+    [(7200, (5000, 5016)), (600, (200, 203)), (1200, (400, 580)), (20, (0, 20)), (9, (4, 9))],
+    ids=["two hours", "brief", "longer than a window", "the whole video", "a short video"],
+)
+def test_a_moment_of_any_length_is_found(grounder, seconds, moment):
+    found = grounder.ground(footage(seconds, [moment]), QUERY, 1)
+    assert iou(found.spans[0], np.array(moment)) > 0.85
+    assert found.scores[0] >= grounder.min_score
+
+
+def test_each_showing_is_a_moment_and_nothing_else_is(grounder):
+    moments = [[30, 44], [100, 118], [700, 712]]
+    found = grounder.ground(footage(900, moments), QUERY, 10)
+    assert sorted(found.spans[found.scores >= grounder.min_score].tolist()) == moments
+
+
+@pytest.mark.parametrize("seconds", [30, 150, 3000])
+def test_what_is_absent_is_no_match(grounder, seconds):
+    assert grounder.ground(footage(seconds, []), QUERY, 1).scores[0] < grounder.min_score
+
+
+def test_features_without_a_change_signal_will_do(grounder):
+    video = replace(footage(200, [(50, 70)]), change=PictureChange())
+    assert iou(grounder.ground(video, QUERY, 1).spans[0], np.array([50, 70])) > 0.85
+
+
+@given(st.floats(0.04, 500), st.integers(1, 12), st.integers(0, 9))
+def test_answers_are_in_order_apart_and_within_the_video(grounder, seconds, count, seed):
+    video = footage(seconds, [(0, min(seconds, 6))] * (seed % 2), seed)
+    found = grounder.ground(video, QUERY, count)
+    starts, ends = found.spans.T
+    assert 1 <= len(starts) <= count
+    assert ((starts >= 0) & (starts < ends) & (ends <= seconds)).all()
+    assert (np.diff(np.r_[1, found.scores, 0]) <= 0).all()
+    assert np.triu(pairwise_iou(found.spans, found.spans), 1).max() < 1e-4
+    assert np.isfinite(found.saliency).sum() == len(video.times)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"cues_version": 2}, "Upgrade vidspan"), ({"encoders": None}, "not a whole")],
+)
+def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path, change, cause):
+    config = shutil.copytree(shipped_folder("msdetr"), tmp_path / "model") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(VidspanError, match=cause):
+        load_grounder(config.parent)

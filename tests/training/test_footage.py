@@ -1,0 +1,178 @@
+"""Training on raw video: generated films of coloured shots."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from support.tiny_models import save_tiny_sound_model
+from support.videos import COLOURS, RATE, shots, tone, write_video
+from vidspan.models.config import shipped_folder
+
+pytestmark = pytest.mark.usefixtures("colour_encoder")
+RECIPES = pytest.mark.parametrize("recipe", ["finetune", "finetune-msdetr"])
+BRIEF = ("train.epochs=1", "train.pictures=0")
+
+
+@pytest.fixture(scope="module")
+def shoot(tmp_path_factory):
+    """Each film shows four colours. In one half of each shot, chosen by chance, a tone sounds."""
+    folder, generator, rows = tmp_path_factory.mktemp("shoot"), np.random.default_rng(0), []
+    for number in range(15):
+        colours, lengths = generator.permutation(list(COLOURS))[:4], 4 * generator.integers(2, 4, 4)
+        sound = np.zeros(RATE * lengths.sum(), np.float32)
+        for colour, length, end in zip(colours, lengths, lengths.cumsum(), strict=True):
+            heard = end - length // 2 * generator.integers(1, 3)
+            sound[RATE * heard :][: RATE * length // 2] = tone(length // 2)
+            rows.append((f"{number:02}.mp4", colour, end - length, end, heard))
+        frames = shots(*zip(colours, lengths, strict=True), rate=4)
+        write_video(folder / f"{number:02}.mp4", frames, rate=4, sound=(0, sound))
+    conventions = {
+        "whole": lambda start, end, heard: (start, end),
+        "first-half": lambda start, end, heard: (start, (start + end) / 2),
+        "heard": lambda start, end, heard: (heard, heard + (end - start) / 2),
+    }
+    for name, window in conventions.items():
+        lines = [",".join(map(str, (*row[:2], *window(*row[2:])))) for row in rows]
+        (folder / f"{name}.csv").write_text("\n".join(["video,query,start,end", *lines]))
+    return folder
+
+
+@pytest.fixture
+def tune(run, shoot, out):
+    def command(*changes, labels="whole", recipe="finetune", folder=out):
+        data = f"data.videos={shoot}", f"data.labels={shoot / labels}.csv"
+        return run("train", recipe, *data, *changes, "--out", folder)
+
+    return command
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+@RECIPES
+def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe):
+    outcome = tune("train.pictures=1", "train.epochs=50", labels="first-half", recipe=recipe)
+    assert (outcome.status, "warning" in outcome.err) == (0, False)
+    assert "The new model is better than the default" in outcome.out
+    rows = metrics(out)["against_default"]["rows"]
+    assert rows["default (similarity)"]["mIoU"]["mean"] == pytest.approx(50, abs=1)
+    assert rows["new model"]["mIoU"]["mean"] > 75
+    assert (out / "pictures" / "1.png").exists()
+
+    unseen = shots(("grey", 8), ("red", 12), ("green", 8), ("blue", 8), rate=4)
+    film = write_video(tmp_path / "unseen.mp4", unseen, rate=4)
+    best = run("find", "red", film, "--model", out, "--json").json["moments"][0]
+    assert (best["start"], best["end"]) == pytest.approx((8, 14), abs=1.5)
+    assert run("find", "yellow", film, "--model", out).status == 1
+
+
+def test_it_says_when_the_new_model_is_no_better(tune, out):
+    assert "no better than the default" in tune(*BRIEF).out
+    held = (out / "predictions" / "validation-last.jsonl").read_text().splitlines()
+    assert {json.loads(line)["vid"] for line in held} == {"00.mp4", "05.mp4", "10.mp4"}
+    shipped, own = (
+        json.loads((f / "config.json").read_text()) for f in (shipped_folder("demaformer"), out)
+    )
+    assert own["calibration"] != shipped["calibration"]
+
+
+def test_a_copy_of_a_video_is_never_on_the_other_side(run, shoot, write, out, tmp_path):
+    for name, source in (("a", "00"), ("b", "00"), ("c", "01")):
+        shutil.copy(shoot / f"{source}.mp4", tmp_path / f"{name}.mp4")
+    labels = write("video,query,start,end\na,red,0,4\nb,blue,4,8\nc,red,0,4\n")
+    run(
+        "train",
+        "finetune",
+        f"data.videos={tmp_path}",
+        f"data.labels={labels}",
+        *BRIEF,
+        "--out",
+        out,
+    )
+    assert metrics(out)["last"]["validation"]["queries"] == 2
+
+
+@RECIPES
+def test_sound_is_learnt_and_a_silent_video_still_works(tune, run, out, film, tmp_path, recipe):
+    model = save_tiny_sound_model(tmp_path / "ears", "Whisper")
+    tune(
+        f"data.sound={model}", "train.epochs=60", "train.pictures=0", labels="heard", recipe=recipe
+    )
+    assert metrics(out)["last"]["validation"]["brief"]["mIoU"] > 70  # a deaf model can reach 50
+    best = run("find", "red", film, "--model", out, "--min-score", 0, "--json").json["moments"][0]
+    assert 10 <= (best["start"] + best["end"]) / 2 <= 16.3
+    shutil.rmtree(model)
+    assert "which is gone" in run("find", "red", film, "--model", out).error
+
+
+def test_extracted_files_train_the_same_weights(tune, run, shoot, out, tmp_path):
+    model, files = save_tiny_sound_model(tmp_path / "ears", "Whisper"), tmp_path / "files"
+    settings = (*BRIEF, f"data.sound={model}", "data.remix=0.5", "cues.embeddings=true")
+    from_files = (*settings, "data.videos=none", f"data.features={files}")
+    run("extract", shoot, "--out", files)
+    assert "vidspan extract --sound" in tune(*from_files).error
+    run("extract", shoot, "--sound", model, "--out", files)
+    assert tune(*from_files).status == tune(*settings, folder=tmp_path / "again").status == 0
+    torch.testing.assert_close(weights(out), weights(tmp_path / "again"), atol=0, rtol=0)
+    assert weights(out)["of_pictures.weight"].any()
+    assert run("find", "red", shoot / "00.mp4", "--model", out, "--min-score", 0).status == 0
+
+
+def test_subtitles_pretrain_a_model_that_is_then_fine_tuned(tune, run, shoot, write, out, tmp_path):
+    for number in range(3):
+        write((shoot / f"0{number}.mp4").read_bytes(), f"talks/{number}.mp4")
+        write("1\n00:00:01,000 --> 00:00:05,000\nHere is something red.\n", f"talks/{number}.srt")
+    (tmp_path / "talks" / "2.srt").unlink()
+    first = tmp_path / "first"
+    outcome = run(
+        "train", "pretrain-speech", f"data.videos={tmp_path / 'talks'}", *BRIEF, "--out", first
+    )
+    assert (outcome.status, "'2.mp4'" in outcome.err) == (0, True)
+    tune(*BRIEF, f"train.start_from={first}", "train.learning_rate=1e-12")
+    torch.testing.assert_close(weights(out), weights(first))
+    assert not torch.equal(weights(first)["token"], weights(shipped_folder("demaformer"))["token"])
+    assert (
+        "data.transcriber="
+        in run("train", "pretrain-speech", f"data.videos={shoot}", "--out", tmp_path / "x").error
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "changes", "cause"),
+    [
+        ("00,red,0,4", [], "data.hold_out=none"),
+        ("00,red,0,4\nlost,red,0,4", [], "no file for 1 of the annotated videos: 'lost'"),
+        ("00,red,0,4\n01,red,900,950", [], "starts at 900.0 s"),
+        ("00,red,0,4\n01,red,0,4", ["data.labels=none"], "Add data.labels=FILE"),
+        ("00,red,0,4\n01,red,0,4", ["data.videos=none"], "data.videos=FOLDER"),
+        ("00,red,0,4\n01,red,0,4", ["train.start_from=msdetr"], "cannot start a demaformer"),
+        ("00,red,0,4\n01,red,0,4", ["cues.width=32"], "other shapes"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_written(tune, write, out, rows, changes, cause):
+    labels = write(f"video,query,start,end\n{rows}")
+    assert cause in tune(f"data.labels={labels}", *changes).error
+    assert not out.exists()
+
+
+def test_one_label_can_be_trained_on_without_a_check(tune, write):
+    labels = write("video,query,start,end\n00,red,0,4")
+    outcome = tune(f"data.labels={labels}", "data.hold_out=none", "data.remix=1", *BRIEF)
+    assert (outcome.status, "no validation" in outcome.out) == (0, True)
+
+
+def test_a_shipped_model_refuses_another_encoder_by_name(run, film):
+    encoder = ["--encoder", "google/siglip2-base-patch16-224"]
+    error = run("find", "red", film, "--model", "msdetr", *encoder).error
+    assert (
+        "(revision 75de2d55), not with google/siglip2-base-patch16-224 (revision colours)" in error
+    )
