@@ -20,7 +20,7 @@ _SPARE_CANDIDATES = 10  # scoring reorders them a little
 
 class SimilarityGrounder:
     layout = longest = encoders = None
-    min_score = 0.4  # answers about nine in ten of the dev reels' queries
+    min_score = 0.4  # answers nearly nine in ten of the dev reels' queries
 
     def prepare(self, progress: Progress) -> None:
         """It is ready as it is."""
