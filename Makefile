@@ -18,8 +18,9 @@ demo: $(INSTALLED)
 	@$(BIN)/vidspan find -- "$$DEMO_QUERY" "$${DEMO_VIDEO:-$$($(BIN)/python -c '$(FIND_SAMPLE)')}" \
 		|| test $$? -eq 1
 
+# Tiny models gain more from a second process than from a second thread.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
