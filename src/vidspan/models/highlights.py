@@ -4,7 +4,6 @@ import numpy as np
 
 from vidspan.core.features import VideoFeatures
 from vidspan.core.spans import Floats, as_spans, between, mean_over
-from vidspan.models import signals
 from vidspan.models.cues.steps import Steps
 from vidspan.models.grounder import Grounding
 
@@ -39,7 +38,7 @@ def summary(video: VideoFeatures, length: float) -> Floats:
     likeness = 0.5 ** ((1 - steps.embeddings @ steps.embeddings[::every].T) / _LIKENESS_SCALE)
     weights = np.add.reduceat(steps.seconds * liveliness, np.arange(0, len(steps), every))
     likeness, weights = likeness.astype(np.float32), weights.astype(np.float32)
-    cuts = video.edges[np.r_[True, signals.cuts(video) > 0.5, True]]
+    cuts = video.edges[np.append(steps.shots, len(steps))]
     free = [(float(a), float(b)) for a, b in between(cuts)]  # a part keeps within its shot
     parts, covered = [], np.zeros(len(weights), np.float32)
     while free and length >= SHORTEST_SECONDS:

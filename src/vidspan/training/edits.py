@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from vidspan.core.features import unit_length
-from vidspan.core.spans import Floats, Indices, as_spans, between
+from vidspan.core.spans import Floats, as_spans, between
 from vidspan.models.cues.steps import Steps, means_from
 
 
@@ -107,14 +107,9 @@ def in_one_shot(
     )
 
 
-def shots_of(steps: Steps) -> Indices:
-    """The first step of each."""
-    return np.flatnonzero(np.append(True, steps.cuts[1:] > 0.5))
-
-
 def with_best_shots(steps: Steps, query: Floats, generator: Generator) -> tuple[Steps, Floats]:
     """The answer, (1, 2), is the best shot and those beside it that match nearly as well."""
-    firsts = shots_of(steps)
+    firsts = steps.shots
     match = means_from(steps.embeddings @ query, firsts) + generator.normal(0, 0.004, len(firsts))
     best, poor = match.argmax(), np.flatnonzero(match < match.max() - 0.02)
     first, stop = poor[poor < best].max(initial=-1) + 1, poor[poor > best].min(initial=len(firsts))

@@ -99,7 +99,7 @@ class Remixer:
         Both are real footage: a network learns to tell generated footage by how it was made.
         """
         if generator.random() < 0.7:
-            is_one_shot = len(edits.shots_of(steps)) == 1
+            is_one_shot = len(steps.shots) == 1
             factor = generator.uniform(1, 3) if is_one_shot else log_uniform(0.3, 2, generator)
             retimed = replace(steps, seconds=steps.seconds * factor)
             steps = edits.sampled_every(retimed, generator.uniform(2, 6), self._drifts, generator)
@@ -107,7 +107,7 @@ class Remixer:
         if not _moments(example):
             return steps, as_spans([])
         query = self._footage.query(example).embedding
-        if len(edits.shots_of(steps)) > 1:
+        if len(steps.shots) > 1:
             return edits.with_best_shots(steps, query, generator)
         if generator.random() < _FILLED:
             return steps, as_spans(steps.edges[[0, -1]])

@@ -52,6 +52,11 @@ class Steps:
         """(steps + 1,) in seconds from the first step's start."""
         return np.append(0.0, np.cumsum(self.seconds))
 
+    @property
+    def shots(self) -> Indices:
+        """The first step of each shot."""
+        return np.flatnonzero(np.append(True, self.cuts[1:] > 0.5))
+
     def divided(self) -> Self:
         """Long steps in equal parts, so that a moment's length in steps says how long it is."""
         parts = np.ceil(self.seconds / _LONGEST_STEP_SECONDS).clip(1, _MOST_STEPS_PER_CLIP)
