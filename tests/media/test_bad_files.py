@@ -1,11 +1,13 @@
 import os
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support.videos import flat, restless, shots, write_sound, write_video
+from support.videos import flat, restless, shots, tone, write_sound, write_video
 from vidspan.core.errors import VideoError
 from vidspan.media import container
 from vidspan.media.frames import FrameReader
@@ -148,3 +150,27 @@ def test_random_damage_gives_rising_times_or_a_clear_error(tmp_path, name):
         assert times[0] >= 0
         assert (np.diff([*times, reader.duration]) > 0).all()
     assert readable > 10
+
+
+_READ_BOTH = """
+import sys
+from pathlib import Path
+from vidspan.media.frames import FrameReader
+from vidspan.media.sound import read_sound
+
+path = Path(sys.argv[1])
+print(len(list(FrameReader(path))), sum(chunk.any() for chunk in read_sound(path, 8000, 1, 32)))
+"""
+
+
+def test_streams_that_appear_on_the_way_are_passed_over(tmp_path):
+    path = write_video(tmp_path / "a.ts", shots(("red", 30)), sound=(0, tone(29.5)))
+    packets = np.fromfile(path, np.uint8).reshape(-1, 188)
+    strangers = packets[(packets[:, 1] == 0x41) & (packets[:, 2] == 0)][-60:]  # starts of frames
+    strangers[:, 1], strangers[:, 2] = 0x42, np.arange(60)  # each under a stream number of its own
+    filler = np.tile(np.r_[0x47, 0x1F, 0xFF, 0x10, np.zeros(184)].astype(np.uint8), (30_000, 1))
+    np.vstack([packets, filler, strangers]).tofile(path)
+    # What PyAV does with them depends on memory that it never set. This makes glibc fill that.
+    variables = os.environ | {"MALLOC_PERTURB_": "1"}
+    read = subprocess.check_output([sys.executable, "-c", _READ_BOTH, path], env=variables)
+    assert read.split() == [b"300", b"30"]

@@ -1,13 +1,15 @@
 """Opening a file as a video, and as nothing else."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.packet import Packet
+from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from vidspan.core.errors import VideoError, reason
@@ -30,6 +32,13 @@ class OpenVideo:
     path: Path
     container: InputContainer
     stream: VideoStream
+
+    def packets(self, *streams: Stream) -> Iterator["Packet[Any]"]:
+        """Of these streams, or of all. Each stream ends with an empty one, to flush its decoder."""
+        # A broadcast can gain streams on the way, and damage can look like one. PyAV may then go
+        # on to flush streams that it does not know, after all those that it does.
+        with suppress(IndexError):
+            yield from self.container.demux(*streams)
 
     @property
     def origin(self) -> float:

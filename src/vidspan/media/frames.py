@@ -101,7 +101,7 @@ class FrameReader:
         origin, failures = video.origin, 0
         while failures < _MAX_READ_FAILURES:
             try:
-                for packet in video.container.demux():
+                for packet in video.packets():
                     if not packet.size:
                         continue
                     failures = 0
@@ -113,7 +113,7 @@ class FrameReader:
                     if packet.stream_index == video.stream.index:
                         if packet.is_corrupt:
                             self._note_damage()
-                        yield packet  # type: ignore[misc]
+                        yield packet
                 return
             except av.FFmpegError:
                 failures += 1

@@ -58,6 +58,6 @@ def _frames(video: OpenVideo) -> Iterator[AudioFrame]:
     if tracks:
         track = max(tracks, key=lambda track: bool(track.disposition & Disposition.default))
         with suppress(av.FFmpegError):
-            for packet in video.container.demux(track):
+            for packet in video.packets(track):
                 with suppress(av.FFmpegError):
                     yield from packet.decode()

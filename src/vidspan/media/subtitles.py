@@ -89,7 +89,7 @@ def _embedded(path: Path) -> Iterator[Line]:
     with open_video(path) as video, suppress(av.FFmpegError):
         tracks = [t for t in video.container.streams.subtitles if t.codec_context is not None]
         tracks = [track for track in tracks if track.codec_context.codec.text_sub]
-        for packet in video.container.demux(max(tracks, key=_merit)) if tracks else ():
+        for packet in video.packets(max(tracks, key=_merit)) if tracks else ():
             if packet.pts is not None:
                 start = float(packet.pts * packet.time_base) - video.origin
                 end = start + float((packet.duration or 0) * packet.time_base)
