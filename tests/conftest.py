@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, settings
 from support.colour_encoder import ColourEncoder
 from support.videos import shots, write_video
 from vidspan.cli.main import main
+from vidspan.encoders import encoder as encoding
 from vidspan.encoders import source
-from vidspan.library import extractor
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
@@ -38,7 +38,7 @@ def colour_encoder(monkeypatch):
     """It passes for another revision of the default, so the default model is `similarity`."""
     monkeypatch.setattr(source, "_DEFAULT_REVISION", "colours")
     encoder = ColourEncoder(source=source.Encoders.named().picture)
-    monkeypatch.setattr(extractor, "encoder_for", lambda _: encoder)
+    monkeypatch.setattr(encoding, "encoder_for", lambda _: encoder)
     return encoder
 
 

@@ -3,24 +3,25 @@
 The names here are the whole of the Python interface. Everything in the subpackages is private.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from vidspan.core.errors import VidspanError, VidspanWarning
 from vidspan.core.moment import Moment
 
-__all__ = ["Moment", "VidspanError", "VidspanWarning", "find"]
+__all__ = ["Library", "Moment", "VidspanError", "VidspanWarning", "find"]
 
 if TYPE_CHECKING:
     from vidspan.api.finding import find
+    from vidspan.api.library import Library
 else:
+    # Imported on first use, so that commands that never decode a video start quickly.
+    _MODULES = {"find": "finding", "Library": "library"}
 
     def __getattr__(name: str) -> object:
-        # Imported on first use, so that commands that never decode a video start quickly.
-        if name == "find":
-            from vidspan.api.finding import find
-
-            return find
-        raise AttributeError(f"module 'vidspan' has no attribute {name!r}")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'vidspan' has no attribute {name!r}")
+        return getattr(import_module(f"vidspan.api.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -117,12 +117,12 @@ def test_a_long_query_is_cut_with_a_warning(tiny):
 
 def test_a_folder_is_known_by_its_content(tiny, tmp_path):
     copy = shutil.copytree(tiny.folder, tmp_path / "copy")
-    assert Encoder(resolve(str(copy))).spec("fast") == tiny.encoder.spec("fast")
+    assert resolve(str(copy)).is_same_as(tiny.encoder.source)
     with torch.no_grad():
         trained = type(tiny.model).from_pretrained(copy)
         trained.vision_model.embeddings.patch_embedding.weight.add_(0.01)
         trained.save_pretrained(copy)
-    assert Encoder(resolve(str(copy))).spec("fast") != tiny.encoder.spec("fast")
+    assert not resolve(str(copy)).is_same_as(tiny.encoder.source)
 
 
 def test_the_command_takes_a_folder(tiny, run, film):

@@ -11,14 +11,14 @@ from vidspan.core.features import FeatureSpec
 from vidspan.encoders.source import Source
 from vidspan.library import array_file, feature_file
 from vidspan.library.listening import sound_of, transcript_of
-from vidspan.library.store import FeatureStore
+from vidspan.library.store import FeatureStore, _name
 
 SAMPLES = Path(__file__).parent / "samples"
 SPEC = FeatureSpec("colours", "1", "test")
 
 
 def test_version_1_opens():
-    features = feature_file.read(SAMPLES / "picture-v1.safetensors", SPEC)
+    features = feature_file.features_in(array_file.read(SAMPLES / "picture-v1.safetensors", SPEC))
     assert features.edges.tolist() == [0, 10, 16.3, 25, 31]
     assert features.times.tolist() == pytest.approx([0.4, 10.4, 16.7, 25.4], abs=0.11)
     assert features.embeddings[:, :5].argmax(axis=1).tolist() == [4, 0, 1, 2]
@@ -26,7 +26,7 @@ def test_version_1_opens():
 
 
 def test_version_1_is_looked_for_where_it_was_put():
-    file = FeatureStore(Path("home"))._file("abcd", SPEC)
+    file = FeatureStore(Path("home")).file_of("abcd", _name("picture", SPEC))
     assert file.as_posix() == "home/videos/ab/abcd/picture-6d96dae363972ab2.safetensors"
 
 

@@ -5,8 +5,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from support.videos import COLOURS
-from vidspan.core.features import FeatureSpec, QueryFeatures, unit_length
-from vidspan.encoders.sampling import sampling_name
+from vidspan.core.features import QueryFeatures, unit_length
 from vidspan.encoders.source import Source
 from vidspan.media.pictures import Framing
 
@@ -30,9 +29,6 @@ class ColourEncoder:
         self.source = source or Source("colours", revision)
         self.encoded = 0
         self._on_picture = on_picture
-
-    def spec(self, quality):
-        return FeatureSpec(self.source.name, self.source.revision, sampling_name(quality))
 
     def prepare(self, progress):
         pass

@@ -1,26 +1,38 @@
-"""A sentence and some videos to the best moments."""
+"""A query and some videos to the best moments, in one call."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
-from vidspan.api.videos import PathLike, usable, videos_at
-from vidspan.core.errors import VidspanError, excerpt
+from vidspan.api.engine import Engine, Model
+from vidspan.api.request import Request, quality_named
+from vidspan.api.videos import checked_places
+from vidspan.core.errors import VideoError, warn
 from vidspan.core.moment import Moment
 from vidspan.core.progress import SILENT, on_standard_error
-from vidspan.core.quality import Quality
-from vidspan.library.extractor import Extractor
+from vidspan.library.holdings import is_large
+from vidspan.library.indexing import Indexing, Wanted
+from vidspan.library.places import PathLike, Paths, listed, roots_of
+from vidspan.library.store import damage_warning, default_home
 from vidspan.models.loading import for_raw_video
+
+_MOST_WARNINGS = 10  # about files; in an archive they would bury the results
 
 
 def find(
-    query: str,
-    path: PathLike | Iterable[PathLike],
+    query: str | None,
+    path: Paths,
     *,
+    image: PathLike | None = None,
+    at: float | None = None,
+    match: str = "seen",
     model: PathLike | None = None,
     encoder: PathLike | None = None,
     quality: str | None = None,
     top: int = 5,
+    offset: int = 0,
     min_score: float | None = None,
+    min_length: float | None = None,
+    max_length: float | None = None,
     progress: bool = True,
 ) -> list[Moment]:
     """Finds the moments that a sentence describes, best first. An empty list means no match.
@@ -28,45 +40,54 @@ def find(
     A video is encoded the first time that it is searched. The encoder stays loaded between calls.
 
     Args:
-        query: What is seen to happen, in plain words.
+        query: What happens, in plain words. None with an `image`.
         path: A video, a folder of videos, or several of either.
+        image: A picture to search with. With `at`, a video.
+        at: The time of that video's frame, in seconds.
+        match: Whether the query is for what is "seen", what is "said", or "both".
         model: "demaformer", which is the default, "msdetr", "similarity", or a run's folder.
         encoder: A CLIP-like transformers model, by name or folder. The default is the model's own.
             With any but SigLIP 2, the default model is "similarity".
         quality: "fast", "balanced" or "best": how many frames are encoded. The default is the
             best that is stored, or else "balanced".
         top: The most moments to return.
+        offset: How many of the best to pass over, for a later page.
         min_score: Leaves out moments that score less. The default is the model's own.
+        min_length: Leaves out moments of fewer seconds.
+        max_length: Leaves out moments of more seconds.
         progress: Whether to show slow work on standard error.
 
     Raises:
         VidspanError: The message names the cause and the remedy.
     """
-    check_request(query, quality, top, min_score)
-    grounder, encoders = for_raw_video(model, encoder)
-    lowest = grounder.min_score if min_score is None else min_score
-    videos, shown = videos_at(path), on_standard_error() if progress else SILENT
-    extractor = Extractor(encoders, Quality(quality) if quality else None, shown)
-    (query_features,) = extractor.queries([query])
-    grounder.prepare(shown)
+    picture, own_quality = None if image is None else Path(image), quality_named(quality)
+    request = Request(query, picture, at, match, top, offset, min_score, min_length, max_length)
+    chosen, given = Model(*for_raw_video(model, encoder)), listed(path)
+    places, encoders = checked_places(given), chosen.encoders
+    engine = Engine(default_home(), on_standard_error() if progress else SILENT)
+    seeing = engine.seeing(request, chosen)  # a bad picture is found out before the slow work
 
-    moments = []
-    for name, features in usable(videos, extractor.videos(list(map(Path, videos)))):
-        found = grounder.ground(features, query_features, top)
-        for (start, end), score in zip(found.spans.tolist(), found.scores.tolist(), strict=True):
-            moments.append(Moment(name, start, end, round(score, 4)))
-    moments.sort(key=lambda moment: -moment.score)
-    return [moment for moment in moments[:top] if moment.score >= lowest]
+    wanted = Wanted(encoders if seeing else None, own_quality, speech=request.is_for_said)
+    skipped = (
+        Indexing(engine.holdings, wanted, engine.progress).run(places, roots_of(given)).skipped
+    )
+    for place, problem in skipped.items():
+        if place.is_named or len(skipped) == len(places):
+            raise VideoError(problem)
+    names = {place.path: place.name for place in places if place not in skipped}
+    scope = engine.scope_of(encoders, own_quality, given, names)
+    if is_large(scope.seen.streams.values()) or is_large(scope.said.streams.values()):
+        engine.update_indexes(encoders, engine.progress)
+    damaged = ((scope.seen.videos[key].name, s.damage) for key, s in scope.seen.streams.items())
+    problems = [f"Skipped {problem}" for problem in skipped.values()]
+    _warn_of(problems + [damage_warning(name, damage) for name, damage in damaged if damage])
+    scope.warn_if_mute(request.is_for_said)
+    found = engine.search(request, scope, chosen, seeing=seeing, is_fresh=True)
+    return [candidate.as_moment() for candidate in found]
 
 
-def check_request(query: str, quality: str | None, top: int, min_score: float | None) -> None:
-    if not isinstance(query, str):
-        raise VidspanError(f"The query is {excerpt(query)}. Give a sentence, and then the video.")
-    if not any(letter.isprintable() and not letter.isspace() for letter in query):
-        raise VidspanError('The query is empty. Say what is seen, as in "a dog jumps into a pool".')
-    if quality not in (None, *Quality):
-        raise VidspanError(f"The quality is {excerpt(quality)}. Give fast, balanced or best.")
-    if top < 1:
-        raise VidspanError(f"top is {top}. It must be 1 or more.")
-    if min_score is not None and not 0 <= min_score <= 1:
-        raise VidspanError(f"The minimum score is {min_score}. It must be from 0 to 1.")
+def _warn_of(problems: Sequence[str]) -> None:
+    for problem in problems[:_MOST_WARNINGS]:
+        warn(problem)
+    if (rest := len(problems) - _MOST_WARNINGS) > 0:
+        warn(f"{rest} more files are skipped or damaged. `vidspan status --files` lists them.")

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from vidspan.api.finding import check_request
-from vidspan.api.videos import usable, videos_at
+from vidspan.api.request import check_min_score, check_query
 from vidspan.core.errors import VidspanError
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
@@ -37,15 +36,15 @@ def find_highlights(
     if query is None:
         if model is not None or min_score is not None:
             raise VidspanError("--model and --min-score need a query. Give one, or leave them out.")
-        extractor = Extractor(Encoders.named(encoder), quality, progress)
-        ((_, features),) = usable(videos_at(video), extractor.videos([video]))
+        features = Extractor(Encoders.named(encoder), quality, progress).video(video)
         return highlights.summary(features, length), None
 
-    check_request(query, quality, 1, min_score)
+    check_query(query)
+    check_min_score(min_score)
     grounder, encoders = for_raw_video(model, encoder)
     grounder.prepare(progress)
     extractor = Extractor(encoders, quality, progress)
-    ((_, features),) = usable(videos_at(video), extractor.videos([video]))
+    features = extractor.video(video)
     count = min(round(length / highlights.SHORTEST_SECONDS) + 1, _MOST_MOMENTS)
     found = grounder.ground(features, extractor.queries([query])[0], count)
     lowest = grounder.min_score if min_score is None else min_score

@@ -1,48 +1,36 @@
-"""The videos that a user's paths stand for."""
+"""The rule for bad files: one that was named is an error, and one in a folder is skipped."""
 
-import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from vidspan.core.errors import VideoError, VidspanError, warn
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
+from vidspan.core.errors import VideoError, warn
+from vidspan.library.places import Place, places_in
 from vidspan.media.container import probe_duration
 
-PathLike = str | os.PathLike[str]
 _Result = TypeVar("_Result")
 
 
-def videos_at(path: PathLike | Iterable[PathLike]) -> dict[str, Path | None]:
-    """Each video once, with the given folder that it was found in. The others are checked now."""
-    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
-    if not paths or "" in paths:
-        raise VidspanError("The path is empty. Give a video or a folder.")
-    videos: dict[str, tuple[str, Path | None]] = {}
-    for given in paths:
-        if os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            found = files_in(Path(given), VIDEO_SUFFIXES)
-            if not found:
-                raise VidspanError(f"{given}: there are no videos in this folder. Check the path.")
-            for file in found:
-                videos.setdefault(os.path.realpath(file), (str(file), Path(given)))
-        else:
-            probe_duration(Path(given))
-            videos[os.path.realpath(given)] = (os.fspath(given), None)
-    return dict(videos.values())
+def checked_places(given: Sequence[str]) -> list[Place]:
+    """Those that were named are checked now, before any slow work."""
+    places = places_in(given)
+    for place in places:
+        if place.is_named:
+            probe_duration(Path(place.name))
+    return places
 
 
 def usable(
-    videos: dict[str, Path | None], results: Generator[_Result | VideoError]
-) -> Iterator[tuple[str, _Result]]:
-    """Pairs each video with its result. One odd file in a folder does not end the work."""
+    places: Sequence[Place], results: Generator[_Result | VideoError]
+) -> Iterator[tuple[Place, _Result]]:
+    """Pairs each video with its result."""
     skipped = 0
     with closing(results):
-        for (name, folder), result in zip(videos.items(), results, strict=True):
+        for place, result in zip(places, results, strict=True):
             if not isinstance(result, VideoError):
-                yield name, result
-            elif folder is None or (skipped := skipped + 1) == len(videos):
+                yield place, result
+            elif place.is_named or (skipped := skipped + 1) == len(places):
                 raise result
             else:
                 warn(f"Skipped {result}")

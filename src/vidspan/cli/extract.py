@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from vidspan.cli import options
+from vidspan.cli.tables import counted
 from vidspan.core.errors import printable
 from vidspan.core.progress import on_standard_error
 from vidspan.core.quality import Quality
@@ -20,6 +21,7 @@ from vidspan.core.quality import Quality
 @options.encoder
 @click.option("--sound", metavar="MODEL", help="Also encode sound, as with openai/whisper-tiny.")
 @options.quality_option(default=Quality.BALANCED.value, show_default=True)
+@options.ray
 def extract(paths: tuple[str, ...], out: Path, **settings: Any) -> None:
     """Write videos' features as files.
 
@@ -29,5 +31,4 @@ def extract(paths: tuple[str, ...], out: Path, **settings: Any) -> None:
     from vidspan.api import extracting
 
     count = extracting.extract(paths, out, progress=on_standard_error(), **settings)
-    said = f"Wrote the features of {count} video{'s' * (count != 1)} to {out}."
-    print(printable(said), file=sys.stderr)
+    print(printable(f"Wrote the features of {counted(count, 'video')} to {out}."), file=sys.stderr)

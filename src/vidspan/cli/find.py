@@ -1,30 +1,68 @@
 """`vidspan find`."""
 
+import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
 
 from vidspan.cli import options
 from vidspan.cli.moments import print_moments
+from vidspan.core.errors import VidspanError, excerpt
 
 
-@click.command()
-@click.argument("query")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.command(options_metavar="[OPTIONS] QUERY")
+@click.argument("words", metavar="[PATH]...", nargs=-1)
+@click.option(
+    "--match",
+    type=click.Choice(["seen", "said", "both"], case_sensitive=False),
+    default="seen",
+    show_default=True,
+    help="Whether the query is for the picture or for speech.",
+)
+@click.option("--image", metavar="FILE", help="Search with this picture, and give no QUERY.")
+@click.option("--at", type=options.TIME, help="With a video as --image: the time of its frame.")
 @options.model
 @options.encoder
 @options.quality
 @click.option("--top", default=5, show_default=True, help="The most moments to list.")
+@click.option("--offset", default=0, help="Pass over this many, for a later page.")
 @options.min_score
+@click.option("--min-length", type=options.TIME, help="Leave out shorter moments.")
+@click.option("--max-length", type=options.TIME, help="Leave out longer moments.")
 @options.as_json
-def find(query: str, paths: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Find the moments that a sentence describes.
 
-    QUERY says what is seen to happen, and each PATH is a video or a folder. Exits 0 if found, 1 if
-    not, and 2 on an error.
+    QUERY says what happens, and each PATH is a video or a folder. With no PATH, all that is
+    indexed is searched. Exits 0 if found, 1 if not, and 2 on an error.
     """
-    from vidspan.api import finding
+    query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
+    if paths:
+        from vidspan.api import finding
 
-    moments = finding.find(query, paths, **settings)
-    print_moments(query, [asdict(moment) for moment in moments], as_json=as_json)
+        moments = finding.find(query, paths, **settings)
+    else:
+        from vidspan.api.library import Library
+
+        if settings.pop("quality"):
+            raise VidspanError("--quality needs a PATH to encode. Give one, or leave it out.")
+        library = Library(model=settings.pop("model"), encoder=settings.pop("encoder"))
+        moments = library.search(query, **settings)
+    listed = [asdict(moment) for moment in moments]
+    if settings["match"] == "seen":
+        listed = [{k: v for k, v in m.items() if k not in ("matched", "said")} for m in listed]
+    print_moments(query, listed, as_json=as_json, is_later_page=settings["offset"] > 0)
+
+
+def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | None, list[str]]:
+    if has_image:
+        return None, list(words[1:] if words[:1] == ("",) else words)
+    if not words:
+        raise click.MissingParameter(param_type="argument", param_hint="'QUERY'")
+    query, *paths = words
+    # A folder may well have a name like "dogs", so only what looks like a path is doubted.
+    if not paths and os.path.exists(query) and (Path(query).suffix or os.sep in query):  # noqa: PTH110
+        raise VidspanError(f"The query {excerpt(query)} is a path. Put a sentence before it.")
+    return query, paths

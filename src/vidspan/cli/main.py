@@ -12,6 +12,7 @@ from vidspan.cli.evaluate import evaluate
 from vidspan.cli.extract import extract
 from vidspan.cli.find import find
 from vidspan.cli.highlights import highlights
+from vidspan.cli.library import forget, index, prune, status
 from vidspan.cli.predict import predict
 from vidspan.cli.train import train
 from vidspan.core.errors import VidspanError, VidspanWarning, printable, reason
@@ -21,7 +22,7 @@ _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 @click.group(
-    commands=[find, highlights, extract, train, predict, evaluate],
+    commands=[find, index, status, forget, prune, highlights, extract, train, predict, evaluate],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(package_name="vidspan", message="vidspan %(version)s")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from vidspan.cli import options
+from vidspan.cli.tables import counted
 from vidspan.core.errors import printable
 from vidspan.core.progress import on_standard_error
 
@@ -39,4 +40,4 @@ def predict(annotations: Path, out: Path, **settings: Any) -> None:
     from vidspan.api.predicting import predict_file
 
     count = predict_file(annotations, out, progress=on_standard_error(), **settings)
-    print(printable(f"Wrote {count} prediction{'s' * (count != 1)} to {out}."), file=sys.stderr)
+    print(printable(f"Wrote {counted(count, 'prediction')} to {out}."), file=sys.stderr)

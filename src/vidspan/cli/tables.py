@@ -1,4 +1,4 @@
-"""Scores as plain tables."""
+"""Figures as plain text and tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ def report_table(report: Mapping[str, Any]) -> str:
         interval = " to ".join(f"{end:5.2f}" for end in report["interval"][name] or ()) or "-"
         rows.append([name, _number(score), interval, _number(report["blind"][name])])
     heading = ", ".join(f"{key}: {report[key]}" for key in ("protocol", "queries", "videos"))
-    return f"{heading}\n\n{_aligned(rows)}"
+    return f"{heading}\n\n{aligned(rows)}"
 
 
 def study_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
@@ -21,10 +21,10 @@ def study_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
     cells = {name: {k: _cell(**cell) for k, cell in row.items()} for name, row in rows.items()}
     figures = list(next(iter(cells.values())))
     if len(cells) == 1:
-        return _aligned([[figure, text] for row in cells.values() for figure, text in row.items()])
+        return aligned([[figure, text] for row in cells.values() for figure, text in row.items()])
     figures = [name for name in figures if not name.startswith(f"{figures[0]}-")]  # categories
     body = [[name, *(row.get(figure, "-") for figure in figures)] for name, row in cells.items()]
-    return _aligned([["", *figures], *body], str.ljust)
+    return aligned([["", *figures], *body], str.ljust)
 
 
 def _cell(
@@ -40,10 +40,26 @@ def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
 
 
-def _aligned(rows: list[list[str]], justify: Any = str.rjust) -> str:
+def aligned(rows: list[list[str]], justify: Any = str.rjust) -> str:
     rows = [list(map(printable, row)) for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "   ".join([name.ljust(first), *map(justify, cells, widths)]).rstrip()
         for name, *cells in rows
     )
+
+
+def clock(seconds: float) -> str:
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours, minutes = divmod(minutes, 60)
+    return f"{f'{hours}:{minutes:02}' if hours else minutes}:{hundredths / 100:05.2f}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def file_size(size: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(size)

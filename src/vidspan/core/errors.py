@@ -17,6 +17,10 @@ class VideoError(VidspanError):
     """One video cannot be used. Work on other videos can go on."""
 
 
+class UnusableVideoError(VideoError):
+    """The fault is in the file's content, so trying again cannot help."""
+
+
 def warn(message: str) -> None:
     warnings.warn(message, VidspanWarning, stacklevel=2)
 

@@ -60,6 +60,20 @@ class VideoFeatures:
     def duration(self) -> float:
         return float(self.edges[-1])
 
+    def part(self, first: int, stop: int) -> "VideoFeatures":
+        """These clips as a video of their own, which starts at 0."""
+        clips, edges, change = slice(first, stop), self.edges[first : stop + 1], self.change
+        start, after = edges[0], np.searchsorted(change.times, edges[0], side="right")
+        steps = slice(after, np.searchsorted(change.times, edges[-1]))
+        change = PictureChange(
+            change.times[steps] - start, change.whole[steps], change.local[steps]
+        )
+        audio = None if self.audio is None else self.audio[clips]
+        embeddings = self.embeddings[clips].copy()  # a view would keep the whole video in memory
+        return VideoFeatures(
+            embeddings, self.times[clips] - start, edges - start, change, audio=audio
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Tokens:

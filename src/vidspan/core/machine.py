@@ -7,9 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 
 _ASSUMED_BYTES = 8 * 2**30  # where the system does not say
+_core_limit: int | None = None
+
+
+def limit_cores(count: int) -> None:
+    """For a process that shares its machine with others like it. Call it before loading a model."""
+    global _core_limit
+    _core_limit = max(count, 1)
+
+
+def core_limit() -> int | None:
+    return _core_limit
 
 
 def usable_cores() -> int:
+    if _core_limit:
+        return _core_limit
     if hasattr(os, "sched_getaffinity"):  # a cluster's job often has only some of them
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

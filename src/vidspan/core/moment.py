@@ -15,3 +15,7 @@ class Moment:
     """Seconds, as a player shows them. The frame that starts at this time is not included."""
     score: float
     """The probability that this moment overlaps a true one, with an IoU of 0.5 or more."""
+    matched: tuple[str, ...] = ("seen",)
+    """What matched: any of "seen", and for speech "words" and "meaning"."""
+    said: str | None = None
+    """The line of speech that matched, if one did."""

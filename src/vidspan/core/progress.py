@@ -20,9 +20,13 @@ class Progress:
     def task(self, label: str, total: float | None = None, done: float = 0) -> Iterator[Report]:
         yield lambda done: None
 
+    def for_several(self, items: Sequence[object]) -> "Progress":
+        """With only one item, its own progress says all."""
+        return self if len(items) > 1 else SILENT
+
     def each(self, label: str, items: Sequence[_Item]) -> Iterator[_Item]:
-        """Goes through the items as one task, unless there is only one."""
-        with (self if len(items) > 1 else SILENT).task(label, len(items)) as report:
+        """Goes through the items as one task."""
+        with self.for_several(items).task(label, len(items)) as report:
             for count, item in enumerate(items, 1):
                 yield item
                 report(count)

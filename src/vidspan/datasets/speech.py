@@ -18,7 +18,7 @@ _LONGEST_PAUSE_SECONDS, _LONGEST_SECONDS = 1.0, 15.0
 def speech_examples(video: str, lines: Iterable[Line], duration: float) -> list[Example]:
     """A sentence that is said twice is one query with two moments."""
     windows = defaultdict(list)
-    for start, end, text in _sentences(lines):
+    for start, end, text in sentences(_spoken(lines)):
         words = list(_WORD.finditer(text))
         if len(words) >= _FEWEST_WORDS and start < duration:
             query = text if len(words) <= _MOST_WORDS else text[: words[_MOST_WORDS].start()]
@@ -29,18 +29,22 @@ def speech_examples(video: str, lines: Iterable[Line], duration: float) -> list[
     ]
 
 
-def _sentences(lines: Iterable[Line]) -> Iterator[Line]:
+def _spoken(lines: Iterable[Line]) -> Iterator[Line]:
+    for line in lines:
+        if text := " ".join(_NOT_SPEECH.sub(" ", line.text).split()):
+            yield line._replace(text=text)
+
+
+def sentences(lines: Iterable[Line]) -> Iterator[Line]:
     """Subtitles break a sentence wherever the screen is full."""
     held = None
     for line in lines:
-        if not (text := " ".join(_NOT_SPEECH.sub(" ", line.text).split())):
-            continue
         if held and _goes_on(held, line):
-            held = Line(held.start, max(held.end, line.end), f"{held.text} {text}")
+            held = Line(held.start, max(held.end, line.end), f"{held.text} {line.text}")
             continue
         if held:
             yield held
-        held = line._replace(text=text)
+        held = line
     if held:
         yield held
 

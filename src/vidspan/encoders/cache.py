@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from vidspan.encoders.source import Source
 from vidspan.encoders.text import TextEncoder
 
 _CONVERTER = "vidspan.encoders.conversion"
+_Convert = Callable[[Source, Path, Path], None]  # from the first folder into the second
 
 
 def cache_folder() -> Path:
@@ -35,7 +38,23 @@ def run_converter(module: str, source: Path, target: Path) -> str:
     return ended.stderr.strip().splitlines()[-1].rstrip(".")
 
 
-def converted(source: Source, progress: Progress) -> Path:
+def cannot_load(folder: Path, error: Exception) -> str:
+    return (
+        f"{folder}: the converted encoder cannot be loaded ({reason(error)}). "
+        "Delete this folder, and it will be made again."
+    )
+
+
+def _convert_towers(source: Source, original: Path, target: Path) -> None:
+    if cause := run_converter(_CONVERTER, original, target):
+        raise VidspanError(
+            f"The encoder {source} cannot be prepared ({cause}). It must be a CLIP-like "
+            f"transformers model, with room for it in memory and in {target.parent}."
+        )
+    np.save(target / REFERENCES, TextEncoder(target).encode(REFERENCE_SENTENCES))
+
+
+def converted(source: Source, progress: Progress, convert: _Convert = _convert_towers) -> Path:
     """The folder of the converted encoder. If it exists already, the original is not needed."""
     cache = cache_folder()
     key = hashlib.sha256(f"{source.name}@{source.revision}".encode()).hexdigest()[:16]
@@ -46,7 +65,7 @@ def converted(source: Source, progress: Progress) -> Path:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with progress.task("Preparing the encoder (only once)"), FileLock(f"{folder}.lock"):
                 if not folder.is_dir():  # another process may have held the lock to make it
-                    _convert(source, original, folder)
+                    _make(folder, partial(convert, source, original))
     except OSError as error:
         raise VidspanError(
             f"{cache}: the converted encoder cannot be saved here ({reason(error)}). "
@@ -55,16 +74,11 @@ def converted(source: Source, progress: Progress) -> Path:
     return folder
 
 
-def _convert(source: Source, original: Path, folder: Path) -> None:
+def _make(folder: Path, fill: Callable[[Path], None]) -> None:
     unfinished = folder.with_suffix(".unfinished")
     unfinished.mkdir(exist_ok=True)
     try:
-        if cause := run_converter(_CONVERTER, original, unfinished):
-            raise VidspanError(
-                f"The encoder {source} cannot be prepared ({cause}). It must be a CLIP-like "
-                f"transformers model, with room for it in memory and in {folder.parent}."
-            )
-        np.save(unfinished / REFERENCES, TextEncoder(unfinished).encode(REFERENCE_SENTENCES))
+        fill(unfinished)
         unfinished.rename(folder)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)

@@ -10,15 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.errors import VidspanError, reason
-from vidspan.core.features import FeatureSpec, QueryFeatures
+from vidspan.core.errors import VidspanError
+from vidspan.core.features import QueryFeatures
 from vidspan.core.progress import SILENT, Progress
-from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
 from vidspan.encoders import cache, openvino_runtime
 from vidspan.encoders.manifest import PICTURE_TOWER, REFERENCES, Manifest
 from vidspan.encoders.picture_queue import PictureQueue, PictureRuntime
-from vidspan.encoders.sampling import sampling_name
 from vidspan.encoders.source import Source
 from vidspan.encoders.text import TextEncoder
 from vidspan.media.pictures import Framing
@@ -30,9 +28,6 @@ class Encoder:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._loading_pictures = threading.Lock()
-
-    def spec(self, quality: Quality) -> FeatureSpec:
-        return FeatureSpec(self.source.name, self.source.revision, sampling_name(quality))
 
     def prepare(self, progress: Progress = SILENT) -> Path:
         """Downloads and converts the model, unless that is done, and gives the result's folder."""
@@ -59,10 +54,7 @@ class Encoder:
         try:
             yield folder
         except fault as error:  # tokenizers raises nothing narrower
-            raise VidspanError(
-                f"{folder}: the converted encoder cannot be loaded ({reason(error)}). "
-                "Delete this folder, and it will be made again."
-            ) from error
+            raise VidspanError(cache.cannot_load(folder, error)) from error
 
     @cached_property
     def _manifest(self) -> Manifest:

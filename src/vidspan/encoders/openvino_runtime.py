@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vidspan.core.machine import core_limit
 from vidspan.core.spans import Floats
 from vidspan.media.pictures import Pixels
 
@@ -24,6 +25,8 @@ def import_openvino() -> Any:
 
 
 def _compile(path: Path, settings: dict[str, str]) -> Any:
+    if limit := core_limit():  # pinned, all such processes would take the same cores
+        settings = settings | {"INFERENCE_NUM_THREADS": str(limit), "ENABLE_CPU_PINNING": "NO"}
     return import_openvino().Core().compile_model(path, "CPU", settings)
 
 

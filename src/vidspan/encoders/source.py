@@ -13,6 +13,7 @@ from vidspan.core.errors import VidspanError, excerpt, reason
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 _DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+DEFAULT_TRANSCRIBER = "openai/whisper-base"
 _FOLDER = "folder"  # stands for a folder's name, so that moving it keeps its features valid
 
 # Never *.bin, which are pickles, and never *.py.
@@ -88,7 +89,7 @@ def resolve(encoder: str) -> Source:
         return Source(DEFAULT_ENCODER, _DEFAULT_REVISION)
     folder = Path(encoder)
     if encoder and folder.is_dir():
-        return Source(_FOLDER, _digest(folder), folder)
+        return Source(_FOLDER, _digest(folder), folder.absolute())
     parts = _HUB_NAME.fullmatch(encoder)
     if parts is None:
         raise VidspanError(

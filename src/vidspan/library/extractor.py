@@ -8,7 +8,7 @@ from vidspan.core.errors import VideoError
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
-from vidspan.encoders.encoder import encoder_for
+from vidspan.encoders import encoder as encoding
 from vidspan.encoders.source import Encoders
 from vidspan.library.array_file import Contents
 from vidspan.library.listening import sound_of, with_sound
@@ -23,7 +23,7 @@ class Extractor:
         self, encoders: Encoders, quality: Quality | None = None, progress: Progress = SILENT
     ) -> None:
         self.encoders, self.quality, self.progress = encoders, quality, progress
-        self.encoder = encoder_for(encoders.picture)
+        self.encoder = encoding.encoder_for(encoders.picture)
         self.store = FeatureStore(default_home(), progress)
 
     def queries(self, sentences: Sequence[str]) -> list[QueryFeatures]:
@@ -35,6 +35,12 @@ class Extractor:
             for query in self.encoder.encode_queries(sentences[first : first + _QUERIES_AT_ONCE])
         ]
 
+    def video(self, path: Path) -> VideoFeatures:
+        (result,) = self.videos([path])
+        if isinstance(result, VideoError):
+            raise result
+        return result
+
     def videos(self, paths: Sequence[Path]) -> Generator[VideoFeatures | VideoError]:
         """In order. A video that cannot be used gives its error, and the others go on."""
         with closing(self.streams(paths)) as results:
@@ -45,7 +51,6 @@ class Extractor:
         self, paths: Sequence[Path]
     ) -> Generator[tuple[VideoFeatures, Contents | None] | VideoError]:
         """The picture and the sound apart."""
-        self.encoder.prepare(self.progress)
         sound = self.encoders.sound
         with closing(features_of_each(paths, self.encoder, self.quality, self.progress)) as results:
             for path, seen in zip(paths, results, strict=True):

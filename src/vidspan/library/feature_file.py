@@ -34,10 +34,6 @@ def serialise_unfinished(unfinished: Unfinished, spec: FeatureSpec) -> bytes:
     return Contents(arrays, spec, unfinished.features.damage).serialise()
 
 
-def read(path: Path, spec: FeatureSpec) -> VideoFeatures:
-    return features_in(array_file.read(path, spec))
-
-
 def read_unfinished(path: Path, spec: FeatureSpec) -> Unfinished:
     contents = array_file.read(path, spec)
     state: dict[str, Any] = {

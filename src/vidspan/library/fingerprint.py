@@ -4,8 +4,10 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from vidspan.core.errors import VideoError
 from vidspan.core.files import check_file, write_atomically
@@ -18,32 +20,88 @@ _BLOCK_BYTES = 4 * 2**20
 SETTLED_SECONDS = 2.0
 
 
-def file_state(path: Path) -> list[int]:
-    """Changes whenever the file does: programs can set a modification time back, but not ctime."""
-    status = check_file(path, VideoError)
-    return [status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
+class State(NamedTuple):
+    """Changes whenever a file does: programs can set a modification time back, but not ctime.
+
+    The inode is no part of it, as FAT drives get new ones each time that they are plugged in.
+    """
+
+    size: int
+    modified: int  # nanoseconds
+    changed: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> Self:
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    @classmethod
+    def at(cls, path: str | Path) -> Self | None:
+        try:
+            return cls.of(os.stat(path))  # noqa: PTH116 (making a Path costs more than the call)
+        except (OSError, ValueError):
+            return None
+
+    @property
+    def has_settled(self) -> bool:
+        # A camera's clock may be far ahead, which says nothing of a change to come.
+        return abs(time.time() - self.changed / 1e9) >= SETTLED_SECONDS
+
+    def holds_for(self, path: str) -> bool:
+        """Whether the file is there and seems the same. New permissions or tags do not count."""
+        now = self.at(path)
+        return now is not None and now[:2] == self[:2]
 
 
-def fingerprint(path: Path, notes: Path, progress: Progress) -> str:
-    """The SHA-256 of the whole file. A note in the folder `notes` spares reading it next time."""
-    state = file_state(path)
-    note = notes / f"{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]}.json"
-    known = {"version": _NOTE_VERSION, "state": state}
+class Note(NamedTuple):
+    """Spares reading an unchanged file again."""
+
+    path: str
+    state: State
+    content: str
+
+
+def file_state(path: Path) -> State:
+    return State.of(check_file(path, VideoError))
+
+
+class Fingerprints:
+    def __init__(self, notes: Path) -> None:
+        self._notes = notes
+
+    def of(self, path: Path, progress: Progress) -> str:
+        """The SHA-256 of the whole file."""
+        state, file = file_state(path), self._note_for(path)
+        if (note := _read(file)) and note.state == state:
+            return note.content
+        has_settled, digest = state.has_settled, hashlib.sha256()
+        try:
+            with path.open("rb") as video, progress.task(f"Reading {path.name}", state.size) as to:
+                while block := video.read(_BLOCK_BYTES):
+                    digest.update(block)
+                    to(video.tell())
+        except OSError as error:
+            raise unreadable(path, error) from error
+        if has_settled:
+            noted = {"path": str(path.resolve()), "state": state, "sha256": digest.hexdigest()}
+            with suppress(OSError):  # the note only saves time
+                write_atomically(file, json.dumps({"version": _NOTE_VERSION} | noted).encode())
+        return digest.hexdigest()
+
+    def notes(self) -> Iterator[Note]:
+        return filter(None, map(_read, self._notes.glob("*.json")))
+
+    def forget(self, path: str) -> None:
+        with suppress(OSError):
+            self._note_for(path).unlink()
+
+    def _note_for(self, path: str | Path) -> Path:
+        digest = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()
+        return self._notes / f"{digest[:32]}.json"
+
+
+def _read(file: Path) -> Note | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        noted = json.loads(note.read_bytes())
-        if all(noted[key] == value for key, value in known.items()):
-            return bytes.fromhex(noted["sha256"]).hex()
-
-    has_settled = time.time() - state[-1] / 1e9 >= SETTLED_SECONDS
-    digest = hashlib.sha256()
-    try:
-        with path.open("rb") as file, progress.task(f"Reading {path.name}", state[0]) as report:
-            while block := file.read(_BLOCK_BYTES):
-                digest.update(block)
-                report(file.tell())
-    except OSError as error:
-        raise unreadable(path, error) from error
-    if has_settled:
-        with suppress(OSError):  # the note only saves time
-            write_atomically(note, json.dumps(known | {"sha256": digest.hexdigest()}).encode())
-    return digest.hexdigest()
+        noted = json.loads(file.read_bytes())
+        if noted["version"] == _NOTE_VERSION:
+            return Note(noted["path"], State(*noted["state"]), bytes.fromhex(noted["sha256"]).hex())
+    return None

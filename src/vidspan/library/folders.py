@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
@@ -12,21 +12,44 @@ VIDEO_SUFFIXES = (
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
     *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
 )
+# Windows, file systems and storage servers hide these, although their names have no dot.
+_HIDDEN = {
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "lost+found",
+    "@eaDir",
+    "#recycle",
+    "__MACOSX",
+}
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """At any depth, without hidden files and without following links to folders."""
+    """At any depth, without hidden files. A folder that links lead to is gone through only once."""
     if not folder.is_dir():
         raise VidspanError(f"{folder}: no such folder. Check the path.")
+    found, waiting = [], deque([os.fspath(folder)])
+    seen = set(map(str, folder.resolve().parents))  # a link upwards would lead to everything
+    while waiting:
+        if (real := os.path.realpath(current := waiting.popleft())) in seen:
+            continue
+        seen.add(real)
+        for entry in _visible_in(current):
+            if os.path.isdir(entry):  # noqa: PTH112 (the entry's own method raises on a loop)
+                # Links come last, so that a folder is found under its own name if it can be.
+                (waiting.append if entry.is_symlink() else waiting.appendleft)(entry.path)
+            elif (path := Path(entry.path)).suffix.lower() in suffixes:
+                found.append(path)
+    return sorted(found)
 
-    def pass_over(error: OSError) -> None:
-        warn(f"{error.filename}: this folder cannot be read ({reason(error)}), and is skipped.")
 
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=pass_over):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(path for path in found if path.suffix.lower() in suffixes)
+def _visible_in(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            visible = [e for e in entries if not e.name.startswith(".") and e.name not in _HIDDEN]
+    except OSError as error:
+        warn(f"{folder}: this folder cannot be read ({reason(error)}), and is skipped.")
+        return []
+    return sorted(visible, key=lambda entry: entry.name)
 
 
 def locate(names: Iterable[str], folder: Path, suffixes: Collection[str]) -> dict[str, Path]:

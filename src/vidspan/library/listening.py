@@ -34,14 +34,27 @@ def sound_of(video: Path, duration: float, source: Source, store: FeatureStore) 
 def transcript_of(
     video: Path, duration: float, source: Source, store: FeatureStore
 ) -> "list[Line]":
+    def make(report: Report) -> Arrays:
+        return arrays_of(_transcriber(source).transcribe(video, duration, report))
+
+    return lines_in(_stream(video, duration, "speech", source, store, make))
+
+
+def stored_transcript(video: Path, store: FeatureStore) -> "list[Line]":
+    """The latest that was made of this content, by any transcriber."""
+    contents = store.latest(video, "speech")
+    return lines_in(contents) if contents else []
+
+
+def arrays_of(lines: "list[Line]") -> Arrays:
+    texts = np.frombuffer(json.dumps([line.text for line in lines]).encode(), np.uint8)
+    return {"spans": as_spans([line[:2] for line in lines]), "texts": texts}
+
+
+def lines_in(contents: Contents) -> "list[Line]":
     from vidspan.media.subtitles import Line
 
-    def make(report: Report) -> Arrays:
-        lines = _transcriber(source).transcribe(video, duration, report)
-        texts = np.frombuffer(json.dumps([line.text for line in lines]).encode(), np.uint8)
-        return {"spans": as_spans([line[:2] for line in lines]), "texts": texts}
-
-    arrays = _stream(video, duration, "speech", source, store, make).arrays
+    arrays = contents.arrays
     pairs = zip(arrays["spans"].tolist(), json.loads(arrays["texts"].tobytes()), strict=True)
     return [Line(start, end, text) for (start, end), text in pairs]
 
@@ -70,7 +83,7 @@ def _stream(
     make: Callable[[Report], Arrays],
 ) -> Contents:
     spec = FeatureSpec(source.name, source.revision, f"{name}-1", "none")
-    return store.stream(video, name, spec, duration, make)
+    return store.stream(video, name, spec, duration, make).contents
 
 
 @lru_cache(maxsize=1)

@@ -1,9 +1,10 @@
-"""The features of several videos, whose decoders feed one encoder."""
+"""Work on several videos in this process, whose decoders feed one encoder."""
 
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from vidspan.core.ahead import map_ahead
 from vidspan.core.errors import VideoError
@@ -14,8 +15,32 @@ from vidspan.core.quality import Quality
 from vidspan.encoders.encoder import Encoder
 from vidspan.library.store import FeatureStore, default_home
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _CORES_PER_DECODER = 4
 _MOST_DECODERS = 8
+
+
+def each(
+    work: Callable[[FeatureStore, _Item], _Result],
+    items: Sequence[_Item],
+    store: FeatureStore,
+    decoders: int | None = None,
+) -> Generator[_Result | VideoError]:
+    """In order. A video that cannot be used gives its error, and the others go on."""
+    stoppable = _Stoppable(store.progress)
+    store = store.reporting_to(stoppable)
+
+    def attempt(item: _Item) -> _Result | VideoError:
+        try:
+            return work(store, item)
+        except VideoError as error:
+            return error
+
+    count = decoders or min(usable_cores() // _CORES_PER_DECODER, _MOST_DECODERS)
+    if min(count, len(items)) > 1:
+        return map_ahead(attempt, items, threads=count, depth=4 * count, on_leaving=stoppable.stop)
+    return (attempt(item) for item in items)
 
 
 def features_of_each(
@@ -25,23 +50,8 @@ def features_of_each(
     progress: Progress,
     decoders: int | None = None,
 ) -> Generator[VideoFeatures | VideoError]:
-    """In order. A video that cannot be used gives its error, and the others go on."""
-    stoppable = _Stoppable(progress)
-    store = FeatureStore(default_home(), stoppable)
-
-    def attempt(video: Path) -> VideoFeatures | VideoError:
-        try:
-            return store.features(video, encoder, quality)
-        except VideoError as error:
-            return error
-
-    count = decoders or min(usable_cores() // _CORES_PER_DECODER, _MOST_DECODERS)
-    if min(count, len(videos)) > 1:
-        results = map_ahead(
-            attempt, videos, threads=count, depth=4 * count, on_leaving=stoppable.stop
-        )
-    else:
-        results = (attempt(video) for video in videos)
+    store = FeatureStore(default_home(), progress)
+    results = each(lambda own, path: own.features(path, encoder, quality), videos, store, decoders)
     with closing(results):
         for _ in progress.each("Videos", videos):
             yield next(results)

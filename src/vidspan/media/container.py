@@ -12,7 +12,7 @@ from av.packet import Packet
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
-from vidspan.core.errors import VideoError, reason
+from vidspan.core.errors import UnusableVideoError, VideoError, reason
 from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_FRAME_PIXELS, MAX_VIDEO_SECONDS
 
@@ -88,7 +88,7 @@ def unreadable(path: Path, error: OSError) -> VideoError:
 
 def check_frame_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_FRAME_PIXELS:
-        raise VideoError(
+        raise UnusableVideoError(
             f"{path}: frames of {width}x{height} are over the limit of "
             f"{MAX_FRAME_PIXELS // 10**6} megapixels. Scale the video down."
         )
@@ -96,7 +96,7 @@ def check_frame_size(path: Path, width: int, height: int) -> None:
 
 def check_duration(path: Path, seconds: float) -> None:
     if seconds > MAX_VIDEO_SECONDS:
-        raise VideoError(
+        raise UnusableVideoError(
             f"{path}: at {seconds / 3600:.1f} hours, the video is over the limit of "
             f"{MAX_VIDEO_SECONDS // 3600} hours. Split it."
         )
@@ -119,17 +119,21 @@ def _open_container(path: Path, file: object) -> InputContainer:
             if is_mp4
             else "not a video, or too damaged to open (playlists and still pictures are not read)"
         )
-        raise VideoError(f"{path}: {cause}. Check that it plays in a video player.") from error
+        raise UnusableVideoError(
+            f"{path}: {cause}. Check that it plays in a video player."
+        ) from error
 
 
 def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & _NOT_THE_PICTURE]
     if not streams:
         cause = "has sound but no picture" if container.streams.audio else "has no picture"
-        raise VideoError(f"{path}: the file {cause}. Give a video.")
+        raise UnusableVideoError(f"{path}: the file {cause}. Give a video.")
     streams = [stream for stream in streams if stream.codec_context is not None]
     if not streams:
-        raise VideoError(f"{path}: there is no decoder for its picture. Convert it to H.264.")
+        raise UnusableVideoError(
+            f"{path}: there is no decoder for its picture. Convert it to H.264."
+        )
     return max(streams, key=_merit)
 
 

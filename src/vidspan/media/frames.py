@@ -1,7 +1,8 @@
 """Streaming decode: one frame at a time, past any damage."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, dropwhile
 from pathlib import Path
@@ -10,13 +11,14 @@ import av
 from av.packet import Packet
 from av.video.frame import VideoFrame
 
-from vidspan.core.errors import VideoError
+from vidspan.core.errors import UnusableVideoError
 from vidspan.media.container import OpenVideo, check_duration, open_video
 from vidspan.media.decoding import Decoder
 from vidspan.media.pictures import Framing, Pixels, Renderer
 from vidspan.media.skimming import Skimmer, Skimming, is_worth_skimming
 from vidspan.media.timing import Clock
 
+_EARLY_SECONDS = 1.0  # of a seek: frames next to a key frame may depend on the one before it
 _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would go on for ever
 
 
@@ -50,41 +52,72 @@ class FrameReader:
 
     def __iter__(self) -> Iterator[Frame]:
         if self._start > 0:
-            frames = self._frames(seek=True)
+            frames = self._frames(max(self._start - _EARLY_SECONDS, 0))
             first = next(frames, None)
             if first is not None and first.time == self._start:
                 self.damage = ""  # a decoder may complain of frames from before the seek
                 yield from chain([first], frames)
                 return
             del frames  # seeking missed the frame, so count up to it from the beginning
-        yield from self._frames(seek=False)
+        yield from self._frames(None)
 
-    def _frames(self, *, seek: bool) -> Iterator[Frame]:
+    def showing_from(self, time: float, duration: float | None = None) -> Iterator[Frame]:
+        """From the frame that is shown at `time`, or from the first if that comes later.
+
+        A broadcast stream is sought in only if its true `duration` shows that its clock is steady.
+        """
+        early = _EARLY_SECONDS
+        while True:  # ever earlier, until decoding starts in time
+            target = time - early if time > early else None
+            with closing(self._frames(target, duration)) as frames:
+                shown = next(frames, None)
+                if shown is not None and (target is None or shown.time <= time):
+                    for frame in frames:
+                        if frame.time > time + 1e-6:
+                            yield from chain([shown, frame], frames)
+                            return
+                        shown = frame
+                    if time < self.duration:
+                        yield shown
+                    return
+            early *= 4
+
+    def _frames(self, target: float | None, duration: float | None = None) -> Generator[Frame]:
+        """After seeking to about `target`, if there is one. There are none if that fails."""
         self.damage, self._read_until = "", 0.0
         with open_video(self._path) as video:
             clock, renderer = Clock(video), Renderer(video)
-            if seek and not (clock.can_seek and self._seek(video)):
+            if target is not None and not self._seek(video, clock, target, duration):
                 return
-            timed = clock.times(self._decode(video, clock))
+            packets = self._packets(video)
+            if target is not None:
+                packets = dropwhile(lambda packet: not packet.is_keyframe, packets)
+            timed = clock.times(self._decode(video, clock, packets))
             for time, decoded in dropwhile(lambda pair: pair[0] < self._start, timed):
                 check_duration(self._path, time)
                 yield Frame(time, decoded in self._after_jumps, decoded, renderer)
             self.duration = round(clock.end, 6)
-            if not seek and self.duration == 0:
-                raise VideoError(
+            if target is None and self.duration == 0:
+                raise UnusableVideoError(
                     f"{self._path}: no frame can be decoded. Check that it plays in a video player."
                 )
 
-    def _seek(self, video: OpenVideo) -> bool:
+    def _seek(self, video: OpenVideo, clock: Clock, time: float, duration: float | None) -> bool:
+        if not clock.can_seek(duration):
+            return False
         try:
-            # A little early: frames next to a key frame may depend on the one before it.
-            video.container.seek(int((max(self._start - 1, 0) + video.origin) * av.time_base))
+            if clock.by_decoding_time:
+                with open_video(self._path) as again:
+                    decoder = Decoder(again.stream, self._note_damage)
+                    clock.learn_delay(decoder.decode(self._packets(again)))
+            video.container.seek(int((time + video.origin) * av.time_base))
         except av.FFmpegError:
             return False
         return True
 
-    def _decode(self, video: OpenVideo, clock: Clock) -> Iterator[VideoFrame]:
-        packets = self._packets(video)
+    def _decode(
+        self, video: OpenVideo, clock: Clock, packets: Iterator["Packet[av.VideoStream]"]
+    ) -> Iterator[VideoFrame]:
         # Times that come from the order of decoding would shift if frames were left out.
         if self._skimming and is_worth_skimming(video) and not clock.by_decoding_time:
             with open_video(self._path) as again:

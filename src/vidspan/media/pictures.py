@@ -10,7 +10,7 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
-from vidspan.core.errors import VideoError, reason
+from vidspan.core.errors import UnusableVideoError, reason
 from vidspan.media.container import OpenVideo
 
 Pixels = NDArray[np.uint8]
@@ -93,7 +93,7 @@ class Renderer:
             else:
                 scaled = scaler.reformat(frame, width, height * fields, "rgb24", threads=1)
         except av.FFmpegError as error:
-            raise VideoError(
+            raise UnusableVideoError(
                 f"{self._path}: its {frame.format.name} frames cannot be turned into RGB "
                 f"({reason(error)}). Convert it to H.264."
             ) from error

@@ -1,6 +1,5 @@
 """What a video's subtitles say, from a file beside it or from a track within it."""
 
-import glob
 import html
 import json
 import re
@@ -18,12 +17,10 @@ from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_ANNOTATION_BYTES
 from vidspan.media.container import open_video
+from vidspan.media.sidecars import Sidecars
 
-_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"]
 _CODE_PAGES += ["cp932", "cp949", "cp950", "gb18030"]
-# As in film.en.srt, film.pt-BR.srt and film.eng.sdh.srt. film.part2.srt is another video's.
-_LANGUAGE = re.compile(r"(\.([a-z]{2,3}([-_]\w+)?|english|default|forced))*", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -32,9 +29,9 @@ class Line(NamedTuple):
     text: str
 
 
-def subtitles_of(video: Path) -> list[Line]:
+def subtitles_of(video: Path, sidecars: list[Path] | None = None) -> list[Line]:
     """In order of time. A file that cannot be read is passed over, with a warning."""
-    for sidecar in _sidecars(video):
+    for sidecar in Sidecars().of(video) if sidecars is None else sidecars:
         try:
             return read_subtitles(sidecar)
         except VidspanError as error:
@@ -53,17 +50,6 @@ def read_subtitles(path: Path) -> list[Line]:
             f"{path}: cannot be read as subtitles ({reason(error)}). Save it as SRT."
         ) from error
     return _tidy(Line(e.start / 1000, e.end / 1000, e.plaintext) for e in events if e.is_text)
-
-
-def _sidecars(video: Path) -> list[Path]:
-    """One that names no language comes first, then English, which encoders know best."""
-    tags = {
-        path: path.stem[len(video.stem) :].removeprefix(video.suffix).lower()
-        for path in video.parent.glob(f"{glob.escape(video.stem)}.*")
-        if path.suffix.lower() in _SUFFIXES
-    }
-    own = (path for path, tag in tags.items() if _LANGUAGE.fullmatch(tag))
-    return sorted(own, key=lambda p: ("forced" in tags[p], bool(tags[p]), ".en" not in tags[p], p))
 
 
 def _decoded(content: bytes) -> str:

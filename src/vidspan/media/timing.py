@@ -21,15 +21,27 @@ class Clock:
         self._may_reset = Flags.ts_discont in Flags(container_format.flags)
         # AVI stores only the order of decoding, and FFmpeg's guess at the rest is out of order.
         self.by_decoding_time = container_format.name == "avi"
+        self._knows_delay = not self.by_decoding_time
+        self._claimed = video.claimed_duration or 0.0
         self._first_stamp = float((stream.start_time or 0) * self._tick)
         self._offset = -video.origin
         self._last: float | None = None
         self.end = 0.0  # when the latest frame stops being shown
 
-    @property
-    def can_seek(self) -> bool:
-        """Whether a frame's time can be known without reading all that comes before it."""
-        return not (self._may_reset or self.by_decoding_time)
+    def can_seek(self, duration: float | None) -> bool:
+        """Whether a frame's time can be known without reading all that comes before it.
+
+        A clock that may reset did not, if its first and last stamps are the true `duration` apart.
+        """
+        return not self._may_reset or (duration is not None and abs(duration - self._claimed) < 1)
+
+    def learn_delay(self, first_frames: Iterator[VideoFrame]) -> None:
+        """Of the decoder, before a seek. Otherwise the first frame that is placed shows it."""
+        if (first := next(first_frames, None)) and (stamp := self._stamp(first)) is not None:
+            self._take_off_delay(stamp)
+
+    def _take_off_delay(self, stamp: float) -> None:
+        self._offset, self._knows_delay = self._offset - (stamp - self._first_stamp), True
 
     def times(self, frames: Iterable[VideoFrame]) -> Iterator[tuple[float, VideoFrame]]:
         held: VideoFrame | None = None
@@ -51,8 +63,8 @@ class Clock:
         if stamp is None or self._is_stray(stamp, next_stamp):
             time = self.end
         else:
-            if self._last is None and self.by_decoding_time:
-                self._offset -= stamp - self._first_stamp  # the decoder's delay
+            if self._last is None and not self._knows_delay:
+                self._take_off_delay(stamp)
             time = max(stamp + self._offset, 0.0)
             if self._was_reset(stamp + self._offset):
                 self._offset, time = self.end - stamp, self.end

@@ -53,8 +53,11 @@ def for_raw_video(model: Model, encoder: Model) -> tuple[Grounder, Encoders]:
 
 
 def require_raw_video(model: str | os.PathLike[str]) -> None:
+    if model == SIMILARITY:
+        return
     # All of a run's categories read the same features, so asking for one would not help.
-    if layout := load_grounders(model, [None])[None].layout:
+    folder = checkpoint_folder(model_folder(model), None)
+    if "cues" not in read_config(folder) and (layout := _load(folder).layout):
         raise VidspanError(
             f"This model was trained on features that vidspan cannot extract from a video "
             f"({', '.join((*layout.video, *layout.audio))}). Give it such features with "

@@ -112,7 +112,6 @@ def _fitted(example: Example, duration: float) -> Example:
 
 
 def _spoken(folder: Path, transcriber: str | None, extractor: Extractor) -> Iterator[Example]:
-    extractor.encoder.prepare(extractor.progress)
     source, mute = None if transcriber is None else resolve(transcriber), []
     videos = files_in(folder, VIDEO_SUFFIXES)
     for path in extractor.progress.each("Reading speech", videos):

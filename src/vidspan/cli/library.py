@@ -1,0 +1,129 @@
+"""`vidspan index`, `status`, `forget` and `prune`."""
+
+import json
+import sys
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from vidspan.cli import options
+from vidspan.cli.tables import aligned, clock, counted, file_size
+from vidspan.core.errors import VidspanError, printable
+
+_STATUSES = {
+    "changed": "changed since they were indexed",
+    "deleted": "deleted; `vidspan prune` frees their room",
+    "offline": "offline, as on a drive that is unplugged",
+    "skipped": "skipped as unusable",
+}
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--transcribe", is_flag=True, help="Transcribe the videos that have no subtitles.")
+@click.option(
+    "--transcriber",
+    metavar="MODEL",
+    help="The Whisper model for that.",
+    show_default="whisper-base",
+)
+@options.model
+@options.encoder
+@options.quality
+@options.ray
+@options.as_json
+def index(
+    paths: tuple[str, ...],
+    transcribe: bool,
+    transcriber: str | None,
+    model: str | None,
+    encoder: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Encode videos and their subtitles ahead of time.
+
+    Each PATH is a video or a folder. Only what is new or changed is encoded.
+    """
+    from vidspan.api.library import Library
+
+    library = Library(model=model, encoder=encoder)
+    done = library.index(paths, transcribe=transcriber or transcribe, **settings)
+    usable = done.encoded + done.recognised + done.unchanged
+    if done.skipped and not usable:
+        raise VidspanError(f"Nothing is indexed: {counted(len(done.skipped), 'file')} skipped.")
+    counts = [
+        f"{done.encoded} encoded",
+        f"{done.recognised} moved or copied",
+        f"{done.unchanged} unchanged",
+    ]
+    summary = f"{counted(usable, 'video')}: {', '.join(counts)}."
+    summary += f" {len(done.skipped)} skipped." * bool(done.skipped)
+    summary += f" {done.removed} deleted." * bool(done.removed)
+    print(json.dumps(asdict(done)) if as_json else summary)
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option("--files", "each", is_flag=True, help="List each file.")
+@options.as_json
+def status(paths: tuple[str, ...], each: bool, as_json: bool) -> None:
+    """Show what is stored, and how large it is."""
+    from vidspan.api.library import Library
+
+    library = Library()
+    videos, size = library.videos(paths or None), library.size()
+    if as_json:
+        listed = list(map(asdict, videos))
+        print(json.dumps({"home": str(library.home), "size": size, "videos": listed}))
+        return
+    if each and videos:
+        rows = [["status", "length", "lines", "stored", "video"]]
+        for video in videos:
+            name = f"{video.path}: {video.problem}" if video.problem else video.path
+            figures = clock(video.duration), str(video.lines), file_size(video.size)
+            rows.append([video.status, *figures, name])
+        print(aligned(rows, str.ljust), end="\n\n")
+    ready = [video for video in videos if video.status == "ready"]
+    hours, speaking = sum(v.duration for v in ready) / 3600, sum(v.lines > 0 for v in ready)
+    length = f"{hours:,.1f} hours" if hours >= 1 else f"{60 * hours:.1f} minutes"
+    print(f"{counted(len(ready), 'video')} ready, {length} in all, {speaking} with speech")
+    for name, count in sorted(Counter(v.status for v in videos if v.status != "ready").items()):
+        print(f"{count} {_STATUSES[name]}")
+    print(printable(f"The whole library takes {file_size(size)} in {library.home}"))
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+def forget(paths: tuple[str, ...]) -> None:
+    """Remove what is stored of some videos or folders.
+
+    The videos themselves are not touched, and need not be there.
+    """
+    from vidspan.api.library import Library
+
+    library = Library()
+    before = library.size()
+    if not (count := library.forget(paths)):
+        raise VidspanError("Nothing is stored of that. `vidspan status --files` lists what is.")
+    freed = file_size(max(before - library.size(), 0))
+    print(f"Forgot {counted(count, 'video')}, which freed {freed}.", file=sys.stderr)
+
+
+@click.command()
+def prune() -> None:
+    """Remove what is stored of deleted and changed videos.
+
+    Videos on a drive that is unplugged keep their features.
+    """
+    from vidspan.api.library import Library
+
+    library = Library()
+    before = library.size()
+    library.prune()
+    said = f"Freed {file_size(max(before - library.size(), 0))}."
+    if offline := sum(video.status == "offline" for video in library.videos()):
+        said += f" Kept {counted(offline, 'offline video')}; `vidspan forget` removes those."
+    print(said, file=sys.stderr)

@@ -1,0 +1,235 @@
+"""The rows of one encoder's streams in LanceDB. It only saves time, and can be made again.
+
+The table itself says which streams it has, and each stream is added in one commit. So whenever a
+process dies, nothing else can be out of step with it.
+"""
+
+import hashlib
+import os
+import shutil
+import threading
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock
+
+from vidspan.core.errors import reason, warn
+from vidspan.core.progress import Progress
+from vidspan.core.spans import Floats
+from vidspan.encoders.source import Source
+from vidspan.library import rows
+from vidspan.library.rows import Rows
+
+FOLDER = "index"
+_TABLE, _DAMAGED = "rows", "damaged"
+_ROWS_PER_COMMIT = 50_000
+_LEAST_ROWS_TO_PARTITION = 20_000  # fewer are as quickly gone through
+_ROWS_PER_PARTITION = 4096
+_MOST_LOOSE_ROWS, _MOST_SMALL_FILES = 10_000, 32  # before they are merged in
+# A sentence lies far from every picture, so its best rows are spread over many partitions.
+_PROBES = 128
+_REFINED_ROWS = 800  # at least; these are compared exactly, as one bit a number ranks coarsely
+
+
+class Hit(NamedTuple):
+    similarity: float
+    key: int  # of the stream
+    place: int
+
+
+class _Opened(NamedTuple):
+    table: Any
+    keys: frozenset[int]
+    stamp: tuple[int, int]
+
+
+def name_for(source: Source) -> str:
+    digest = hashlib.sha256(f"{source.name}@{source.revision}".encode()).hexdigest()
+    return f"{digest[:16]}-v{rows.VERSION}"
+
+
+class VectorIndex:
+    """Threads may share it. Writers take turns; readers never wait."""
+
+    def __init__(self, home: Path, name: str) -> None:
+        self._folder = home / FOLDER / name
+        self._opened: _Opened | None = None
+        self._opening = threading.Lock()
+
+    def nearest(
+        self, vector: Floats, count: int, among: Collection[int]
+    ) -> tuple[list[Hit], frozenset[int]]:
+        """The best rows of those of these streams that it has, and all that it has."""
+        for is_last_try in (False, False, True):  # a writer may tidy away the files being read
+            try:
+                opened = self._current()
+                return (_nearest(opened, vector, count, among), opened.keys) if opened else _NOTHING
+            except Exception as error:  # LanceDB raises nothing narrower
+                self._opened = None
+                if is_last_try:
+                    warn(
+                        f"{self._folder}: the vector index cannot be read ({reason(error)}), so "
+                        "searching is slow until `vidspan index` makes it again."
+                    )
+                    with suppress(OSError):
+                        (self._folder / _DAMAGED).touch()
+        return _NOTHING
+
+    def update(
+        self,
+        wanted: Callable[[], Collection[int]],
+        read: Callable[[int], Rows | None],
+        progress: Progress,
+    ) -> None:
+        """Makes it hold just the `wanted` streams, which are asked for when its turn has come."""
+        with self._writing():
+            if (self._folder / _DAMAGED).exists():
+                shutil.rmtree(self._folder)
+            try:
+                self._update(set(wanted()), read, progress)
+            except Exception as error:
+                if "No space left" in str(error):  # starting again would lose what is there
+                    raise
+                shutil.rmtree(self._folder, ignore_errors=True)
+                self._update(set(wanted()), read, progress)
+
+    def keep_only(self, keys: Collection[int]) -> None:
+        """Also gives back the room that the others took."""
+        with self._writing():
+            opened = self._current()
+            if opened and opened.keys.isdisjoint(keys):
+                shutil.rmtree(self._folder)
+            elif opened and (stale := opened.keys.difference(keys)):
+                opened.table.delete(_one_of(stale))
+                _tidy(opened.table, materialize_deletions_threshold=0.0)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            self._folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{self._folder}.lock"):
+                yield
+        except Exception as error:
+            warn(
+                f"{self._folder}: the vector index cannot be brought up to date ({reason(error)}), "
+                "so searching may be slow. Make room, and run `vidspan index` again."
+            )
+
+    def _update(
+        self, wanted: set[int], read: Callable[[int], Rows | None], progress: Progress
+    ) -> None:
+        opened = self._current()
+        table, present = opened[:2] if opened else (None, frozenset())
+        if table is not None and (stale := present - wanted):
+            table.delete(_one_of(stale))
+        missing = progress.each("Building the vector index", sorted(wanted - present))
+        for batch in _batches((key, own) for key in missing if (own := read(key))):
+            if table is None:
+                table = _connect(self._folder).create_table(_TABLE, batch, mode="overwrite")
+            else:
+                table.add(batch)
+        if table is not None:
+            with progress.task("Arranging the vector index"):
+                _arrange(table)
+
+    def _current(self) -> _Opened | None:
+        """Opened again whenever a commit was made, or the folder was replaced."""
+        try:
+            commits = (self._folder / f"{_TABLE}.lance" / "_versions").stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        with self._opening:
+            opened, stamp = self._opened, (commits.st_ino, commits.st_mtime_ns)
+            if opened is None or opened.stamp != stamp:
+                if not any((self._folder / f"{_TABLE}.lance" / "_versions").glob("*.manifest")):
+                    return None  # its first commit is yet to be made
+                table = _connect(self._folder).open_table(_TABLE)
+                keys = table.search().select(["key"]).limit(None).to_arrow()["key"]
+                opened = _Opened(table, frozenset(keys.unique().to_pylist()), stamp)
+            self._opened = opened
+            return opened
+
+
+_NOTHING = (list[Hit](), frozenset[int]())
+
+
+def _connect(folder: Path) -> Any:
+    os.environ.setdefault("LANCEDB_LOG", "off")  # it would write to standard error
+    import lancedb  # this takes two seconds, which a small library is spared
+
+    return lancedb.connect(folder)
+
+
+def _one_of(keys: Iterable[int]) -> str:
+    return f"key IN ({', '.join(map(str, keys))})"
+
+
+def _nearest(opened: _Opened, vector: Floats, count: int, among: Collection[int]) -> list[Hit]:
+    inside = opened.keys.intersection(among)
+    if not inside:
+        return []
+    # With few streams in scope, their rows are spread thinly, so more partitions are looked in.
+    probes, factor = _PROBES * len(opened.keys) // len(inside), max(_REFINED_ROWS // count, 3)
+    query = opened.table.search(vector).distance_type("dot").nprobes(probes).refine_factor(factor)
+    if outside := opened.keys - inside:
+        is_most = len(outside) < len(inside)
+        query = query.where(f"NOT {_one_of(outside)}" if is_most else _one_of(inside))
+    found = query.select(["key", "place", "_distance"]).limit(count).to_list()
+    return [Hit(1 - row["_distance"], row["key"], row["place"]) for row in found]
+
+
+def _batches(streams: Iterable[tuple[int, Rows]]) -> Iterator[Any]:
+    held, count = [], 0
+    for key, own in streams:
+        held.append((np.full(len(own.places), key), own.places, own.vectors.astype(np.float16)))
+        if (count := count + len(own.places)) >= _ROWS_PER_COMMIT:
+            yield _as_table(held)
+            held, count = [], 0
+    if held:
+        yield _as_table(held)
+
+
+def _as_table(parts: list[Any]) -> Any:
+    import pyarrow
+
+    keys, places, vectors = map(np.concatenate, zip(*parts, strict=True))
+    column = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    return pyarrow.table({"key": keys, "place": places.astype(np.int32), "vector": column})
+
+
+def _arrange(table: Any) -> None:
+    """Partitions are learnt anew whenever the rows have doubled, which the index's name tells."""
+    from lancedb.index import BTree, IvfRq
+
+    count = table.count_rows()
+    trained = {index.name: index for index in table.list_indices() if "vector" in index.columns}
+    name = f"rows_{count.bit_length()}"
+    if count >= _LEAST_ROWS_TO_PARTITION and name not in trained:
+        partitions = max(count // _ROWS_PER_PARTITION, 1)
+        config = IvfRq("dot", partitions, num_bits=1, max_iterations=12, sample_rate=128)
+        table.create_index("key", config=BTree())
+        for old in trained:
+            table.drop_index(old)
+        table.create_index("vector", config=config, name=name)
+        _tidy(table)
+    elif (
+        name in trained and table.index_stats(name).num_unindexed_rows > _MOST_LOOSE_ROWS
+    ) or table.stats()["fragment_stats"]["num_fragments"] > (
+        count // _ROWS_PER_COMMIT + _MOST_SMALL_FILES
+    ):
+        _tidy(table)
+
+
+def _tidy(table: Any, **options: Any) -> None:
+    """Merges small files, takes loose rows into the partitions, and drops what a crash left."""
+    options["target_rows_per_fragment"] = _ROWS_PER_COMMIT  # so that large ones are left alone
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "optimize")  # it warns for readers; ours try again
+        table.optimize(
+            cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options
+        )

@@ -1,0 +1,28 @@
+"""The grounder for a picture as the query. The trained ones know only how sentences match."""
+
+import numpy as np
+
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.progress import Progress
+from vidspan.models.grounder import Grounding, probability
+from vidspan.models.similarity.grounder import candidates
+
+USUAL_LIKENESS, _SPREAD = 0.55, 0.08  # of two unrelated pictures
+# Logistic weights for a moment's best likeness, from `benchmarks/library_scores.py`.
+_OFFSET, _SLOPE = -16.0, 20.0
+
+
+class LikenessGrounder:
+    layout = longest = encoders = None
+    min_score = 0.1
+
+    def prepare(self, progress: Progress) -> None:
+        """It is ready as it is."""
+
+    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
+        likeness = video.embeddings @ query.embedding
+        spans, _ = candidates(video, (likeness - USUAL_LIKENESS) / _SPREAD, 2 * count)
+        clips = np.searchsorted(video.edges, spans)
+        peaks = np.array([likeness[first:stop].max() for first, stop in clips], np.float64)
+        best = np.argsort(-peaks, kind="stable")[:count]
+        return Grounding(spans[best], probability(_OFFSET + _SLOPE * peaks[best]), likeness)

@@ -1,0 +1,1 @@
+"""Searching many videos: a first stage picks stretches, and a grounder ranks what is in them."""

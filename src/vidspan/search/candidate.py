@@ -1,0 +1,42 @@
+"""A moment on its way to the results."""
+
+import math
+from dataclasses import dataclass
+
+from vidspan.core.features import VideoFeatures
+from vidspan.core.moment import Moment
+from vidspan.search.scope import Video
+
+_USUAL_SECONDS = 160.0  # the length of the videos on which scores are calibrated
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    video: Video
+    start: float
+    end: float
+    score: float
+    matched: tuple[str, ...]
+    said: str | None = None
+    footage: VideoFeatures | None = None  # the moment itself, if it was seen
+
+    def as_moment(self) -> Moment:
+        name, score = self.video.name, round(self.score, 4)
+        return Moment(name, self.start, self.end, score, self.matched, self.said)
+
+    def overlap(self, other: "Candidate") -> float:
+        """Seconds."""
+        if self.video.file.content != other.video.file.content:
+            return 0.0
+        return max(min(self.end, other.end) - max(self.start, other.start), 0.0)
+
+
+def allowing_for_size(score: float, other_seconds: float, power: float) -> float:
+    """The more there is to search, the better the best of chance matches, so odds are divided."""
+    divisor = math.pow(1 + other_seconds / _USUAL_SECONDS, power)
+    return score / (score + (1 - score) * divisor)
+
+
+def either(one: float, other: float) -> float:
+    """The probability that at least one of two independent things holds."""
+    return 1 - (1 - one) * (1 - other)
