@@ -22,12 +22,15 @@ from vidspan.library.store import FeatureStore, picture_names, picture_spec
 from vidspan.search.montage import joined
 
 _LENGTHS = (60, 3600)  # seconds; each video's is log-uniform between them
+_PACES = (2 / 3, 3 / 2)  # so that two scenes from one clip do not move alike
 _ANGLES = (math.pi / 6, math.pi / 3)
 
 
 def clips_of(cases: Sequence[Case]) -> list[VideoFeatures]:
     spans = {(video, *example.windows[0]) for example, video, _ in cases}
-    order = sorted(spans, key=lambda span: (span[0].duration, float(span[0].embeddings.sum()), span[1]))
+    order = sorted(
+        spans, key=lambda span: (span[0].duration, float(span[0].embeddings.sum()), span[1])
+    )
     bounds = ((video, *np.searchsorted(video.times, span)) for video, *span in order)
     return [video.part(first, stop) for video, first, stop in bounds if first < stop]
 
@@ -46,8 +49,12 @@ def videos(
             angle = generator.uniform(*_ANGLES)
             blend = math.cos(angle) * (one.embeddings - mean)
             blend += math.sin(angle) * (other.embeddings[rows] - mean)
-            scenes.append(replace(one, embeddings=unit_length(mean + blend)))
-            seconds -= one.duration
+            pace = math.exp(generator.uniform(*np.log(_PACES)))
+            change = replace(one.change, times=pace * one.change.times)
+            scenes.append(
+                VideoFeatures(unit_length(mean + blend), pace * one.times, pace * one.edges, change)
+            )
+            seconds -= scenes[-1].duration
         yield (video := joined(scenes))
         left -= video.duration
 

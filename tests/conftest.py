@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.colour_encoder import ColourEncoder
+from support.colour_encoder import use_colour_encoder
+from support.indexer import use_vector_index
 from support.videos import shots, write_video
+from support.word_meanings import WordMeanings
+from vidspan import Library
 from vidspan.cli.main import main
-from vidspan.encoders import encoder as encoding
-from vidspan.encoders import source
+from vidspan.encoders import meaning
+from vidspan.library import fingerprint
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
@@ -35,11 +38,40 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def colour_encoder(monkeypatch):
-    """It passes for another revision of the default, so the default model is `similarity`."""
-    monkeypatch.setattr(source, "_DEFAULT_REVISION", "colours")
-    encoder = ColourEncoder(source=source.Encoders.named().picture)
-    monkeypatch.setattr(encoding, "encoder_for", lambda _: encoder)
+    return use_colour_encoder(monkeypatch)
+
+
+@pytest.fixture
+def meanings(monkeypatch):
+    encoder = WordMeanings()
+    monkeypatch.setattr(meaning, "meaning_encoder", lambda progress: encoder)
     return encoder
+
+
+@pytest.fixture
+def settled(monkeypatch):
+    """Files count as old enough for their times to be believed."""
+    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)
+
+
+@pytest.fixture
+def vector_index(monkeypatch):
+    use_vector_index(monkeypatch)
+
+
+@pytest.fixture
+def library(home):
+    return Library(progress=False)
+
+
+@pytest.fixture
+def shoot(tmp_path):
+    """A folder of three videos, each with one colour amid grey."""
+    (folder := tmp_path / "shoot" / "day 2").mkdir(parents=True)
+    write_video(folder.with_name("red.mp4"), shots(("grey", 10), ("red", 6), ("grey", 8)))
+    write_video(folder.with_name("blue.mp4"), shots(("blue", 4), ("grey", 12)))
+    write_video(folder / "green.mp4", shots(("grey", 11), ("green", 7)))
+    return folder.parent
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 import vidspan
 from measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
+from support.videos import subtitles
 from vidspan.encoders.encoder import Encoder
 from vidspan.encoders.references import REFERENCE_SENTENCES
 from vidspan.encoders.source import Encoders
@@ -60,4 +61,26 @@ def test_a_stored_video_is_searched_without_torch_network_or_telemetry():
     vidspan.find("a bicycle", BIKES)
     process = run_alone("find", "a taxi in traffic", BIKES, "--json")
     assert json.loads(process.out)["moments"][0]["start"] == 1.2
-    assert not process.modules & {*FRAMEWORKS, "huggingface_hub", "openvino_telemetry"}
+    assert not process.modules & {*FRAMEWORKS, "huggingface_hub", "openvino_telemetry", "lancedb"}
+
+
+def test_a_frame_finds_its_own_shot_and_no_other_video():
+    moments = vidspan.find(None, [BUNNY, BIKES], image=BIKES, at=2)
+    assert (moments[0].video, moments[0].start <= 2 < moments[0].end) == (str(BIKES), True)
+    assert moments[0].end - moments[0].start < 6
+    assert vidspan.find(None, BUNNY, image=BIKES, at=2) == []
+
+
+def test_a_copy_of_poor_quality_is_not_listed_as_well():
+    copies = [sample_clip(f"carphone_{kind}.mp4") for kind in ("pristine", "distorted")]
+    assert len(vidspan.find("a man in a suit sits in a car", [*copies, BUNNY])) == 1
+
+
+def test_speech_is_found_by_meaning_in_another_language_without_torch(film):
+    lines = [(1, 3, "Guten Morgen."), (5, 8, "Wir haben dieses Jahr weniger Geld.")]
+    subtitles(film.with_suffix(".srt"), *lines, (10, 12, "Der Hund schläft."))
+    assert vidspan.find("a rocket was launched", film, match="said") == []
+    process = run_alone("find", "there is less money this year", film, "--match", "said", "--json")
+    (moment,) = json.loads(process.out)["moments"]
+    assert (moment["start"], moment["end"], moment["matched"]) == (5, 8, ["meaning"])
+    assert not process.modules & {*FRAMEWORKS, "lancedb"}

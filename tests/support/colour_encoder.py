@@ -6,6 +6,8 @@ import numpy as np
 
 from support.videos import COLOURS
 from vidspan.core.features import QueryFeatures, unit_length
+from vidspan.encoders import encoder as encoding
+from vidspan.encoders import source
 from vidspan.encoders.source import Source
 from vidspan.media.pictures import Framing
 
@@ -47,3 +49,11 @@ class ColourEncoder:
         axes = np.eye(WIDTH, dtype=np.float32)
         named = [next((i for i, n in enumerate(_NAMES) if n in s), len(COLOURS)) for s in sentences]
         return [QueryFeatures(unit_length(axes[i]), axes[len(_NAMES) :]) for i in named]
+
+
+def use_colour_encoder(monkeypatch):
+    """It passes for another revision of the default, so the default model is `similarity`."""
+    monkeypatch.setattr(source, "_DEFAULT_REVISION", "colours")
+    encoder = ColourEncoder(source=source.Encoders.named().picture)
+    monkeypatch.setattr(encoding, "encoder_for", lambda _: encoder)
+    return encoder

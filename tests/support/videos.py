@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import pysubs2
 
 COLOURS = {
     "red": (200, 30, 30),
@@ -41,6 +42,29 @@ def restless(seconds, rate=10, seconds_between_cuts=5.7):
         if count % round(seconds_between_cuts * rate) == 0:
             scene = generator.integers(0, 256, (4, 6, 3), np.uint8).repeat(16, 0).repeat(16, 1)
         yield Fraction(count, rate), np.roll(scene, count // 3, axis=1)
+
+
+def numbered(count, rate=10, times=None):
+    """Frames that carry their own number, as twelve stripes. The top left corner is red."""
+    for number in range(count):
+        bits = (number >> np.arange(12) & 1).astype(np.uint8) * 255
+        picture = np.broadcast_to(bits.repeat(8)[None, :, None], (64, 96, 3)).copy()
+        picture[:16, :16] = COLOURS["red"]
+        yield Fraction(number) / rate if times is None else times[number], picture
+
+
+def frame_number(picture):
+    """Of an upright one, at its own size."""
+    assert colour_of(picture[:12, :12]) == "red"
+    return int((picture[40:, 4::8].mean(axis=(0, 2)) > 128) @ 2 ** np.arange(12))
+
+
+def subtitles(path, *lines):
+    """Each line is its start, its end and its text."""
+    file = pysubs2.SSAFile()
+    file.extend(pysubs2.SSAEvent(round(a * 1000), round(b * 1000), text) for a, b, text in lines)
+    file.save(path)
+    return path
 
 
 def write_video(

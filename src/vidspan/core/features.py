@@ -69,7 +69,7 @@ class VideoFeatures:
             change.times[steps] - start, change.whole[steps], change.local[steps]
         )
         audio = None if self.audio is None else self.audio[clips]
-        embeddings = self.embeddings[clips].copy()  # a view would keep the whole video in memory
+        embeddings = self.embeddings[clips]
         return VideoFeatures(
             embeddings, self.times[clips] - start, edges - start, change, audio=audio
         )

@@ -65,5 +65,5 @@ def read(path: Path, spec: FeatureSpec | None = None) -> Contents:
 def _checksum(arrays: Arrays) -> str:
     checksum = 0
     for name in sorted(arrays):
-        checksum = zlib.crc32(name.encode() + arrays[name].tobytes(), checksum)
+        checksum = zlib.crc32(arrays[name].tobytes(), zlib.crc32(name.encode(), checksum))
     return f"{checksum:08x}"

@@ -3,10 +3,11 @@
 import logging
 import os
 import socket
+import sys
 import tempfile
 import warnings
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -103,7 +104,8 @@ def _joined(address: str) -> Iterator[Any]:
             "Start one with `ray start --head`, and give its HOST:PORT or auto."
         ) from error
     try:
-        yield ray
+        with redirect_stdout(sys.stderr):  # Ray prints there when a worker dies
+            yield ray
     finally:
         ray.shutdown()
 

@@ -1,6 +1,6 @@
 """The stored form of a video's picture features. `docs/store.md` describes it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,13 @@ from vidspan.library.array_file import Arrays, Contents
 
 
 def features_in(contents: Contents) -> VideoFeatures:
+    return replace(as_stored(contents), embeddings=unit_length(contents.arrays["embeddings"]))
+
+
+def as_stored(contents: Contents) -> VideoFeatures:
+    """With its embeddings still in float16, which is slow to convert and to work with."""
     return VideoFeatures(
-        embeddings=unit_length(contents.arrays["embeddings"]),
+        embeddings=contents.arrays["embeddings"],
         times=contents.arrays["times"],
         edges=contents.arrays["edges"],
         change=PictureChange(**contents.group("change.")),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidspan.core.spans import Floats
-from vidspan.models.grounder import probability
+from vidspan.models.grounder import log_odds, probability
 
 _PULL = 0.5  # towards the earlier fit, which matters when there are few queries
 _LEAST_SLOPE = 0.05  # so that the order of moments is kept, however poor the fit
@@ -31,7 +31,7 @@ class Calibration:
 
     def adjusted(self, own: Floats) -> Floats:
         """From a network's own probabilities."""
-        return own if self == Calibration() else self.scores(_logits(own))
+        return own if self == Calibration() else self.scores(log_odds(own))
 
 
 def fit_calibration(
@@ -42,7 +42,7 @@ def fit_calibration(
     earlier: Calibration,
 ) -> Calibration:
     """Takes each query's best few moments. `answered` of the present queries pass `min_score`."""
-    logits = list(map(_logits, scores))
+    logits = list(map(log_odds, scores))
     terms = np.concatenate(list(map(_terms, logits)))
     weights = logistic_regression(terms, np.concatenate(hits), earlier.weights, _PULL)
     fitted = max(float(weights[0]), _LEAST_SLOPE), max(float(weights[1]), 0.0), float(weights[2])
@@ -59,12 +59,6 @@ def logistic_regression(terms: Floats, hits: Floats, prior: Floats, pull: float)
         errors = hits - probability(terms @ weights)
         weights += inverse @ (terms.T @ errors + pull * (prior - weights))
     return weights
-
-
-def _logits(chances: Floats) -> Floats:
-    bounded = chances.clip(1e-7, 1 - 1e-7)
-    logits: Floats = np.log(bounded / (1 - bounded))
-    return logits
 
 
 def _terms(logits: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The one interface that every model offers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -27,6 +28,12 @@ def probability(logits: Floats) -> Floats:
     return chances
 
 
+def log_odds(chances: Floats) -> Floats:
+    bounded = chances.clip(1e-7, 1 - 1e-7)
+    logits: Floats = np.log(bounded / (1 - bounded))
+    return logits
+
+
 class Grounder(Protocol):
     @property
     def min_score(self) -> float:
@@ -49,3 +56,12 @@ class Grounder(Protocol):
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
         """The best `count` moments, however low they score, and always at least one."""
+
+
+def ground_each(
+    grounder: Grounder, videos: Sequence[VideoFeatures], query: QueryFeatures, count: int
+) -> list[Grounding]:
+    """A grounder may offer a method of this name, if it is faster at several videos together."""
+    if videos and (at_once := getattr(grounder, "ground_each", None)):
+        return list(at_once(videos, query, count))
+    return [grounder.ground(video, query, count) for video in videos]

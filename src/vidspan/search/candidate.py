@@ -7,6 +7,7 @@ from vidspan.core.features import VideoFeatures
 from vidspan.core.moment import Moment
 from vidspan.search.scope import Video
 
+_SIZE_POWER = 0.25  # docs/library.md has the reason
 _USUAL_SECONDS = 160.0  # the length of the videos on which scores are calibrated
 
 
@@ -31,9 +32,9 @@ class Candidate:
         return max(min(self.end, other.end) - max(self.start, other.start), 0.0)
 
 
-def allowing_for_size(score: float, other_seconds: float, power: float) -> float:
+def allowing_for_size(score: float, other_seconds: float) -> float:
     """The more there is to search, the better the best of chance matches, so odds are divided."""
-    divisor = math.pow(1 + other_seconds / _USUAL_SECONDS, power)
+    divisor = math.pow(1 + other_seconds / _USUAL_SECONDS, _SIZE_POWER)
     return score / (score + (1 - score) * divisor)
 
 

@@ -5,18 +5,20 @@ find the best in each. Given all at once, it ranks them, and in one pass.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from vidspan.core.features import PictureChange, QueryFeatures, VideoFeatures, unit_length
 from vidspan.core.spans import Floats, between
-from vidspan.models.likeness import USUAL_LIKENESS
+from vidspan.models.likeness import LIKENESS_SPREAD, USUAL_LIKENESS
 
-_MARGIN_CLIPS = 16  # on each side of what matches
+_MARGIN_CLIPS = 12  # on each side of what matches
 _MOST_CLIPS = 1000  # that a stretch grows on each side; about an hour
 _CUT, _CALM = 0.3, 0.01  # as changes of picture
-_SPACER_EDGES = np.array([0.0, 2.0, 4.0, 6.0])
+_SPACER_EDGES = np.arange(0.0, 15, 2)  # a grounder would bridge a shorter gap
+_SPACER_DEVIATIONS = -2.0  # from a chance match with the query
 _SPACER_SPREAD = 0.7  # about how far real pictures lie from their mean
 
 
@@ -28,22 +30,31 @@ class Stretch(NamedTuple):
 
 def stretches_round(
     key: int, video: VideoFeatures, clips: Sequence[int], query: QueryFeatures
-) -> list[Stretch]:
-    """Each reaches as far as the match round its clip goes on, and then some way further."""
-    similarity, is_taken = video.embeddings @ query.embedding, np.zeros(len(video.times), bool)
+) -> Iterator[Stretch]:
+    """Each reaches as far as the match round its clip goes on, and then some way further.
+
+    The video's embeddings may be as they are stored. Only those that are taken are converted.
+    """
+    embeddings, is_taken = video.embeddings, np.zeros(len(video.times), bool)
     for clip in clips:
-        halfway = (similarity[clip] + _by_chance(video.embeddings[clip], query)) / 2
+        halfway = (embeddings[clip] @ query.embedding + _by_chance(embeddings[clip], query)) / 2
         before, after = (
-            _reach(side >= halfway) for side in (similarity[clip::-1], similarity[clip:])
+            _reach(side, query, halfway) for side in (embeddings[clip::-1], embeddings[clip:])
         )
         is_taken[max(clip - before, 0) : clip + after + 1] = True
     bounds = np.flatnonzero(np.diff(is_taken, prepend=False, append=False)).reshape(-1, 2)
-    return [Stretch(key, float(video.edges[a]), video.part(a, b)) for a, b in bounds.tolist()]
+    for first, stop in bounds.tolist():
+        part = video.part(first, stop)
+        converted = replace(part, embeddings=unit_length(part.embeddings))
+        yield Stretch(key, float(video.edges[first]), converted)
 
 
-def _reach(matches: np.typing.NDArray[np.bool]) -> int:
+def _reach(embeddings: Floats, query: QueryFeatures, least: float) -> int:
+    """Clips: whole margins, until the end of one no longer matches."""
     reach = _MARGIN_CLIPS
-    while reach < min(len(matches), _MOST_CLIPS) and matches[reach - 4 : reach + 1].mean() > 0.5:
+    while reach < min(len(embeddings), _MOST_CLIPS):
+        if np.median(embeddings[reach - 4 : reach + 1] @ query.embedding) < least:
+            break
         reach += _MARGIN_CLIPS
     return reach
 
@@ -55,8 +66,8 @@ class Montage:
         self._stretches, self._spans = stretches, between(_offsets(parts))[::2]
         self.video = joined(parts)
 
-    def locate(self, span: Floats) -> tuple[Stretch, float, float] | None:
-        """The stretch that has most of a span, and that part's ends in seconds into its video."""
+    def locate(self, span: Floats) -> tuple[Stretch, Floats] | None:
+        """The stretch that has most of a span, and that part of the span within it."""
         shared = np.minimum(self._spans[:, 1], span[1]) - np.maximum(self._spans[:, 0], span[0])
         if shared[number := int(shared.argmax())] < 1e-3:
             return None
@@ -64,14 +75,15 @@ class Montage:
         within = span.clip(*own) - own[0]
         # Times were rounded in the montage. An end on an edge is put back on it exactly.
         nearest = stretch.features.edges[np.abs(within[:, None] - stretch.features.edges).argmin(1)]
-        within = np.where(np.abs(nearest - within) < 1e-4, nearest, within)
-        start, end = (stretch.start + within).round(6).tolist()
-        return stretch, start, end
+        return stretch, np.where(np.abs(nearest - within) < 1e-4, nearest, within)
 
 
-def _by_chance(embedding: Floats, query: QueryFeatures) -> float:
+def _by_chance(embedding: Floats, query: QueryFeatures, deviations: float = 0.0) -> float:
     """A picture's similarity to a query that has nothing to do with it."""
-    return float((query.references @ embedding).mean()) if len(query.references) else USUAL_LIKENESS
+    if not len(query.references):
+        return USUAL_LIKENESS + deviations * LIKENESS_SPREAD
+    others = query.references @ embedding
+    return float(others.mean() + deviations * others.std())
 
 
 def _spacers(parts: Sequence[VideoFeatures], query: QueryFeatures) -> Iterator[VideoFeatures]:
@@ -86,7 +98,7 @@ def _spacers(parts: Sequence[VideoFeatures], query: QueryFeatures) -> Iterator[V
     times, audio = between(_SPACER_EDGES).mean(axis=1), parts[0].audio
     silence = None if audio is None else np.zeros((count, audio.shape[1]), audio.dtype)
     for still in unit_length(mean + _SPACER_SPREAD * directions):
-        excess = float(still @ query.embedding) - _by_chance(still, query)
+        excess = float(still @ query.embedding) - _by_chance(still, query, _SPACER_DEVIATIONS)
         embeddings = np.tile(unit_length(still - max(excess, 0) * query.embedding), (count, 1))
         yield VideoFeatures(embeddings, times, _SPACER_EDGES, change, audio=silence)
 

@@ -8,7 +8,7 @@ from vidspan.core.limits import MAX_RESULTS
 from vidspan.search.candidate import Candidate, either
 from vidspan.search.duplicates import is_duplicate
 
-_FIRST_ROUND, _GROWTH = 10, 4
+_FIRST_ROUND, _GROWTH = 20, 4  # moments; enough that a first page is left without the duplicates
 _LEAST_TO_JOIN = 0.1  # the score of a line that is worth naming beside what is seen
 
 

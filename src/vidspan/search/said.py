@@ -17,8 +17,8 @@ from vidspan.search.scope import Streams
 
 # These two are conventions. Whoever searches for words that were said has found them.
 _IN_ORDER, _IN_ANY_ORDER = 0.95, 0.7
-# From `benchmarks/library_scores.py`: logistic weights for a line's similarity, and for size.
-_OFFSET, _SLOPE, _SIZE_POWER = -6.0, 11.0, 0.4
+# From `benchmarks/library_scores.py`: logistic weights for a line's similarity.
+_OFFSET, _SLOPE = -7.0, 11.4
 _LEAST_BY_MEANING = 0.3  # below this, a line that has the words is not said to mean the same
 
 
@@ -45,7 +45,7 @@ class Hearing:
     def _candidate(self, scope: Streams, key: int, number: int, by_words: float) -> Candidate:
         lines, similarities = self._read(scope.streams[key])
         chance = float(probability(_OFFSET + _SLOPE * similarities[number]))
-        by_meaning = allowing_for_size(chance, scope.seconds, _SIZE_POWER)
+        by_meaning = allowing_for_size(chance, scope.other_seconds)
         matched = ("words",) * bool(by_words)
         matched += ("meaning",) * (not by_words or by_meaning >= _LEAST_BY_MEANING)
         start, end, text = lines[number]

@@ -69,10 +69,7 @@ class Streams:
     videos: dict[int, Video]
 
     @cached_property
-    def seconds(self) -> float:
-        return sum(stream.seconds for stream in self.streams.values())
-
-    @cached_property
     def other_seconds(self) -> float:
         """How much there is beside the longest video, which a grounder allows for by itself."""
-        return self.seconds - max((stream.seconds for stream in self.streams.values()), default=0.0)
+        seconds = [stream.seconds for stream in self.streams.values()]
+        return sum(seconds) - max(seconds, default=0.0)

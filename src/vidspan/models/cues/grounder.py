@@ -1,5 +1,6 @@
 """A network that reads cues, as a grounder for video of any length."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +14,7 @@ from vidspan.models.cues.hedging import hedged
 from vidspan.models.cues.merging import merge
 from vidspan.models.cues.reading import Reading
 from vidspan.models.cues.steps import Steps
-from vidspan.models.cues.windows import Run, propose
+from vidspan.models.cues.windows import Candidates, Run, propose
 from vidspan.models.grounder import Grounding
 
 
@@ -49,8 +50,26 @@ class CueGrounder:
         self._readings = Readings(background)
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        reading = self._readings.of(video)
-        candidates = propose(self._run, reading, query, count, embeddings=self._embeddings)
+        return self.ground_each([video], query, count)[0]
+
+    def ground_each(
+        self, videos: Sequence[VideoFeatures], query: QueryFeatures, count: int
+    ) -> list[Grounding]:
+        """Their windows share the network's batches."""
+        readings = list(map(self._readings.of, videos))
+        proposed = propose(self._run, readings, query, count, embeddings=self._embeddings)
+        return [
+            self._chosen(*own, query, count) for own in zip(videos, readings, proposed, strict=True)
+        ]
+
+    def _chosen(
+        self,
+        video: VideoFeatures,
+        reading: Reading,
+        candidates: Candidates,
+        query: QueryFeatures,
+        count: int,
+    ) -> Grounding:
         spans, logits = merge(candidates, count)
         edges = video.edges[0] + reading.edges
         # Rounded as frames' times are, so that an end on a cut is the time of that frame.

@@ -45,7 +45,8 @@ class Steps:
         return len(self.seconds)
 
     def __getitem__(self, chosen: slice | Indices) -> Self:
-        return type(self)(*(getattr(self, field.name)[chosen].copy() for field in fields(self)))
+        rows = np.arange(len(self))[chosen]  # with these, a slice is copied too
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
     def edges(self) -> Floats:

@@ -1,8 +1,9 @@
 """Cutting a scale into windows, and putting a network's answers for them together again."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -57,22 +58,29 @@ def text_input(query: QueryFeatures, *, embeddings: bool) -> Floats:
 
 
 def propose(
-    run: Run, reading: Reading, query: QueryFeatures, count: int, *, embeddings: bool
-) -> Candidates:
-    """For `count` moments. Windows overlap by half, so each lies whole in one, at some scale."""
-    of_query, text = reading.of_query(query), text_input(query, embeddings=embeddings)
-    most = max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * count)
-    starts, windows = [], []
-    for level, scale in enumerate(reading.scales):
-        starts.append(_best_starts(means_from(of_query[:, RELEVANCE], scale.firsts), most))
-        rows = reading.rows(level, of_query, embeddings=embeddings)
-        windows.append(cut_windows(reading, level, rows, text, starts[-1]))
+    run: Run, readings: Sequence[Reading], query: QueryFeatures, count: int, *, embeddings: bool
+) -> Iterator[Candidates]:
+    """For `count` moments of each video. Windows overlap by half, so each lies whole in one."""
+    text, most = (
+        text_input(query, embeddings=embeddings),
+        max(_FEWEST_WINDOWS, _WINDOWS_PER_MOMENT * count),
+    )
+    plans, windows = [], []
+    for reading in readings:
+        of_query, starts = reading.of_query(query), []
+        for level, scale in enumerate(reading.scales):
+            starts.append(_best_starts(means_from(of_query[:, RELEVANCE], scale.firsts), most))
+            rows = reading.rows(level, of_query, embeddings=embeddings)
+            windows.append(cut_windows(reading, level, rows, text, starts[-1]))
+        plans.append((reading, starts, of_query[:, RELEVANCE]))
     answers = run(WindowInputs(*map(np.concatenate, zip(*windows, strict=True))))
-    bounds = np.cumsum([len(own) for own in starts[:-1]], dtype=int)
-    found = list(map(WindowOutputs, *(np.split(field, bounds) for field in answers)))
-    spans, scores = zip(*map(_placed, reading.scales, starts, found), strict=True)
-    curves = _stitched(found[0].curves, starts[0], of_query[:, RELEVANCE])
-    return Candidates(np.concatenate(spans), np.concatenate(scores), curves)
+    bounds = np.cumsum([len(own.rows) for own in windows[:-1]], dtype=int)
+    of_each_scale = map(WindowOutputs, *(np.split(field, bounds) for field in answers))
+    for reading, starts, relevance in plans:
+        found = list(islice(of_each_scale, len(starts)))
+        spans, scores = zip(*map(_placed, reading.scales, starts, found), strict=True)
+        curves = _stitched(found[0].curves, starts[0], relevance)
+        yield Candidates(np.concatenate(spans), np.concatenate(scores), curves)
 
 
 def _best_starts(relevance: Floats, most: int) -> Indices:

@@ -1,0 +1,136 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import vidspan
+from support.videos import subtitles
+from vidspan import VidspanWarning
+from vidspan.api import library as library_module
+from vidspan.encoders import meaning
+from vidspan.encoders.source import Source
+from vidspan.library import listening
+from vidspan.media.subtitles import Line
+
+pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
+
+
+@pytest.fixture
+def talks(shoot):
+    subtitles(
+        shoot / "red.srt", (1, 3, "Good morning."), (11, 12, "I bought a"), (12, 14, "red car.")
+    )
+    subtitles(shoot / "blue.en.vtt", (0, 2, "Is the sky red?"), (5, 7, "Thanks, Zoë!"))
+    return shoot
+
+
+def said(query, path, **settings):
+    moments = vidspan.find(query, path, **{"match": "said"} | settings)
+    return [(Path(m.video).name, m.start, m.end, m.said, m.matched) for m in moments]
+
+
+def test_words_are_found_across_lines_without_encoding_pictures(talks, colour_encoder):
+    expected = [("red.mp4", 11, 14, "I bought a red car.", ("words", "meaning"))]
+    assert said("bought a red car", talks) == expected
+    assert colour_encoder.encoded == 0
+
+
+@pytest.mark.parametrize("query", ["ZOE", "thank", "zoë thanks", "Zoe\u0308?!"])
+def test_case_accents_endings_and_order_do_not_matter(talks, query):
+    assert [moment[:3] for moment in said(query, talks)] == [("blue.mp4", 5, 7)]
+
+
+def test_meaning_is_found_without_the_words(talks):
+    assert said("I purchased a red automobile", talks)[0][3:] == (
+        "I bought a red car.",
+        ("meaning",),
+    )
+    assert said("elephants never forget", talks) == []
+
+
+def test_scripts_without_spaces(shoot):
+    subtitles(shoot / "red.srt", (1, 3, "今日は東京に行きます。"), (5, 7, "京都と東北。"))
+    assert [moment[1] for moment in said("東京", shoot)] == [1]
+
+
+@pytest.mark.parametrize(
+    "query", ['"', "car OR sky", "NEAR(a b)", "text: *", "'; DROP TABLE x", "a\0\udce9"]
+)
+def test_a_query_is_only_text(talks, query):
+    assert all(moment[3] == "I bought a red car." for moment in said(query, talks))
+    assert "words" not in {way for moment in said(f"{query} zebra", talks) for way in moment[4]}
+
+
+def test_seen_and_said_together_say_which_matched(run, talks):
+    moments = run("find", "red", talks, "--match", "both", "--json").json["moments"]
+    listed = [(m["start"], m["end"], m["matched"][:2], m["said"]) for m in moments]
+    assert listed == [
+        (10, 16, ["seen", "words"], "I bought a red car."),
+        (0, 2, listed[1][2], "Is the sky red?"),
+    ]
+    assert "seen" not in listed[1][2]
+    assert "seen, words" in run("find", "red", talks, "--match", "both").out
+
+
+def test_the_index_follows_the_subtitles(library, talks, meanings, home):
+    library.index(talks)
+    meanings.encoded.clear()
+    assert (library.index(talks).unchanged, meanings.encoded) == (3, [])
+    subtitles(talks / "red.srt", (2, 4, "Good evening."), (90, 95, "After the end."))
+    (talks / "blue.en.vtt").unlink()
+    assert (library.index(talks).encoded, meanings.encoded) == (0, ["Good evening."])
+    assert [len(library.search(word, match="said")) for word in ("evening", "car", "sky")] == [
+        1,
+        0,
+        0,
+    ]
+    library.prune()
+    assert len(list(home.rglob("lines-*.safetensors"))) == 1
+    library.forget(talks)
+    assert b"evening" not in (home / "catalogue.sqlite").read_bytes()
+
+
+def test_a_transcript_is_made_on_request_and_moves_with_its_video(library, talks, monkeypatch):
+    heard = []
+
+    class Transcriber:
+        def transcribe(self, video, duration, report):
+            heard.append(video.name)
+            return [Line(2, 4, "Nobody wrote this down.")]
+
+    monkeypatch.setattr(library_module, "resolve", lambda name: Source(name, "1"))
+    monkeypatch.setattr(listening, "_transcriber", lambda source: Transcriber())
+    library.index(talks)
+    assert library.search("nobody", match="said") == []
+    for transcribe in (True, False, True):
+        library.index(talks, transcribe=transcribe)
+        assert (len(library.search("nobody", match="said")), heard) == (1, ["green.mp4"])
+    moved = shutil.move(talks / "day 2" / "green.mp4", talks / "moved.mp4")
+    library.index(talks)
+    assert library.search("nobody", match="said")[0].video == str(moved)
+
+
+def test_videos_without_speech_say_how_to_get_it(run, shoot):
+    outcome = run("find", "hello", shoot, "--match", "said")
+    assert (outcome.status, "--transcribe" in outcome.err) == (1, True)
+
+
+def test_pictures_are_indexed_even_if_the_model_of_meaning_cannot_be_had(
+    library, talks, monkeypatch
+):
+    def fail(progress):
+        raise meaning.UnavailableError("No network.")
+
+    with monkeypatch.context() as offline:
+        offline.setattr(meaning, "meaning_encoder", fail)
+        with pytest.warns(VidspanWarning, match="Subtitles are not indexed yet. No network"):
+            assert library.index(talks).encoded == 3
+    library.index(talks)
+    assert len(library.search("morning", match="said")) == 1
+
+
+@pytest.mark.usefixtures("vector_index")
+def test_meanings_have_a_vector_index_too(library, talks, home):
+    library.index(talks)
+    assert len(list(home.glob("index/*/"))) == 2
+    assert library.search("danke zoë", match="said")[0].said == "Thanks, Zoë!"
