@@ -24,6 +24,7 @@ import numpy as np
 import libraries
 from cases import described, read_cases
 from vidspan import Library, Moment
+from vidspan.api.engine import as_moment
 from vidspan.api.request import Request
 from vidspan.datasets.example import Example
 from vidspan.library.annotated import Case
@@ -93,7 +94,7 @@ def exhaustively(home: Path, cases: Sequence[Case]) -> np.ndarray:
     def search(example: Example) -> list[Moment]:
         seeing = engine.seeing(Request(example.query), model)
         results = ranked(lambda count: list(seeing.among(scope, montage, count)), 0, (0, np.inf))
-        return [candidate.as_moment() for candidate in islice(results, _TOP)]
+        return [as_moment(candidate, example.query) for candidate in islice(results, _TOP)]
 
     return answers(search, cases)
 

@@ -6,17 +6,18 @@ The names here are the whole of the Python interface. Everything in the subpacka
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from vidspan.api.moment import Moment
 from vidspan.core.errors import VidspanError, VidspanWarning
-from vidspan.core.moment import Moment
 
-__all__ = ["Library", "Moment", "VidspanError", "VidspanWarning", "find"]
+__all__ = ["Library", "Moment", "VidspanError", "VidspanWarning", "export", "find"]
 
 if TYPE_CHECKING:
+    from vidspan.api.exporting import export
     from vidspan.api.finding import find
     from vidspan.api.library import Library
 else:
     # Imported on first use, so that commands that never decode a video start quickly.
-    _MODULES = {"find": "finding", "Library": "library"}
+    _MODULES = {"export": "exporting", "find": "finding", "Library": "library"}
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:

@@ -140,6 +140,13 @@ def test_a_fault_of_our_own_is_not_taken_for_no_match(run, film, colour_encoder)
 
 
 def test_the_package_offers_little_and_imports_less():
-    assert vidspan.__all__ == ["Library", "Moment", "VidspanError", "VidspanWarning", "find"]
+    assert vidspan.__all__ == [
+        "Library",
+        "Moment",
+        "VidspanError",
+        "VidspanWarning",
+        "export",
+        "find",
+    ]
     program = "import sys, vidspan; print({'av', 'numpy', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from vidspan.api.moment import Moment, Moments, Origin
 from vidspan.api.request import Request
 from vidspan.core.errors import warn
-from vidspan.core.features import QueryFeatures, unit_length
+from vidspan.core.features import Curve, QueryFeatures, unit_length
 from vidspan.core.limits import MAX_RESULTS
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
@@ -17,7 +18,8 @@ from vidspan.encoders import encoder as encoding
 from vidspan.encoders import meaning
 from vidspan.encoders.source import Encoders
 from vidspan.library.holdings import Holdings, LostStreamError
-from vidspan.library.places import names_within, roots_of
+from vidspan.library.indexing import Indexing, Tally, Wanted
+from vidspan.library.places import Place, names_within, roots_of
 from vidspan.library.store import picture_names
 from vidspan.models.grounder import Grounder
 from vidspan.models.likeness import LikenessGrounder
@@ -31,6 +33,11 @@ from vidspan.search.seen import Seeing
 class Model:
     grounder: Grounder
     encoders: Encoders
+
+
+def as_moment(found: Candidate, query: str | None) -> Moment:
+    name, score = found.video.name, round(found.score, 4)
+    return Moment(name, found.start, found.end, score, found.matched, found.said, query)
 
 
 class _MissingFileError(Exception):
@@ -61,6 +68,21 @@ class Engine:
         listing = self.holdings.catalogue.listing(roots_of(within))
         return Scope(listing, names, picture_names(encoders.picture, quality))
 
+    def index(
+        self,
+        given: Sequence[str],
+        places: Sequence[Place],
+        wanted: Wanted,
+        progress: Progress,
+        ray: str | None = None,
+    ) -> Tally:
+        """The places are those that the given paths stand for."""
+        indexing = Indexing(self.holdings, wanted, progress, lambda why: warn(f"Skipped {why}"))
+        tally = indexing.run(places, roots_of(given), ray)
+        if wanted.encoders:
+            self.update_indexes(wanted.encoders, progress)
+        return tally
+
     def update_indexes(self, encoders: Encoders, progress: Progress) -> None:
         update = self.holdings.update_index
         update(encoders.picture, lambda: self.scope(encoders).seen.streams, progress)
@@ -71,12 +93,12 @@ class Engine:
         request: Request,
         scope: Scope,
         model: Model,
+        seeing: Seeing | None,
         *,
-        seeing: Seeing | None = None,
         is_fresh: bool = False,
     ) -> list[Candidate]:
-        """`seeing` spares encoding the query again. `is_fresh`: the files were just looked at."""
-        seeing, hearing = seeing or self.seeing(request, model), None
+        """`is_fresh` says that the files were just looked at."""
+        hearing = None
         if request.is_for_said and scope.said.streams:
             from vidspan.search.said import Hearing  # the readers of subtitles are slow to import
 
@@ -103,6 +125,21 @@ class Engine:
                 scope, is_fresh = scope.without_missing(), True
             except LostStreamError as error:
                 scope = self._without(scope, error)
+
+    def moments(
+        self, request: Request, scope: Scope, model: Model, seeing: Seeing | None, *, is_fresh: bool
+    ) -> Moments:
+        """The search as users get it."""
+
+        def curve_of(video: Path) -> Curve | None:
+            keys = (key for key, own in scope.seen.videos.items() if Path(own.name) == video)
+            key = next(keys, None)
+            return seeing.curve(scope.seen, key) if seeing and key is not None else None
+
+        found = self.search(request, scope, model, seeing, is_fresh=is_fresh)
+        return Moments(
+            (as_moment(own, request.query) for own in found), Origin(self.holdings, curve_of)
+        )
 
     def seeing(self, request: Request, model: Model) -> Seeing | None:
         if not request.is_for_seen:

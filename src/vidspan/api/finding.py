@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
+from vidspan.api.moment import Moment
 from vidspan.api.request import Request, quality_named
 from vidspan.api.videos import checked_places
 from vidspan.core.errors import VideoError, warn
-from vidspan.core.moment import Moment
 from vidspan.core.progress import SILENT, on_standard_error
 from vidspan.library.holdings import is_large
 from vidspan.library.indexing import Indexing, Wanted
@@ -82,8 +82,7 @@ def find(
     problems = [f"Skipped {problem}" for problem in skipped.values()]
     _warn_of(problems + [damage_warning(name, damage) for name, damage in damaged if damage])
     scope.warn_if_mute(request.is_for_said)
-    found = engine.search(request, scope, chosen, seeing=seeing, is_fresh=True)
-    return [candidate.as_moment() for candidate in found]
+    return engine.moments(request, scope, chosen, seeing, is_fresh=True)
 
 
 def _warn_of(problems: Sequence[str]) -> None:

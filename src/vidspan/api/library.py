@@ -5,13 +5,13 @@ from functools import cached_property
 from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
+from vidspan.api.moment import Moment
 from vidspan.api.request import Request, quality_named
-from vidspan.core.errors import VidspanError, excerpt, warn
-from vidspan.core.moment import Moment
+from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import SILENT, on_standard_error
 from vidspan.encoders.source import DEFAULT_TRANSCRIBER, resolve
 from vidspan.library import inventory, upkeep
-from vidspan.library.indexing import Indexing, Wanted
+from vidspan.library.indexing import Wanted
 from vidspan.library.inventory import StoredVideo
 from vidspan.library.places import PathLike, Paths, listed, places_in, roots_of
 from vidspan.library.store import default_home
@@ -83,11 +83,7 @@ class Library:
         if transcribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
         wanted = Wanted(encoders, own_quality, speech=True, transcriber=transcriber)
-        indexing = Indexing(
-            engine.holdings, wanted, engine.progress, lambda why: warn(f"Skipped {why}")
-        )
-        tally = indexing.run(places, roots_of(given), ray)
-        engine.update_indexes(encoders, engine.progress)
+        tally = engine.index(given, places, wanted, engine.progress, ray)
         skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in tally.skipped.items()}
         return IndexSummary(
             tally.encoded, tally.recognised, tally.unchanged, tally.removed, skipped
@@ -123,7 +119,8 @@ class Library:
                 "`vidspan find`, or run `vidspan index` first."
             )
         scope.warn_if_mute(request.is_for_said)
-        return [found.as_moment() for found in self._engine.search(request, scope, self._model)]
+        seeing = self._engine.seeing(request, self._model)
+        return self._engine.moments(request, scope, self._model, seeing, is_fresh=False)
 
     def videos(self, within: Paths | None = None) -> list[StoredVideo]:
         """Every file that was indexed, or those at or under some paths, with its present status."""

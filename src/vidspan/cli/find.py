@@ -1,13 +1,14 @@
 """`vidspan find`."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
+from vidspan.api.moment import Moments
 from vidspan.cli import options
+from vidspan.cli.export import export_options, take_exports, write_exports
 from vidspan.cli.moments import print_moments
 from vidspan.core.errors import VidspanError, excerpt
 
@@ -32,6 +33,7 @@ from vidspan.core.errors import VidspanError, excerpt
 @click.option("--min-length", type=options.TIME, help="Leave out shorter moments.")
 @click.option("--max-length", type=options.TIME, help="Leave out longer moments.")
 @options.as_json
+@export_options()
 def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Find the moments that a sentence describes.
 
@@ -39,6 +41,7 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     indexed is searched. Exits 0 if found, 1 if not, and 2 on an error.
     """
     query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
+    exports = take_exports(settings)
     if paths:
         from vidspan.api import finding
 
@@ -50,10 +53,16 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
             raise VidspanError("--quality needs a PATH to encode. Give one, or leave it out.")
         library = Library(model=settings.pop("model"), encoder=settings.pop("encoder"))
         moments = library.search(query, **settings)
-    listed = [asdict(moment) for moment in moments]
-    if settings["match"] == "seen":
-        listed = [{k: v for k, v in m.items() if k not in ("matched", "said")} for m in listed]
-    print_moments(query, listed, as_json=as_json, is_later_page=settings["offset"] > 0)
+    origin = cast(Moments, moments)._origin
+    assert origin
+    keys = ["video", "start", "end", "score"] + ["matched", "said"] * (settings["match"] != "seen")
+    listed = [{key: getattr(moment, key) for key in keys} for moment in moments]
+    curve_of, is_later_page = origin.curve_of, settings["offset"] > 0
+    print_moments(query, listed, as_json=as_json, is_later_page=is_later_page, curve_of=curve_of)
+    if exports:
+        from vidspan.api.exporting import cuts_of
+
+        write_exports(exports, cuts_of(Moments(moments, origin)), curve_of)
 
 
 def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | None, list[str]]:

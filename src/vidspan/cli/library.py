@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from vidspan.cli import options
-from vidspan.cli.tables import aligned, clock, counted, file_size
+from vidspan.cli.tables import aligned, counted, file_size
 from vidspan.core.errors import VidspanError, printable
+from vidspan.core.times import clock
 
 _STATUSES = {
     "changed": "changed since they were indexed",

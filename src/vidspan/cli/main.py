@@ -9,11 +9,13 @@ from typing import NoReturn
 import click
 
 from vidspan.cli.evaluate import evaluate
+from vidspan.cli.export import export
 from vidspan.cli.extract import extract
 from vidspan.cli.find import find
 from vidspan.cli.highlights import highlights
 from vidspan.cli.library import forget, index, prune, status
 from vidspan.cli.predict import predict
+from vidspan.cli.serve import serve
 from vidspan.cli.train import train
 from vidspan.core.errors import VidspanError, VidspanWarning, printable, reason
 
@@ -22,7 +24,20 @@ _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 @click.group(
-    commands=[find, index, status, forget, prune, highlights, extract, train, predict, evaluate],
+    commands=[
+        find,
+        index,
+        status,
+        forget,
+        prune,
+        serve,
+        highlights,
+        export,
+        extract,
+        train,
+        predict,
+        evaluate,
+    ],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(package_name="vidspan", message="vidspan %(version)s")

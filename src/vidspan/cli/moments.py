@@ -3,10 +3,16 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from vidspan.cli.tables import clock
+from vidspan.cli.timeline import timeline
 from vidspan.core.errors import printable
+from vidspan.core.times import clock
+
+if TYPE_CHECKING:
+    from vidspan.exporting.selection import CurveOf
 
 
 def print_moments(
@@ -15,12 +21,13 @@ def print_moments(
     *,
     as_json: bool,
     is_later_page: bool = False,
+    curve_of: "CurveOf | None" = None,
 ) -> None:
     """Ends the program with the status of no match, if there are none."""
     if as_json:
         print(json.dumps({"query": query, "moments": moments}))
     elif moments:
-        print(_table(moments))
+        print(_table(moments, cache(curve_of) if curve_of and sys.stdout.isatty() else None))
     elif is_later_page:
         print("No more matches.", file=sys.stderr)
     else:
@@ -29,14 +36,18 @@ def print_moments(
         sys.exit(1)
 
 
-def _table(moments: Sequence[Mapping[str, Any]]) -> str:
+def _table(moments: Sequence[Mapping[str, Any]], curve_of: "CurveOf | None") -> str:
     width = len(clock(max(moment["end"] for moment in moments)))
     lines = [f"{'start':>{width}}  {'end':>{width}}  score  video"]
     for moment in moments:
         start, end = (clock(moment[side]).rjust(width) for side in ("start", "end"))
         score = "-" if moment["score"] is None else f"{moment['score']:.2f}"
         lines.append(f"{start}  {end}  {score:>5}  {printable(moment['video'])}")
+        indent = " " * (2 * width + 11)
+        if curve := curve_of and curve_of(Path(moment["video"])):
+            line = timeline(curve, moment["start"], moment["end"])
+            lines.append(f"{indent}{line} {clock(curve.edges[-1])[:-3]}")
         if matched := ", ".join(moment.get("matched", ())):
             said = f": {moment['said']}" if moment["said"] else ""
-            lines.append(" " * (2 * width + 11) + printable(matched + said))
+            lines.append(indent + printable(matched + said))
     return "\n".join(lines)

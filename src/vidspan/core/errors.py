@@ -38,8 +38,12 @@ def excerpt(value: object, length: int = 60) -> str:
 
 
 def printable(text: str) -> str:
-    """Text on one line, with nothing in it that a terminal would obey or fail to encode."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+    """Text on one line, with nothing in it that a terminal would obey or XML refuse."""
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]",
+        lambda found: ascii(found[0])[1:-1],
+        text,
+    )
 
 
 def some_of(names: Sequence[object], shown: int = 5) -> str:

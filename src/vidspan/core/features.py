@@ -76,6 +76,20 @@ class VideoFeatures:
 
 
 @dataclass(frozen=True, eq=False)
+class Curve:
+    """How well each clip matches a query, for showing."""
+
+    edges: Floats  # (clips + 1,)
+    values: Floats  # (clips,) from 0, for the video's worst tenth, to 1 for its best
+
+    @classmethod
+    def of(cls, video: VideoFeatures, saliency: Floats) -> "Curve":
+        low, high = np.quantile(saliency, [0.1, 1.0], method="lower")
+        scaled = (saliency - low) / (high - low) if high > low else np.ones(len(saliency))
+        return cls(video.edges, scaled.clip(0, 1))
+
+
+@dataclass(frozen=True, eq=False)
 class Tokens:
     words: tuple[str, ...] = ()  # empty if only the vectors are known
     vectors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (tokens, width)

@@ -1,11 +1,12 @@
 """Checks and writes that every reader and writer of files needs."""
 
+import errno
 import json
 import os
 import secrets
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,18 +32,51 @@ def check_file(path: Path, error: Callable[[str], VidspanError] = VidspanError) 
     return status
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever happens, readers find either what was there before or all of `content`."""
+@contextmanager
+def appearing_whole(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
+    """Gives a file to write. Whatever happens, `path` is either as it was or all of that file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        with unfinished.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(path)
+        yield unfinished
+        move_whole(unfinished, path, overwrite=overwrite)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def move_whole(source: Path, target: Path, *, overwrite: bool) -> None:
+    """Within one folder. The content is on disk before it has its name."""
+    _flush(source, os.O_RDWR)
+    if overwrite:
+        source.replace(target)
+        return
+    try:
+        os.link(source, target)  # unlike a rename, this fails if another process got there first
+    except OSError as error:
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, "it exists", str(target)) from error
+        source.rename(target)  # FAT has no links
+    source.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with appearing_whole(path) as unfinished:
+        unfinished.write_bytes(content)
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """For what cannot be made again. Once this returns, not even a power cut undoes it."""
+    write_atomically(path, content)
+    with suppress(OSError):  # Windows opens no folders
+        _flush(path.parent, os.O_RDONLY)
+
+
+def _flush(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -52,7 +86,7 @@ def writing_to(out: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise VidspanError(
-            f"{out}: cannot be written ({reason(error)}). Make room, or give another --out."
+            f"{out}: cannot be written ({reason(error)}). Make room, or give another path."
         ) from error
 
 

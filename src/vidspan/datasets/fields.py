@@ -55,13 +55,16 @@ def numbers(value: Any, name: str, shape: tuple[int | None, ...], wanted: str) -
     return array
 
 
+def number(value: Any, name: str) -> float:
+    return float(numbers(value, name, (), "a number"))
+
+
 def positive(value: Any, name: str) -> float:
     if type(value) in (int, float) and 0 < value < 1e300:
         return float(value)
-    number = float(numbers(value, name, (), "a number"))
-    if number <= 0:
+    if (own := number(value, name)) <= 0:
         raise BadValueError(f"{name} is {excerpt(value)}. It must be more than 0")
-    return number
+    return own
 
 
 def within_limit(seconds: float, name: str) -> float:

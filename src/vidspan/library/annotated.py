@@ -17,7 +17,7 @@ Case = tuple[Example, VideoFeatures, QueryFeatures]
 
 
 def cases(
-    examples: Sequence[Example], folder: Path, extractor: Extractor, *, is_video: bool
+    examples: Sequence[Example], folder: Path | None, extractor: Extractor, *, is_video: bool
 ) -> Iterator[Case]:
     """Video by video. Every file is looked for before slow work starts."""
     by_video = defaultdict(list)

@@ -52,11 +52,14 @@ def _visible_in(folder: str) -> list[os.DirEntry[str]]:
     return sorted(visible, key=lambda entry: entry.name)
 
 
-def locate(names: Iterable[str], folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
-    """The file for each video that annotations name. All missing ones are reported at once."""
+def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str]) -> dict[str, Path]:
+    """The file for each video that annotations name. All missing ones are reported at once.
+
+    One that is named by an absolute path needs no folder.
+    """
     files = defaultdict(list)
-    for path in files_in(folder, suffixes):
-        relative = path.relative_to(folder)
+    for path in files_in(folder, suffixes) if folder else ():
+        relative = path.relative_to(folder or "")
         spellings = [relative.as_posix(), relative.with_suffix("").as_posix(), path.name, path.stem]
         for spelling in dict.fromkeys(spellings):
             files[_normal(spelling)].append(path)
@@ -64,11 +67,12 @@ def locate(names: Iterable[str], folder: Path, suffixes: Collection[str]) -> dic
     located, missing = {}, []
     for name in dict.fromkeys(names):
         matches = next((files[key] for key in _keys(name) if key in files), [])
-        matches = [path for path in matches if path == folder / name] or matches
+        exact = [path for path in matches if path == Path(folder or "", name)]
+        matches = _named_in_full(name, suffixes) or exact or matches
         if len(matches) > 1:
             raise VidspanError(
                 f"{folder}: the video {excerpt(name)} could be any of "
-                f"{some_of([str(path.relative_to(folder)) for path in matches])}. "
+                f"{some_of([str(path.relative_to(folder or '')) for path in matches])}. "
                 "Name it in full in the annotations, or keep only one."
             )
         if matches:
@@ -77,10 +81,19 @@ def locate(names: Iterable[str], folder: Path, suffixes: Collection[str]) -> dic
             missing.append(name)
     if missing:
         raise VidspanError(
-            f"{folder}: there is no file for {len(missing)} of the annotated videos: "
+            f"{folder or 'No folder of videos is given'}: "
+            f"there is no file for {len(missing)} of the annotated videos: "
             f"{some_of(missing, 20)}. Add them, or take them out of the annotations."
         )
     return located
+
+
+def _named_in_full(name: str, suffixes: Collection[str]) -> list[Path]:
+    """Reading annotations joins accents to their letters, which a file's name may not."""
+    if not (Path(name).is_absolute() and Path(name).suffix.lower() in suffixes):
+        return []
+    spellings = (name, unicodedata.normalize("NFD", name))
+    return [Path(own) for own in spellings if os.path.isfile(own)][:1]  # noqa: PTH113 (may raise)
 
 
 def _normal(name: str) -> str:

@@ -1,6 +1,7 @@
 """The store, the catalogue and the vector indexes of one home, kept in step."""
 
 import heapq
+import os
 import threading
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
@@ -52,6 +53,8 @@ class Holdings:
 
     def duration_of(self, video: Path) -> float | None:
         """As decoding found it, if this very file is in the library."""
+        if not os.path.exists(video):  # noqa: PTH110 (Path.exists may raise)
+            return None
         listing = self.catalogue.listing([path := absolute(str(video))])
         if (file := listing.files.get(path)) is None or not file.state.holds_for(path):
             return None

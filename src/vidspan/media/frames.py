@@ -1,7 +1,8 @@
 """Streaming decode: one frame at a time, past any damage."""
 
+import math
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, dropwhile
@@ -19,6 +20,7 @@ from vidspan.media.skimming import Skimmer, Skimming, is_worth_skimming
 from vidspan.media.timing import Clock
 
 _EARLY_SECONDS = 1.0  # of a seek: frames next to a key frame may depend on the one before it
+_LONGEST_GAP_SECONDS = 3.0  # that is decoded through
 _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would go on for ever
 
 
@@ -26,12 +28,12 @@ _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing wou
 class Frame:
     time: float  # seconds, as a player shows them
     follows_a_jump: bool  # skimming left out the stretch just before it
-    _decoded: VideoFrame
+    decoded: VideoFrame
     _renderer: Renderer
 
     def picture(self, framing: Framing) -> Pixels:
         """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
-        return self._renderer.render(self._decoded, framing)
+        return self._renderer.render(self.decoded, framing)
 
 
 class FrameReader:
@@ -61,7 +63,7 @@ class FrameReader:
             del frames  # seeking missed the frame, so count up to it from the beginning
         yield from self._frames(None)
 
-    def showing_from(self, time: float, duration: float | None = None) -> Iterator[Frame]:
+    def showing_from(self, time: float, duration: float | None = None) -> Generator[Frame]:
         """From the frame that is shown at `time`, or from the first if that comes later.
 
         A broadcast stream is sought in only if its true `duration` shows that its clock is steady.
@@ -81,6 +83,21 @@ class FrameReader:
                         yield shown
                     return
             early *= 4
+
+    def shown_at(self, times: Sequence[float], duration: float | None) -> Iterator[Frame | None]:
+        """For rising times; None beyond the end. It seeks only where that is quicker."""
+        with open_video(self._path) as video:
+            longest_gap = _LONGEST_GAP_SECONDS if Clock(video).can_seek(duration) else math.inf
+        frames: Iterator[Frame] = iter(())
+        shown, following, last = None, None, None
+        for time in times:
+            if last is None or time - last > longest_gap:
+                frames = self.showing_from(time, duration)
+                shown, following = next(frames, None), next(frames, None)
+            while following and following.time <= time:
+                shown, following = following, next(frames, None)
+            last = time
+            yield shown if following or time < self.duration else None
 
     def _frames(self, target: float | None, duration: float | None = None) -> Generator[Frame]:
         """After seeking to about `target`, if there is one. There are none if that fails."""

@@ -31,7 +31,7 @@ class Framing:
 
 
 @dataclass(frozen=True)
-class _Orientation:
+class Orientation:
     """What to do to stored pixels, in this order, to stand them upright."""
 
     transpose: bool = False
@@ -39,7 +39,7 @@ class _Orientation:
     flip: bool = False
 
     @classmethod
-    def of(cls, frame: VideoFrame) -> "_Orientation":
+    def of(cls, frame: VideoFrame) -> "Orientation":
         side_data = frame.side_data.get("DISPLAYMATRIX")
         if side_data is None:
             return cls()
@@ -61,13 +61,13 @@ class Renderer:
     def __init__(self, video: OpenVideo) -> None:
         self._path = video.path
         self._pixel_aspect = float(video.stream.sample_aspect_ratio or 1)
-        self._orientation: _Orientation | None = None
+        self._orientation: Orientation | None = None
         # A scaler keeps its filter tables for as long as it is given the same job.
         self._scalers: dict[Framing, VideoReformatter] = defaultdict(VideoReformatter)
 
     def render(self, frame: VideoFrame, framing: Framing) -> Pixels:
         if self._orientation is None:
-            self._orientation = _Orientation.of(frame)
+            self._orientation = Orientation.of(frame)
         transposed = self._orientation.transpose
         width, height = framing.width, framing.height
         if framing.crop:
@@ -86,10 +86,10 @@ class Renderer:
         # Interlaced fields are scaled apart and woven again, so every second row is one field.
         fields = 2 if frame.interlaced_frame else 1
         try:
-            if frame.color_trc in _HDR_TRANSFERS:
+            if is_hdr(frame):
                 # Scaled first: tone mapping a whole 4K frame takes longer than decoding it.
                 small = scaler.reformat(frame, width, height * fields, "yuv444p16le", threads=1)
-                scaled = _tone_map(small)
+                scaled = tone_mapped(small)
             else:
                 scaled = scaler.reformat(frame, width, height * fields, "rgb24", threads=1)
         except av.FFmpegError as error:
@@ -100,7 +100,11 @@ class Renderer:
         return np.asarray(scaled.to_ndarray()[::fields], dtype=np.uint8)
 
 
-def _tone_map(frame: VideoFrame) -> VideoFrame:
+def is_hdr(frame: VideoFrame) -> bool:
+    return frame.color_trc in _HDR_TRANSFERS
+
+
+def tone_mapped(frame: VideoFrame) -> VideoFrame:
     with _tone_mapping:
         return _tone_mappers[frame.width, frame.height, frame.color_trc].reformat(
             frame,

@@ -35,14 +35,15 @@ def load_grounders(model: Model, categories: Iterable[str | None]) -> dict[str |
     return {category: loaded[folder] for category, folder in folders.items()}
 
 
+def default_name(encoder: Source) -> str:
+    """The shipped models know only the default encoder."""
+    known = Encoders.from_json(read_config(shipped_folder(DEFAULT_MODEL))["encoders"]).picture
+    return DEFAULT_MODEL if known == encoder else SIMILARITY
+
+
 def default_for(encoder: Source) -> tuple[str, Grounder]:
-    """The default model and its name. The shipped ones know only the default encoder."""
-    if (
-        Encoders.from_json(read_config(shipped_folder(DEFAULT_MODEL))["encoders"]).picture
-        == encoder
-    ):
-        return DEFAULT_MODEL, load_grounder(None)
-    return SIMILARITY, SimilarityGrounder()
+    name = default_name(encoder)
+    return name, load_grounder(name if name == SIMILARITY else None)
 
 
 def for_raw_video(model: Model, encoder: Model) -> tuple[Grounder, Encoders]:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from vidspan.core.features import VideoFeatures
-from vidspan.core.moment import Moment
 from vidspan.search.scope import Video
 
 _SIZE_POWER = 0.25  # docs/library.md has the reason
@@ -20,10 +19,6 @@ class Candidate:
     matched: tuple[str, ...]
     said: str | None = None
     footage: VideoFeatures | None = None  # the moment itself, if it was seen
-
-    def as_moment(self) -> Moment:
-        name, score = self.video.name, round(self.score, 4)
-        return Moment(name, self.start, self.end, score, self.matched, self.said)
 
     def overlap(self, other: "Candidate") -> float:
         """Seconds."""

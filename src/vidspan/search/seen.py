@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.encoders.source import Encoders
 from vidspan.library import feature_file
 from vidspan.library.holdings import Holdings
@@ -49,6 +49,10 @@ class Seeing:
             start, end = (offset + span).round(6).tolist()
             score = allowing_for_size(score, scope.other_seconds)
             yield Candidate(scope.videos[key], start, end, score, ("seen",), footage=footage)
+
+    def curve(self, scope: Streams, key: int) -> Curve:
+        features = self.features(scope, key)
+        return Curve.of(features, self.grounder.ground(features, self.query, 1).saliency)
 
     def features(self, scope: Streams, key: int) -> VideoFeatures:
         picture = feature_file.features_in(self._holdings.read(scope.streams[key]))

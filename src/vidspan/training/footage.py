@@ -50,7 +50,8 @@ class Footage:
 def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage, Splits]:
     """A video's queries all go to one split, so held-out scores are of unseen videos."""
     examples = _labels(settings)
-    folder = Path(settings.videos or settings.features or "")
+    given = settings.videos or settings.features
+    folder = Path(given or "")
     if examples:
         _held_out(examples, settings)  # refuses what it can before the slow work
     extractor = Extractor(
@@ -63,7 +64,10 @@ def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage
             "data.transcriber=openai/whisper-base."
         )
     cases = annotated.cases(
-        examples[: settings.limit], folder, extractor, is_video=bool(settings.videos)
+        examples[: settings.limit],
+        folder if given else None,
+        extractor,
+        is_video=not settings.features,
     )
     footage = Footage(extractor.encoders, cases)
     held = _held_out(footage.examples, settings)

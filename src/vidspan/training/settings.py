@@ -67,7 +67,7 @@ class DataSettings(Layout):
 class FootageSettings(Settings):
     """In place of `DataSettings`, for a recipe with `cues`."""
 
-    videos: _Absolute | None = None  # a folder
+    videos: _Absolute | None = None  # a folder; labels with absolute paths need none
     features: _Absolute | None = None  # or one that `vidspan extract` wrote
     labels: Annotated[tuple[_Absolute, ...], BeforeValidator(_listed)] = ()
     speech: bool = False  # in place of labels, learn from what is said
@@ -88,7 +88,7 @@ class FootageSettings(Settings):
             raise ValueError(
                 "to learn from speech, set data.videos=FOLDER, and no labels or features"
             )
-        if bool(self.videos) == bool(self.features):
+        if self.videos and self.features:
             raise ValueError("set either data.videos=FOLDER or data.features=FOLDER")
         if not (self.speech or self.labels):
             raise ValueError("there are no labels. Add data.labels=FILE")

@@ -1,0 +1,78 @@
+"""`vidspan serve`."""
+
+import math
+from typing import Any
+
+import click
+
+from vidspan.cli import options
+from vidspan.core.errors import VidspanError
+from vidspan.core.extras import needs_extra
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8642,
+    show_default=True,
+    metavar="N",
+    help="0 takes any that is free.",
+)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any other address needs a token."
+)
+@click.option(
+    "--token", envvar="VIDSPAN_TOKEN", show_envvar=True, help="One is made if it is needed."
+)
+@click.option(
+    "--allow-host", "names", metavar="NAME", multiple=True, help="A further name to answer to."
+)
+@click.option(
+    "--model",
+    "models",
+    metavar="MODEL",
+    multiple=True,
+    help="Also offer this. The first is the default.",
+)
+@options.encoder
+@options.quality
+@click.option(
+    "--labels",
+    type=options.PATH,
+    metavar="FILE",
+    help="Where labels are kept.",
+    show_default="in the library",
+)
+@click.option(
+    "--upload-limit",
+    default=10_000.0,
+    show_default=True,
+    metavar="MB",
+    help="Of each video that is added.",
+)
+def serve(
+    host: str,
+    port: int,
+    token: str | None,
+    names: tuple[str, ...],
+    upload_limit: float,
+    **settings: Any,
+) -> None:
+    """Search, watch, correct and export in a browser.
+
+    Each PATH is a video or a folder, and is indexed while the page is in use. With none, all that
+    is indexed is offered.
+    """
+    if not 0 <= upload_limit < math.inf:
+        raise VidspanError(f"The upload limit is {upload_limit:g} MB. Give 0 or more.")
+    with needs_extra("serve"):
+        from vidspan.web import server
+        from vidspan.web.studio import Settings
+
+    def announce(address: str) -> None:
+        print(f"Open {address} in a browser. Ctrl-C stops the server.", flush=True)
+
+    own = Settings(upload_limit=round(upload_limit * 1e6), **settings)
+    server.serve(own, host, port, token, names, announce)

@@ -1,0 +1,1 @@
+"""Moments as files: clips, reels, editors' timelines, subtitles, tables and pictures."""

@@ -1,0 +1,76 @@
+"""Moments as subtitles, as a table and as JSON."""
+
+import csv
+import html
+import io
+import json
+import re
+from collections.abc import Sequence
+
+from vidspan.core.errors import VidspanError, printable
+from vidspan.exporting.selection import Cut
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+# SRT has no escapes, so what would be taken for markup is replaced by letters that look like it.
+_LOOKALIKES = str.maketrans("<>{}\\", "\u2039\u203a\uff5b\uff5d\uff3c")
+
+
+def as_vtt(cuts: Sequence[Cut]) -> bytes:
+    cues = [f"{_times(cut, '.')}\n{html.escape(_cue(cut), False)}\n" for cut in _in_order(cuts)]
+    return "\n".join(["WEBVTT\n", *cues]).encode()
+
+
+def as_srt(cuts: Sequence[Cut]) -> bytes:
+    return "\n".join(
+        f"{number}\n{_times(cut, ',')}\n{_cue(cut).translate(_LOOKALIKES)}\n"
+        for number, cut in enumerate(_in_order(cuts), 1)
+    ).encode()
+
+
+def as_csv(cuts: Sequence[Cut]) -> bytes:
+    """With a BOM, without which Excel misreads accents. `vidspan train` reads it as labels."""
+    # Quoted, or a spreadsheet that divides cells at semicolons would find a formula after one.
+    writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(["video", "query", "start", "end", "score", "said"])
+    for cut in cuts:
+        video, query, said = _cell(str(cut.video), "./"), _cell(cut.query), _cell(cut.said)
+        writer.writerow([video, query, cut.start, cut.end, cut.score, said])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def as_json(cuts: Sequence[Cut]) -> bytes:
+    """As `find --json` prints it. Moments of several queries each name their own."""
+    queries, moments = {cut.query for cut in cuts}, []
+    for cut in cuts:
+        moment = {"video": str(cut.video), "start": cut.start, "end": cut.end, "score": cut.score}
+        moment |= {"query": cut.query} if len(queries) > 1 else {}
+        moments.append(moment | ({"said": cut.said} if cut.said else {}))
+    query = queries.pop() if len(queries) == 1 else None
+    return (json.dumps({"query": query, "moments": moments}, indent=2) + "\n").encode()
+
+
+def _cue(cut: Cut) -> str:
+    """Lenient readers take any line with two times for a new cue. An unseen joiner spoils them."""
+    return re.sub(r":(?=\d+[.,]\d)", ":\u2060", cut.caption)
+
+
+def _cell(text: str | None, guard: str = "'") -> str:
+    plain = printable(" ".join((text or "").splitlines()))
+    return guard * plain.lstrip().startswith(_FORMULA_STARTS) + plain
+
+
+def _in_order(cuts: Sequence[Cut]) -> list[Cut]:
+    if (count := len({cut.video for cut in cuts})) > 1:
+        raise VidspanError(
+            f"Subtitles are of one video, and these moments are of {count}. "
+            "Search one video, or export a table or a timeline."
+        )
+    return sorted(cuts, key=lambda cut: (cut.start, cut.end))
+
+
+def _times(cut: Cut, mark: str) -> str:
+    def stamp(seconds: float) -> str:
+        minutes, thousandths = divmod(round(seconds * 1000), 60_000)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{thousandths / 1000:06.3f}".replace(".", mark)
+
+    return f"{stamp(cut.start)} --> {stamp(cut.end)}"

@@ -1,0 +1,132 @@
+"""From a path to the files that it asks for. None is overwritten unasked, or left half-written."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from vidspan.core.errors import VidspanError, excerpt, printable
+from vidspan.core.extras import needs_extra
+from vidspan.core.files import appearing_whole, writing_to
+from vidspan.core.progress import SILENT, Progress
+from vidspan.exporting import texts
+from vidspan.exporting.names import safe_stem, time_in_a_name
+from vidspan.exporting.selection import CurveOf, Cut
+from vidspan.media.container import probe_duration
+from vidspan.media.copying import suffix_for_a_copy, write_copy
+from vidspan.media.cutting import Style, write_cut
+
+CLIPS = "clips"
+FORMATS = (CLIPS, "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png")
+_TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv, "json": texts.as_json}
+_Write = Callable[[Path], object]
+
+
+@dataclass(frozen=True)
+class Export:
+    """It is checked when it is made, so before any search."""
+
+    out: str
+    pad: float = 0.0  # seconds, on each side
+    copy: bool = False
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.out:
+            raise VidspanError("The path to export to is empty. Give a file or a folder.")
+        if not 0 <= self.pad < float("inf"):
+            raise VidspanError(f"The padding is {self.pad:g} s. Give 0 or more.")
+        if self.format not in FORMATS:
+            raise VidspanError(
+                f"{self.out}: there is no export as {excerpt(Path(self.out).suffix)}. Give a "
+                f"folder for clips, or a file that ends in .{', .'.join(FORMATS[1:])}."
+            )
+        if self.format != CLIPS:
+            self._check_free([Path(self.out)])
+        elif os.path.lexists(self.out) and not os.path.isdir(self.out):  # noqa: PTH112
+            raise VidspanError(f"{self.out}: this is a file. Give a folder for the clips.")
+
+    @property
+    def format(self) -> str:
+        is_folder = self.out.endswith(("/", os.sep)) or os.path.isdir(self.out)  # noqa: PTH112
+        return CLIPS if is_folder else Path(self.out).suffix[1:].lower() or CLIPS
+
+    def write(
+        self, cuts: Sequence[Cut], curve_of: CurveOf, progress: Progress = SILENT
+    ) -> list[Path]:
+        if not cuts:
+            raise VidspanError("There are no moments to export.")
+        cuts = list(map(self._padded, cuts))
+        files = self._files(cuts, curve_of, progress)
+        self._check_free(files, {cut.video for cut in cuts})
+        for target in progress.each("Clips", list(files)):
+            with (
+                writing_to(target),
+                appearing_whole(target, overwrite=self.overwrite) as unfinished,
+            ):
+                files[target](unfinished)
+        return list(files)
+
+    def _padded(self, cut: Cut) -> Cut:
+        if not 0 <= cut.start < cut.end < float("inf"):
+            raise VidspanError(
+                f"{cut.video}: no moment lasts from {cut.start:g} to {cut.end:g} s. Check them."
+            )
+        if self.format in _TEXTS and not self.pad:  # so the video need not be there
+            return cut
+        claimed = probe_duration(cut.video)
+        if cut.duration and cut.start >= cut.duration:
+            raise VidspanError(f"{cut.video}: it ends before {cut.start:g} s. Check the times.")
+        # A header may be wrong, so it limits only the padding.
+        last = cut.duration or max(claimed or float("inf"), cut.end)
+        start, end = max(cut.start - self.pad, 0.0), min(cut.end + self.pad, last)
+        return replace(cut, start=round(start, 6), end=round(end, 6))
+
+    def _files(self, cuts: list[Cut], curve_of: CurveOf, progress: Progress) -> dict[Path, _Write]:
+        out = Path(self.out)
+        if self.format == CLIPS:
+            return {
+                out / self._clip_name(n, cut, len(cuts)): self._video([cut], progress)
+                for n, cut in enumerate(cuts, 1)
+            }
+        if self.format != "mp4":
+            return {out: lambda file: file.write_bytes(self._content(cuts, curve_of))}
+        if self.copy and (len(cuts) > 1 or suffix_for_a_copy(cuts[0].video) != ".mp4"):
+            raise VidspanError(
+                "--copy makes a file of its own kind for each moment. Give a folder."
+            )
+        return {out: self._video(cuts, progress)}
+
+    def _clip_name(self, number: int, cut: Cut, count: int) -> str:
+        suffix = suffix_for_a_copy(cut.video) if self.copy else ".mp4"
+        rank = f"{number:0{max(len(str(count)), 2)}}"
+        return f"{rank}-{safe_stem(cut.video.stem)}-{time_in_a_name(cut.start)}{suffix}"
+
+    def _video(self, cuts: list[Cut], progress: Progress) -> _Write:
+        def encode(file: Path) -> None:
+            with progress.task("Cutting", sum(cut.end - cut.start for cut in cuts)) as report:
+                write_cut(cuts, file, Style(), report)
+
+        return partial(write_copy, cuts[0]) if self.copy else encode
+
+    def _content(self, cuts: list[Cut], curve_of: CurveOf) -> bytes:
+        if self.format in _TEXTS:
+            return _TEXTS[self.format](cuts)
+        title = printable(" ".join((cuts[0].query or Path(self.out).stem).split()))
+        with needs_extra("export"):
+            if self.format == "png":
+                from vidspan.exporting.figure import as_png
+
+                return as_png(cuts, curve_of)
+            from vidspan.exporting import edl, timelines
+
+        writers = {"edl": edl.as_edl, "otio": timelines.as_otio, "xml": timelines.as_xml}
+        return writers[self.format](cuts, title)
+
+    def _check_free(self, targets: Iterable[Path], videos: Iterable[Path] = ()) -> None:
+        for target in filter(os.path.lexists, targets):
+            if not self.overwrite:
+                raise VidspanError(f"{target}: this exists. Give another name, or --overwrite.")
+            if target.exists() and any(v.exists() and target.samefile(v) for v in videos):
+                raise VidspanError(f"{target}: this is the video itself. Give another name.")

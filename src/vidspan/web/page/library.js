@@ -1,0 +1,84 @@
+// What there is to search, adding to it, and how far indexing has come.
+
+import { get, post, upload } from "./api.js";
+import { byId, counted, element, fill, toast } from "./dom.js";
+
+const MOST_VIDEOS_TO_CHOOSE_FROM = 300;
+
+export const library = { videos: 0, isBusy: false };
+let listed = [];
+let openVideo = null;
+let uploads = 0;
+let timer;
+
+export async function loadLibrary() {
+  const [about, some] = await Promise.all([get("library"), get("videos", { limit: MOST_VIDEOS_TO_CHOOSE_FROM })]);
+  Object.assign(library, about);
+  listed = some.videos;
+  fill(byId("model"), about.models.map((name) => [name, name]));
+  byId("choose-video").title = `Up to ${megabytes(about.upload_limit)} each. You can also drop one here.`;
+  offerScopes();
+}
+
+/** In a large library, the way to search one video is to open it. */
+export function offerScopes(video = openVideo) {
+  openVideo = video;
+  const [select, choices] = [byId("scope"), new Map([["", "All videos"]])];
+  for (const { id, path, videos } of library.folders ?? []) {
+    choices.set(`folder:${id}`, `${path.split(/[/\\]/).slice(-2).join("/")}/ (${videos})`);
+  }
+  for (const own of video ? [...listed, video] : listed) choices.set(`video:${own.id}`, own.name);
+  if (select.value.startsWith("video:")) choices.set(select.value, select.selectedOptions[0].text);
+  fill(select, [...choices]);
+}
+
+export function scope() {
+  const [kind, id] = byId("scope").value.split(":");
+  return id ? { [kind]: id } : {};
+}
+
+/** Asks until it is done. `onChange` is called when there are other videos than before. */
+export async function watchIndexing(onChange) {
+  clearTimeout(timer);
+  const { busy, tasks, problems } = await get("indexing");
+  const before = [library.videos, library.isBusy].join();
+  library.isBusy = busy;
+  await loadLibrary();
+  if (!uploads) showProgress(busy && tasks.map((task) => task.label).join(": "), tasks.at(-1)?.progress);
+  const [summary, list] = byId("problems").children;
+  byId("problems").hidden = !problems.length;
+  summary.textContent = `${counted(problems.length, "problem")} in indexing`;
+  list.replaceChildren(...problems.slice(0, 100).map((text) => element("li", {}, text)));
+  if (before !== [library.videos, busy].join()) await onChange();
+  clearTimeout(timer);
+  // A request that fails is made again, as the server may be back by then.
+  const again = () => watchIndexing(onChange).catch(() => (timer = setTimeout(again, 5000)));
+  if (busy) timer = setTimeout(again, 700);
+}
+
+export const lookForChanges = () => post("indexing", {});
+
+export async function addVideo(file) {
+  if (file.size > library.upload_limit) {
+    const limit = megabytes(library.upload_limit);
+    throw new Error(`${file.name} is over the limit of ${limit}. Give its folder to vidspan serve instead.`);
+  }
+  uploads += 1;
+  try {
+    await upload(file, (share) => showProgress(`Sending ${file.name}`, share));
+  } finally {
+    uploads -= 1;
+    showProgress(false);
+  }
+  toast(`Added ${file.name}`);
+}
+
+function showProgress(label, share) {
+  const [text, bar] = byId("indexing").children;
+  byId("indexing").hidden = label === false;
+  text.textContent = label || "Indexing";
+  if (Number.isFinite(share)) bar.value = share;
+  else bar.removeAttribute("value");
+}
+
+const megabytes = (bytes) => `${(bytes / 1e6).toLocaleString()} MB`;

@@ -1,0 +1,115 @@
+// Asking, and showing what came of it.
+
+import { get } from "./api.js";
+import { byId, counted, reporting } from "./dom.js";
+import { restore } from "./labels.js";
+import { library, scope } from "./library.js";
+
+const PAGE = 10;
+const LIBRARY_PAGE = 50;
+
+export class Searching {
+  question = null; // of what is listed, or null while that is the library
+  isAsking = false; // a search is on its way
+  #picture = null; // the parameters that name it
+  #turn = 0; // counts requests, so that a slow answer gives way to a later
+  #results;
+  #onFound;
+
+  constructor(results, onFound) {
+    [this.#results, this.#onFound] = [results, onFound];
+  }
+
+  usePicture(parameters, thumbnail) {
+    this.#picture = parameters;
+    byId("picture").hidden = !parameters;
+    byId("match").disabled = byId("model").disabled = Boolean(parameters);
+    if (parameters) [byId("picture").firstChild.src, byId("query").value] = [thumbnail, ""];
+  }
+
+  async search(settings = {}) {
+    const query = byId("query").value.trim();
+    if (!query && !this.#picture) return this.showLibrary();
+    const question = this.#picture ?? { query, model: byId("model").value || undefined };
+    const match = this.#picture ? "seen" : byId("match").value;
+    const lengths = { min_length: byId("min-length").value, max_length: byId("max-length").value };
+    const asked = { ...question, match, ...scope(), ...lengths, top: PAGE, ...settings };
+    this.#results.wait();
+    const page = await this.#ask("search", asked, () => this.search(settings));
+    if (!page) return;
+    this.#begin(question, match !== "seen");
+    this.#addMoments(page, asked);
+    if (page.moments.length) return this.#onFound(this.#results.moments[0]);
+    this.#explainNoMatch(asked);
+  }
+
+  async showLibrary() {
+    const page = await this.#ask("videos", { limit: LIBRARY_PAGE }, () => this.showLibrary());
+    if (!page) return;
+    this.#begin(null);
+    this.#addVideos(page);
+    if (page.total) return;
+    if (library.isBusy) return this.#results.explain("Indexing", "Each video appears here when it is ready.");
+    const add = ["Add a video…", () => byId("video-file").click()];
+    this.#results.explain("No videos yet", "Add one here, or start the server with a folder: vidspan serve FOLDER", add);
+  }
+
+  /** Gives nothing if it failed, or if something else was asked meanwhile. */
+  async #ask(path, parameters, retry) {
+    const turn = ++this.#turn;
+    this.isAsking = path === "search";
+    try {
+      const page = await get(path, parameters);
+      return turn === this.#turn && page;
+    } catch (error) {
+      if (turn !== this.#turn) return;
+      this.#results.clear("Error");
+      byId("show-export").hidden = true;
+      this.#results.explain("That did not work", error.message, ["Try again", reporting(retry)], true);
+    } finally {
+      if (turn === this.#turn) this.isAsking = false;
+    }
+  }
+
+  #begin(question, namesMatches) {
+    this.question = question;
+    this.#results.clear("", namesMatches);
+    byId("show-library").hidden = byId("show-export").hidden = !question;
+    byId("rescan").hidden = Boolean(question);
+  }
+
+  #addMoments({ moments, more }, asked) {
+    const own = moments.map((moment) => restore({ ...moment, query: asked.query, found: [moment.start, moment.end] }));
+    this.#results.add(own, more && this.#loader("search", asked, (page) => this.#addMoments(page, asked)));
+    const count = this.#results.moments.length;
+    const title = asked.min_score === 0 ? `The ${count} nearest` : `${more ? "The best " : ""}${counted(count, "moment")}`;
+    this.#results.title = count ? title : "No match";
+    byId("show-export").hidden = !count;
+  }
+
+  #addVideos({ videos, total }) {
+    const more = this.#results.moments.length + videos.length < total;
+    const wholes = videos.map((video) => ({ video, start: 0, end: video.duration }));
+    this.#results.add(wholes, more && this.#loader("videos", { limit: LIBRARY_PAGE }, (page) => this.#addVideos(page)));
+    this.#results.title = total ? counted(total, "video") : "Library";
+  }
+
+  #loader(path, parameters, onPage) {
+    return reporting(async () => {
+      const turn = ++this.#turn;
+      const page = await get(path, { ...parameters, offset: this.#results.moments.length });
+      if (turn === this.#turn) onPage(page);
+    });
+  }
+
+  #explainNoMatch(asked) {
+    const explain = (...given) => this.#results.explain(...given);
+    if (!library.videos) return explain("No videos yet", library.isBusy ? "The first is being indexed." : "Add a video first.");
+    if (asked.match === "said" && !library.has_speech) {
+      return explain("No speech is indexed", "Put subtitles beside the videos, or run vidspan index --transcribe.");
+    }
+    const partly = library.isBusy ? " Some videos are still being indexed." : "";
+    const nearest = asked.min_score !== 0 && ["Show the nearest anyway", reporting(() => this.search({ min_score: 0 }))];
+    explain("Nothing matches well", `Describe it as a caption would, or search more widely.${partly}`, nearest);
+  }
+}

@@ -1,0 +1,1 @@
+"""The API, by subject. The docstrings of routes are its OpenAPI description."""

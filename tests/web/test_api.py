@@ -1,0 +1,225 @@
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support.clips import watch
+from support.videos import colour_of, flat, numbered, shots, subtitles, write_video
+from vidspan import VidspanError
+from vidspan.datasets.annotations import read_annotations
+
+RED = ("red.mp4", 10, 16)
+skips_a_file = pytest.mark.filterwarnings("ignore:Skipped")
+
+
+def test_searching_by_scope_and_page(api):
+    assert api.search(query="red") == [RED]
+    shoot, day = api.get("/api/library").json()["folders"]
+    assert (shoot["videos"], day["videos"]) == (3, 1)
+    assert (
+        api.search(query="red", folder=day["id"])
+        == api.search(query="red", video=api.id_of("blue"))
+        == []
+    )
+    assert api.search(query="red", video=api.id_of("red")) == [RED]
+    page = api.get("/api/search", params={"query": "red", "min_score": 0, "top": 1}).json()
+    assert (len(page["moments"]), page["more"]) == (1, True)
+
+
+def test_searching_by_speech_picture_and_frame(serve, shoot):
+    subtitles(shoot / "blue.srt", (5, 7, "Thanks, Zoë!"))
+    api = serve(shoot)
+    assert api.search(query="thanks", match="said") == [("blue.mp4", 5, 7)]
+    Image.fromarray(flat("red")).save(picture := io.BytesIO(), "JPEG")
+    sent = api.post("/api/pictures", content=picture.getvalue()).json()["id"]
+    assert api.search(picture=sent) == api.search(frame_of=api.id_of("red"), frame_at=12) == [RED]
+    assert "not a picture" in api.post("/api/pictures", content=b"words").json()["detail"]
+
+
+def test_saliency_and_frames(api):
+    video = f"/api/videos/{api.id_of('red')}"
+    assert api.get(f"{video}/saliency?query=red").json() == {
+        "edges": [0, 10, 16, 24],
+        "values": [0, 1, 0],
+    }
+    strip = np.array(
+        Image.open(io.BytesIO(api.get(f"{video}/frames?start=0&end=24&count=3").content))
+    )
+    assert list(map(colour_of, np.hsplit(strip, 3))) == ["grey", "red", "grey"]
+
+
+def test_only_the_librarys_files_are_served_and_by_range(serve, shoot, film, library, write):
+    library.index(film)
+    api, video = serve(shoot), shoot / "red.mp4"
+    address = f"/api/videos/{api.id_of('red')}/file"
+    part = api.get(address, headers={"Range": "bytes=100-199"})
+    assert (part.status_code, part.content) == (206, video.read_bytes()[100:200])
+    assert api.get(f"/api/videos/{serve().id_of('film')}/file").status_code == 404
+    for path in ("/page/..%2fapp.py", "/page/%2e%2e/app.py", f"/api/videos/..%2f{film.name}/file"):
+        assert api.get(path).status_code == 404
+    video.unlink()
+    video.symlink_to(write("a secret"))
+    assert (api.get(address).status_code, api.search(query="red")) == (404, [])
+
+
+def test_a_preview_is_in_step_with_its_video(serve, tmp_path, write):
+    write_video(tmp_path / "a.mov", numbered(300), codec="prores_ks", pixels="yuv422p10le")
+    api = serve(tmp_path)
+    video = f"/api/videos/{api.id_of('a')}"
+    assert not api.get(video).json()["playable"]
+    times, numbers, _ = watch(
+        write(api.get(f"{video}/preview?start=20&end=40").content, "out/a.mp4")
+    )
+    assert (numbers, times[50]) == (list(range(200, 300)), 5)
+    assert api.get(f"{video}/preview?start=0&end=601").status_code == 400
+
+
+@skips_a_file
+def test_adding_videos(serve, shoot, film, home, write):
+    api = serve(shoot, upload_limit=20_000)
+
+    def add(name, content):
+        return api.post("/api/videos", params={"name": name}, content=content)
+
+    names = [
+        add(name, film.read_bytes()).json()["name"] for name in ("../../a\r\n.MP4", "C:\\x\\a.mp4")
+    ]
+    assert (names, api.wait()["problems"]) == (["a.mp4", "a-2.mp4"], [])
+    assert ("a-2.mp4", 25, 31) in api.search(query="blue")
+    assert add("a.mp4", b"words").json()["detail"].startswith("a.mp4: not a video")
+    assert add("a.html", film.read_bytes()).status_code == 400
+    assert (
+        add("a.mp4", bytes(20_001)).status_code
+        == add("a.mp4", iter([bytes(15_000)] * 2)).status_code
+        == 413
+    )
+    assert sorted(path.name for path in (home / "uploads").iterdir()) == sorted(names)
+
+    (
+        write_video(shoot / "new.mp4", shots(("yellow", 4), ("grey", 9))),
+        write("words", "shoot/bad.mp4"),
+    )
+    api.post("/api/indexing")
+    (problem,) = api.wait()["problems"]
+    assert ("bad.mp4: not a video" in problem, api.search(query="yellow")) == (
+        True,
+        [("new.mp4", 0, 4)],
+    )
+
+
+def judge(api, name, verdict, span, query="red", **more):
+    body = {"video": api.id_of(name), "query": query, "span": span, "verdict": verdict} | more
+    return api.post("/api/labels", json=body)
+
+
+def saved(home):
+    return {
+        (e.video.rpartition("/")[2], e.query): e.windows.tolist()
+        for e in read_annotations(home / "labels.jsonl")
+    }
+
+
+def test_labels_are_annotations(api, home):
+    judge(api, "red", "accept", [10, 16]), judge(api, "red", "accept", [20, 99])
+    judge(api, "red", "accept", [11, 12], instead_of=[10, 16])
+    judge(api, "blue", "accept", [0, 4]), judge(api, "blue", "reject", [0, 4])
+    judge(api, "green", "reject", [0, 4]), judge(api, "green", "withdraw", [0, 4])
+    assert saved(home) == {("red.mp4", "red"): [[11, 12], [20, 24]], ("blue.mp4", "red"): []}
+    assert judge(api, "red", "accept", [30, 31]).status_code == 400
+    assert "data.hold_out=none" in api.get("/api/labels").json()["command"]
+
+
+def test_no_label_is_lost_between_two_servers(serve, shoot, home):
+    servers = [serve(shoot), serve(shoot)]
+    with ThreadPoolExecutor(8) as threads:
+        list(
+            threads.map(
+                lambda n: judge(servers[n % 2], "red", "accept", [1, 2], f"query {n}"), range(24)
+            )
+        )
+    assert len(saved(home)) == 24
+
+
+def test_labels_follow_a_video_that_moves(api, shoot, home):
+    judge(api, "red", "accept", [10, 16])
+    (shoot / "red.mp4").rename(shoot / "moved.mp4")
+    api.post("/api/indexing"), api.wait()
+    assert list(saved(home)) == [("moved.mp4", "red")]
+
+
+def test_labels_of_version_1_open_and_keep_what_was_added(serve, shoot, write):
+    line = (
+        '{"query": "a taxi", "vid": "/footage/bikes.mp4", "duration": 10.0, "relevant_windows": '
+        '[[1.2, 3.04]], "rejected_windows": [[5.0, 7.5]], "sha256": "0123456789abcdef0123", '
+        '"vidspan_labels": 1, "note": "mine"}'
+    )
+    api = serve(shoot, labels=(file := write(line)))
+    (label,) = api.get("/api/labels").json()["labels"]
+    assert (label["name"], label["accepted"], label["rejected"]) == (
+        "bikes.mp4",
+        [[1.2, 3.04]],
+        [[5, 7.5]],
+    )
+    judge(api, "red", "accept", [10, 16])
+    assert json.loads(file.read_text().splitlines()[0]) == json.loads(line)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"vid": "a", "query": "b"}', "did not write this"),
+        ('{"vidspan_labels": 2}', "Upgrade"),
+        ("video,query", "line 1"),
+    ],
+)
+def test_other_files_are_not_taken_for_labels(serve, write, content, cause):
+    with pytest.raises(VidspanError, match=cause):
+        serve(labels=write(content))
+
+
+def test_exports_are_downloads_with_plain_names(api):
+    moments = [{"video": api.id_of(name), "start": 1, "end": 2} for name in ("red", "blue")]
+
+    def export(kind, query='red"\r\nSet-Cookie: é/../x'):
+        return api.post(
+            "/api/exports", json={"format": kind, "moments": moments, "question": {"query": query}}
+        )
+
+    assert (
+        export("edl").headers["Content-Disposition"]
+        == "attachment; filename*=utf-8''red-Set-Cookie-%C3%A9-x.edl"
+    )
+    assert zipfile.ZipFile(io.BytesIO(export("clips").content)).namelist() == [
+        "01-red-0m01s.mp4",
+        "02-blue-0m01s.mp4",
+    ]
+    assert Image.open(io.BytesIO(export("png").content)).width == 1600
+    assert "of one video" in export("srt").json()["detail"]
+
+
+def test_schemathesis_finds_no_server_error(api, tmp_path):
+    """With a real video's id in most requests, or nearly all would end at 404."""
+    video = api.id_of("red")
+    (tmp_path / "schemathesis.toml").write_text(
+        f'[dictionaries.videos]\nvalues = ["{video}"]\n[parameters]\n'
+        + "".join(
+            f'"{place}" = {{ dictionary = "videos", probability = 0.8 }}\n'
+            for place in ("path.video", "query.video", "body.video", "body.moments[*].video")
+        )
+    )
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.base_url}/openapi.json"]
+    command += [
+        "--checks",
+        "not_a_server_error,response_schema_conformance,status_code_conformance",
+    ]
+    command += ["--seed", "0", "--max-examples", "25", "--phases", "coverage,fuzzing"]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (ended.returncode, "Test cases:" in ended.stdout) == (0, True), (
+        ended.stdout[-6000:] + ended.stderr
+    )
