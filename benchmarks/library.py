@@ -112,6 +112,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--hours", type=int, nargs="*", default=[100, 1000])
     parser.add_argument("--queries", type=int, default=200)
+    parser.add_argument("--exhaustive", type=int, help="fewer queries for that, to time it only")
     arguments = parser.parse_args()
     reels, videos = arguments.reels, arguments.work / "videos"
     dev, library = (
@@ -135,8 +136,9 @@ def main() -> None:
         answered, refused = (found[1] >= lowest).mean(), (absent[1] < lowest).mean()
         print(f"    answered {answered:.1%}; of {absent.shape[1]} absent, refused {refused:.1%}")
         if hours:
-            found, memory = alone(exhaustively, home, cases)
-            report(f"exhaustive in {memory:.1f} GB", found, cases)
+            few = cases[:: max(len(cases) // (arguments.exhaustive or len(cases)), 1)]
+            found, memory = alone(exhaustively, home, few)
+            report(f"exhaustive in {memory:.1f} GB", found, few)
     hours = sum(video.duration for video in library.videos()) / 3600
     for part in sorted(os.listdir(home)):  # noqa: PTH208
         size = size_of(home / part) or (home / part).stat().st_size

@@ -1,4 +1,4 @@
-"""Fits the scores of speech and of pictures as queries, and tries the rule for duplicates.
+"""Fits the scores for size, speech and pictures, and tries the rule for duplicates.
 
     python benchmarks/library_scores.py REELS
 
@@ -7,21 +7,28 @@ the training reels, from before they were compressed further.
 """
 
 import argparse
+import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 import distractors
+import libraries
 from cases import read_cases
 from vidspan.core.features import QueryFeatures, unit_length
 from vidspan.core.progress import SILENT
 from vidspan.encoders.meaning import meaning_encoder
 from vidspan.library.annotated import Case
 from vidspan.models.calibration import logistic_regression
+from vidspan.models.grounder import log_odds
 from vidspan.models.likeness import LikenessGrounder
+from vidspan.models.loading import load_grounder
+from vidspan.search import candidate
 from vidspan.search.duplicates import is_same_footage
 
 
@@ -57,10 +64,33 @@ def pictures(cases: Sequence[Case], features: Path) -> None:
         for other in (name, names[names.index(name) - 1]):
             found = LikenessGrounder().ground(video := videos[other], query, 5)
             clips = np.searchsorted(video.edges, found.spans)
-            peaks += [found.saliency[first:stop].max() for first, stop in clips]
+            peaks += [
+                (video.embeddings[first:stop] @ query.embedding).max() for first, stop in clips
+            ]
             hits += [other == name and start < middle < end for middle in found.spans.mean(axis=1)]
             firsts += [found.spans[0, 0] <= second + 0.5 <= found.spans[0, 1]] * (other == name)
     print(f"Likeness: {fitted(peaks, hits)}; the first holds the frame in {np.mean(firsts):.1%}")
+
+
+def size(cases: Sequence[Case]) -> None:
+    """The weight at which nine in ten queries about a third of the reels are answered."""
+    needles = [case for case in cases if case[0].video < "train20"]
+    rest = [case for case in cases if case[0].video >= "train20"]
+    with tempfile.TemporaryDirectory() as work, patch.object(candidate, "SIZE_WEIGHT", 0):
+        library, videos = libraries.new_library(Path(work)), Path(work, "videos")
+        libraries.plant_reels(needles, videos / "reels", library.home)
+        sizes = libraries.plant_distractors(rest, [10, 100], videos, library.home)
+        library.index(videos)
+        for hours, folders in ({0: []} | sizes).items():
+            search = partial(library.search, within=[videos / "reels", *folders], min_score=0)
+            with libraries.with_queries_encoded(needles):
+                scores = [search(example.query, top=1)[0].score for example, *_ in needles[::19]]
+            low, lowest = log_odds(
+                np.array([np.quantile(scores, 0.1), load_grounder(None).min_score])
+            )
+            seconds = sum(video.duration for video in library.videos(search.keywords["within"]))
+            weight = (low - lowest) / candidate.size_term(seconds)
+            print(f"Size, with {hours} generated hours: {weight:.2f}")
 
 
 def main() -> None:
@@ -68,6 +98,7 @@ def main() -> None:
     parser.add_argument("reels", type=Path)
     reels = parser.parse_args().reels
     cases = read_cases(reels / "train.jsonl", reels / "train")
+    size(cases)
     speech(cases)
     pictures(cases, reels / "features")
     pairs = list(combinations(distractors.clips_of(cases), 2))

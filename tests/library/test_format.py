@@ -9,7 +9,8 @@ import pytest
 
 from vidspan.core.features import FeatureSpec
 from vidspan.encoders.source import Source
-from vidspan.library import array_file, feature_file
+from vidspan.library import array_file, drives, feature_file
+from vidspan.library.fingerprint import State
 from vidspan.library.listening import sound_of, transcript_of
 from vidspan.library.store import FeatureStore, _name
 
@@ -47,3 +48,15 @@ def test_sound_and_speech_of_version_1_are_found_and_open(home, write):
     ears = Source("ears", "1")
     assert sound_of(video, 2, ears, store).arrays["rows"].tolist() == [[0, 0, 0], [0.5, -1, 2]]
     assert transcript_of(video, 2, ears, store) == [(0.5, 1.75, "Grüße aus Köln")]
+
+
+@pytest.mark.usefixtures("colour_encoder", "meanings")
+def test_a_library_of_version_1_opens_whole(home, library, monkeypatch):
+    shutil.copytree(SAMPLES / "library-v1", home, dirs_exist_ok=True)
+    monkeypatch.setattr(State, "holds_for", lambda *_: True)  # its videos are not here
+    monkeypatch.setattr(drives, "is_gone", lambda path: False)
+    listed = [(video.path, video.status, video.duration, video.lines) for video in library.videos()]
+    assert listed == [("/footage/bad.mp4", "skipped", 0, 0), ("/footage/film.mp4", "ready", 24, 1)]
+    seen, said = library.search("red")[0], library.search("grüsse", match="said")[0]
+    assert (seen.start, seen.end, said.start, said.said) == (10, 16, 11, "Grüße aus Köln")
+    assert said.matched[0] == "words"

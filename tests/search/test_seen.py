@@ -160,6 +160,7 @@ class TestOnColours:
             (["--image", "{film}", "--at", "40"], "as it lasts 31 s"),
             (["--image", "{film}", "--match", "said"], "a query by itself"),
             (["--image", __file__], "not a picture"),
+            (["--image", "{film}", "a red thing"], "Leave out 'a red thing'"),
             (["red", "--at", "4"], "--at takes a time"),
         ],
     )

@@ -7,6 +7,7 @@ import av
 import numpy as np
 import pytest
 
+import vidspan
 from support.videos import RATE, shots, write_video
 from vidspan.core.progress import SILENT
 from vidspan.encoders.speech import Transcriber
@@ -41,3 +42,11 @@ def test_a_transcript_pretrains_a_model_and_is_stored(run, tmp_path, out, monkey
     windows = np.concatenate([example.windows for example in data.features.examples])
     expected = [[1, 3.4], [6, 8.5], [33, 35.4], [38, 40.5]]
     np.testing.assert_allclose(windows, expected, atol=0.5)
+
+
+@pytest.mark.usefixtures("meanings")
+def test_a_transcript_is_searched(run, tmp_path):
+    write_video(tmp_path / "talk.mp4", shots(("grey", 11), rate=2), rate=2, sound=(0, spoken()))
+    assert run("index", tmp_path, "--transcriber", WHISPER).status == 0
+    (moment,) = vidspan.find("a man rides", tmp_path, match="said")
+    assert (moment.start, moment.end) == pytest.approx((6, 8.5), abs=0.5)

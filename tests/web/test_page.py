@@ -106,6 +106,8 @@ def test_search_play_adjust_label_download_train_and_choose_the_model(visit, sho
     assert answer.value.ok
     page.select_option("#model", "similarity")
     expect(page.locator(".card")).to_contain_text(["0:12.1 – 0:15.0"])  # noqa: RUF001
+    page.get_by_text("Show weaker matches").click()
+    expect(page.locator("#found-title")).to_contain_text("nearest")
 
 
 def test_a_video_that_a_browser_cannot_play_gets_a_preview(visit, tmp_path):

@@ -67,6 +67,8 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 
 def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | None, list[str]]:
     if has_image:
+        if len(words) > 1 and " " in words[0] and not os.path.exists(words[0]):  # noqa: PTH110
+            raise VidspanError(f"A picture is a query by itself. Leave out {excerpt(words[0])}.")
         return None, list(words[1:] if words[:1] == ("",) else words)
     if not words:
         raise click.MissingParameter(param_type="argument", param_hint="'QUERY'")

@@ -7,6 +7,8 @@ import numpy as np
 
 from vidspan.core.spans import Floats
 
+_LEAST_SALIENCY_RANGE = 2.0  # or a video that matches throughout would show its noise
+
 
 @dataclass(frozen=True)
 class FeatureSpec:
@@ -84,9 +86,11 @@ class Curve:
 
     @classmethod
     def of(cls, video: VideoFeatures, saliency: Floats) -> "Curve":
-        low, high = np.quantile(saliency, [0.1, 1.0], method="lower")
-        scaled = (saliency - low) / (high - low) if high > low else np.ones(len(saliency))
-        return cls(video.edges, scaled.clip(0, 1))
+        high = saliency.max()
+        low = min(np.quantile(saliency, 0.1, method="lower"), high - _LEAST_SALIENCY_RANGE)
+        scaled = (saliency - low) / (high - low)
+        # Squared, as log-odds also differ much between clips that hardly match.
+        return cls(video.edges, scaled.clip(0, 1) ** 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,7 +77,8 @@ class Indexing:
                     _, place, file = plans[job.video]
                     self._take(job, place, file, outcome)
                     report(done_bytes := done_bytes + file.state.size)
-                    if time.monotonic() - committed >= _SECONDS_BETWEEN_COMMITS:
+                    is_new = isinstance(outcome, Done) and outcome.was_encoded
+                    if is_new or time.monotonic() - committed >= _SECONDS_BETWEEN_COMMITS:
                         self._commit()
                         committed = time.monotonic()
         finally:

@@ -100,9 +100,9 @@ class Labels:
 
 def _entry(record: dict[str, Any]) -> Entry:
     others = dict(record)
-    if not isinstance(version := others.pop(_VERSION_KEY, None), int):
+    if (version := others.pop(_VERSION_KEY, None)) is None:
         raise BadValueError("`vidspan serve` did not write this. Give --labels a file of its own")
-    if version > FORMAT_VERSION:
+    if fields.number(version, f'"{_VERSION_KEY}"') > FORMAT_VERSION:
         raise BadValueError(f"these labels have format version {version}. Upgrade vidspan")
     content, query, video = (str(fields.required(record, k)) for k in ("sha256", "query", "vid"))
     accepted, rejected = (

@@ -24,7 +24,8 @@ def read_picture(source: Path | bytes, framing: Framing) -> Pixels:
     if isinstance(source, Path):
         check_file(source)
     try:
-        with warnings.catch_warnings(action="ignore"):  # of its size, which is checked here
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")  # of its size, which is checked here
             image = Image.open(
                 io.BytesIO(source) if isinstance(source, bytes) else source, "r", _FORMATS
             )

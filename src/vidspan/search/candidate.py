@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vidspan.core.features import VideoFeatures
 from vidspan.search.scope import Video
 
-_SIZE_POWER = 0.25  # docs/library.md has the reason
+SIZE_WEIGHT = 1.2  # log-odds; from `benchmarks/library_scores.py`
 _USUAL_SECONDS = 160.0  # the length of the videos on which scores are calibrated
 
 
@@ -29,8 +29,13 @@ class Candidate:
 
 def allowing_for_size(score: float, other_seconds: float) -> float:
     """The more there is to search, the better the best of chance matches, so odds are divided."""
-    divisor = math.pow(1 + other_seconds / _USUAL_SECONDS, _SIZE_POWER)
+    divisor = math.exp(SIZE_WEIGHT * size_term(other_seconds))
     return score / (score + (1 - score) * divisor)
+
+
+def size_term(other_seconds: float) -> float:
+    """The best of n draws grows as the root of log n. This is 0 where there is only one video."""
+    return math.sqrt(1 + math.log1p(other_seconds / _USUAL_SECONDS)) - 1
 
 
 def either(one: float, other: float) -> float:

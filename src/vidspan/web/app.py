@@ -61,6 +61,7 @@ def application(studio: Studio, access: Access) -> FastAPI:
         docs_url=None,  # these two pages load their scripts from the network
         redoc_url=None,
         lifespan=running,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
     for subject in (library, search, media, labels, exports):

@@ -99,7 +99,9 @@ class Search(Question):
     video: Id | None = None
     top: int = Field(10, ge=1, le=100)
     offset: int = Field(0, ge=0, lt=MAX_RESULTS)
-    min_score: float | None = Field(default=None, ge=0, le=1, description="The default is the model's own.")
+    min_score: float | None = Field(
+        default=None, ge=0, le=1, description="The default is the model's own."
+    )
     min_length: Seconds | None = None
     max_length: Seconds | None = None
 

@@ -36,7 +36,8 @@ export class Results {
     byId("state").hidden = true;
   }
 
-  add(moments, onMore) {
+  /** `next` is the text of the button below them, and what it does. */
+  add(moments, next) {
     for (const moment of moments) {
       const src = framesUrl(moment.video, moment.start, moment.end);
       const picture = element("img", { alt: "", loading: "lazy", src });
@@ -47,7 +48,7 @@ export class Results {
       this.redraw(moment);
       byId("list").append(element("li", {}, card));
     }
-    Object.assign(byId("more"), { hidden: !onMore, onclick: onMore });
+    Object.assign(byId("more"), { hidden: !next, textContent: next?.[0], onclick: next?.[1] });
   }
 
   /** `action` is a button's text and what it does. */

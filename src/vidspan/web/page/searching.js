@@ -80,8 +80,11 @@ export class Searching {
 
   #addMoments({ moments, more }, asked) {
     const own = moments.map((moment) => restore({ ...moment, query: asked.query, found: [moment.start, moment.end] }));
-    this.#results.add(own, more && this.#loader("search", asked, (page) => this.#addMoments(page, asked)));
-    const count = this.#results.moments.length;
+    const count = this.#results.moments.length + own.length;
+    const next = more ? asked : { ...asked, min_score: 0 };
+    const load = this.#loader("search", next, (page) => this.#addMoments(page, next));
+    const hasWeaker = count > 0 && asked.min_score !== 0;
+    this.#results.add(own, (more || hasWeaker) && [more ? "Show more" : "Show weaker matches", load]);
     const title = asked.min_score === 0 ? `The ${count} nearest` : `${more ? "The best " : ""}${counted(count, "moment")}`;
     this.#results.title = count ? title : "No match";
     byId("show-export").hidden = !count;
@@ -90,7 +93,8 @@ export class Searching {
   #addVideos({ videos, total }) {
     const more = this.#results.moments.length + videos.length < total;
     const wholes = videos.map((video) => ({ video, start: 0, end: video.duration }));
-    this.#results.add(wholes, more && this.#loader("videos", { limit: LIBRARY_PAGE }, (page) => this.#addVideos(page)));
+    const load = this.#loader("videos", { limit: LIBRARY_PAGE }, (page) => this.#addVideos(page));
+    this.#results.add(wholes, more && ["Show more", load]);
     this.#results.title = total ? counted(total, "video") : "Library";
   }
 
