@@ -116,7 +116,7 @@ def test_hidden_files_and_links_cause_no_trouble(library, shoot, write, tmp_path
 def test_bad_files_are_named_counted_and_tried_again_when_they_change(run, shoot, write):
     write("not a video", "shoot/bad.mp4"), write("", "shoot/empty.mov")
     outcome = run("index", shoot)
-    assert outcome.out == "3 videos: 3 encoded, 0 moved or copied, 0 unchanged. 2 skipped.\n"
+    assert outcome.out == "3 videos: 3 encoded, 0 already stored, 0 unchanged. 2 skipped.\n"
     assert "empty.mov: the file is empty" in outcome.err
     assert "bad.mp4: not a video" in outcome.err
     assert run("index", shoot / "bad.mp4").status == 2

@@ -223,3 +223,16 @@ def test_schemathesis_finds_no_server_error(api, tmp_path):
     assert (ended.returncode, "Test cases:" in ended.stdout) == (0, True), (
         ended.stdout[-6000:] + ended.stderr
     )
+
+
+@pytest.mark.parametrize("kind", ["clips", "mp4", "otio", "edl", "xml", "vtt", "csv", "png"])
+def test_moments_at_a_videos_very_ends(api, kind):
+    def status(start, end, **more):
+        moments = [{"video": api.id_of("blue"), "start": start, "end": end}]
+        return api.post(
+            "/api/exports", json={"format": kind, "moments": moments} | more
+        ).status_code
+
+    assert [status(0, 1e-6), status(15.99, 99), status(15, 16, pad=600)] == [200, 200, 200]
+    assert kind != "clips" or status(15.99, 99, stream_copy=True) == 200
+    assert [status(2, 2), status(16, 17, pad=1)] == [400, 400]

@@ -57,7 +57,7 @@ def index(
         raise VidspanError(f"Nothing is indexed: {counted(len(done.skipped), 'file')} skipped.")
     counts = [
         f"{done.encoded} encoded",
-        f"{done.recognised} moved or copied",
+        f"{done.recognised} already stored",
         f"{done.unchanged} unchanged",
     ]
     summary = f"{counted(usable, 'video')}: {', '.join(counts)}."

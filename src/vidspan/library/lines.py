@@ -36,7 +36,7 @@ def lines_of(
     def make(report: Report) -> Arrays:
         encoder = meaning.meaning_encoder(store.progress)
         embeddings = encoder.encode([line.text for line in lines]).astype(np.float16)
-        return arrays_of(lines) | {"embeddings": embeddings, "duration": np.array(duration)}
+        return arrays_of(lines) | {"embeddings": embeddings}
 
     # Subtitles can change while the video does not, so they are part of the spec.
     digest = hashlib.sha256(json.dumps(lines).encode()).hexdigest()[:32]

@@ -203,7 +203,7 @@ def _as_table(parts: list[Any]) -> Any:
 
 
 def _arrange(table: Any) -> None:
-    """Partitions are learnt anew whenever the rows have doubled, which the index's name tells."""
+    """Partitions are learnt anew when the rows pass a power of two, which the name tells."""
     from lancedb.index import BTree, IvfRq
 
     count = table.count_rows()
