@@ -166,6 +166,29 @@ def test_interlaced_anamorphic_and_hdr_footage_become_plain(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("a.gif", {"codec": "gif", "pixels": "rgb8"}),
+        ("a.avi", {"codec": "mjpeg", "pixels": "yuvj422p"}),
+        ("a.mov", {"codec": "png", "pixels": "rgba"}),
+        ("a.mxf", {"codec": "mpeg2video"}),
+        ("a.mov", {"before": beeping(3, [1.5], "pcm_s24le", "7.1")}),
+        ("a.mkv", {"before": beeping(3, [1.5], "pcm_s16le", "16c")}),
+        ("a.h264", {}),
+    ],
+)
+def test_other_kinds_of_file_keep_their_colours(tmp_path, name, settings):
+    frames = shots(("grey", 1), ("red", 1), ("grey", 1), rate=25)
+    video = write_video(tmp_path / name, frames, rate=25, **settings)
+    wanted = list(FrameReader(video))[30].picture(Framing(2, 2))
+    clip = cut(video, 1, 2)
+    pictures = [frame.picture(Framing(2, 2)) for frame in FrameReader(clip)]
+    assert len(pictures) == 25
+    np.testing.assert_allclose(pictures[12], wanted, atol=6)
+    assert "before" not in settings or beeps(clip) == pytest.approx([0.5], abs=0.005)
+
+
 def test_nothing_is_overwritten_unasked(run, film, write):
     precious = write("precious", "out/02-film-0m10s.mp4")
     arguments = "export", film, "--span", 1, 2, "--span", "0:10", "0:11", "--out", precious.parent

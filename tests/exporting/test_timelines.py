@@ -70,6 +70,17 @@ def test_there_is_no_drift_at_the_90th_minute(
         )
 
 
+def test_an_mxf_files_timecode(tmp_path):
+    def tag(stream):
+        stream.container.metadata["timecode"] = "10:00:00;02"
+
+    video = write_video(
+        tmp_path / "a.mxf", numbered(90, NTSC), codec="mpeg2video", rate=NTSC, prepare=tag
+    )
+    (file,) = vidspan.export(Moment(str(video), 1.001, 2.002, 1), tmp_path / "a.edl")
+    assert "10:00:01;02 10:00:02;02 01:00:00;00 01:00:01;00" in file.read_text()
+
+
 def test_reel_names_are_embedded_or_else_from_the_files_and_differ(tmp_path):
     (tmp_path / "day 2").mkdir()
     videos = [source(tmp_path / "a.mov", 25, "01:00:00:00", "A001C003_R1AB")]

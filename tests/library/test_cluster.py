@@ -34,6 +34,18 @@ sys.stdin.read()
 cluster.shutdown()
 """
 
+# Each process of the cluster notes its id whenever it loads an encoder.
+_NOTING_LOADS = """
+import os, sys
+
+def note(event, given):
+    if event == "open" and str(given[0]).endswith("manifest.json"):
+        with open({!r}, "a") as log:
+            print(os.getpid(), file=log)
+
+sys.addaudithook(note)
+"""
+
 
 def vidspan(*arguments, **variables):
     command = [sys.executable, "-m", "vidspan", *map(str, arguments)]
@@ -41,14 +53,16 @@ def vidspan(*arguments, **variables):
 
 
 @pytest.fixture
-def head(tmp_path, monkeypatch):
+def head(tmp_path, write, monkeypatch):
     monkeypatch.setenv("VIDSPAN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps it to loopback
     folder = tempfile.mkdtemp()  # a socket's path must be short
     monkeypatch.setenv("RAY_TMPDIR", folder)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", _HEAD], **pipes) as process:
+    site = write(_NOTING_LOADS.format(str(tmp_path / "loads")), "site/sitecustomize.py").parent
+    variables = os.environ | {"PYTHONPATH": str(site)}
+    with subprocess.Popen([sys.executable, "-c", _HEAD], env=variables, **pipes) as process:
         process.address = process.stdout.readline().strip()
         yield process
     shutil.rmtree(folder, ignore_errors=True)
@@ -94,6 +108,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_features_of_one_process(
     assert indexed.stdout.startswith("6 videos")
     assert "bad.mp4: not a video" in indexed.stderr
     np.testing.assert_equal(features(home), features(tmp_path / "one"))
+    loads = (tmp_path / "loads").read_text().split()
+    assert 0 < len(loads) == len(set(loads)) < 6
 
     spread = "--out", tmp_path / "spread", "--ray", head.address
     assert vidspan("extract", *common, *spread, VIDSPAN_HOME=tmp_path / "two").returncode == 0

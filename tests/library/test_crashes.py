@@ -92,7 +92,7 @@ def test_two_indexers_beside_a_searcher(archive, home, monkeypatch):
         outputs = [process.communicate() for process in (one, other)]
     assert [errors for _, errors in outputs] == ["", ""]
     assert sum(int(out.split()[1].rstrip(",")) for out, _ in outputs) == VIDEOS  # encoded
-    assert set(answers) == {("0.mp4", 10, 16)}
+    assert {*answers, best(library)} == {("0.mp4", 10, 16)}
     assert assert_recovers(home, archive, monkeypatch) == VIDEOS
 
 

@@ -40,9 +40,8 @@ def beeping(seconds, times, codec="aac", layout="mono", language="eng", offset=0
             samples[:, round(time * rate) :][:, :4800] = 0.5 * np.cos(np.arange(4800) / 8)
         packets = []
         for first in range(0, samples.shape[1], 4800):
-            frame = av.AudioFrame.from_ndarray(
-                samples[:, first : first + 4800].copy(), "fltp", layout
-            )
+            packed = samples[:, first : first + 4800].T.reshape(1, -1).copy()
+            frame = av.AudioFrame.from_ndarray(packed, "flt", layout)
             frame.rate, frame.pts, frame.time_base = rate, first + offset * rate, Fraction(1, rate)
             packets += stream.encode(frame)
         return packets + stream.encode()

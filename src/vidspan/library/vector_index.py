@@ -23,6 +23,7 @@ from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.source import Source
 from vidspan.library import rows
+from vidspan.library.fingerprint import State
 from vidspan.library.rows import Rows
 
 FOLDER = "index"
@@ -45,7 +46,7 @@ class Hit(NamedTuple):
 class _Opened(NamedTuple):
     table: Any
     keys: frozenset[int]
-    stamp: tuple[int, int]
+    stamp: State | None  # of the folder of its commits
 
 
 def name_for(source: Source) -> str:
@@ -58,6 +59,7 @@ class VectorIndex:
 
     def __init__(self, home: Path, name: str) -> None:
         self._folder = home / FOLDER / name
+        self._commits = self._folder / f"{_TABLE}.lance" / "_versions"
         self._opened: _Opened | None = None
         self._opening = threading.Lock()
 
@@ -86,7 +88,9 @@ class VectorIndex:
         read: Callable[[int], Rows | None],
         progress: Progress,
     ) -> None:
-        """Makes it hold just the `wanted` streams, which are asked for when its turn has come."""
+        """Makes it hold just the `wanted` streams, which are asked for again in its turn."""
+        if self._is_up_to_date(wanted()):
+            return
         with self._writing():
             if (self._folder / _DAMAGED).exists():
                 shutil.rmtree(self._folder)
@@ -101,7 +105,7 @@ class VectorIndex:
     def keep_only(self, keys: Collection[int]) -> None:
         """Also gives back the room that the others took."""
         with self._writing():
-            opened = self._current()
+            opened = self._open()
             if opened and opened.keys.isdisjoint(keys):
                 shutil.rmtree(self._folder)
             elif opened and (stale := opened.keys.difference(keys)):
@@ -123,7 +127,7 @@ class VectorIndex:
     def _update(
         self, wanted: set[int], read: Callable[[int], Rows | None], progress: Progress
     ) -> None:
-        opened = self._current()
+        opened = self._open()
         table, present = opened[:2] if opened else (None, frozenset())
         if table is not None and (stale := present - wanted):
             table.delete(_one_of(stale))
@@ -133,26 +137,35 @@ class VectorIndex:
                 table = _connect(self._folder).create_table(_TABLE, batch, mode="overwrite")
             else:
                 table.add(batch)
-        if table is not None:
+        if table is not None and (chore := _chore(table)):
             with progress.task("Arranging the vector index"):
-                _arrange(table)
+                chore(table)
 
     def _current(self) -> _Opened | None:
-        """Opened again whenever a commit was made, or the folder was replaced."""
-        try:
-            commits = (self._folder / f"{_TABLE}.lance" / "_versions").stat()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        """For readers: opened again whenever a commit was made, or the folder was replaced."""
         with self._opening:
-            opened, stamp = self._opened, (commits.st_ino, commits.st_mtime_ns)
-            if opened is None or opened.stamp != stamp:
-                if not any((self._folder / f"{_TABLE}.lance" / "_versions").glob("*.manifest")):
-                    return None  # its first commit is yet to be made
-                table = _connect(self._folder).open_table(_TABLE)
-                keys = table.search().select(["key"]).limit(None).to_arrow()["key"]
-                opened = _Opened(table, frozenset(keys.unique().to_pylist()), stamp)
-            self._opened = opened
-            return opened
+            if self._opened is None or self._opened.stamp != self._stamp():
+                self._opened = self._open()
+            return self._opened
+
+    def _open(self) -> _Opened | None:
+        """A writer has its own, as writing would change a reader's table but not its keys."""
+        stamp = self._stamp()
+        if not any(self._commits.glob("*.manifest")):
+            return None
+        table = _connect(self._folder).open_table(_TABLE)
+        keys = table.search().select(["key"]).limit(None).to_arrow()["key"]
+        return _Opened(table, frozenset(keys.unique().to_pylist()), stamp)
+
+    def _stamp(self) -> State | None:
+        return State.at(self._commits)
+
+    def _is_up_to_date(self, wanted: Collection[int]) -> bool:
+        """This needs no turn, so it neither waits for a writer nor fails in a read-only home."""
+        with suppress(Exception):  # whatever is wrong, a writer deals with it
+            if not (self._folder / _DAMAGED).exists() and (opened := self._current()):
+                return opened.keys == set(wanted) and _chore(opened.table) is None
+        return False
 
 
 _NOTHING = (list[Hit](), frozenset[int]())
@@ -202,27 +215,34 @@ def _as_table(parts: list[Any]) -> Any:
     return pyarrow.table({"key": keys, "place": places.astype(np.int32), "vector": column})
 
 
-def _arrange(table: Any) -> None:
-    """Partitions are learnt anew when the rows pass a power of two, which the name tells."""
+def _chore(table: Any) -> Callable[[Any], None] | None:
+    """What the table needs to be quick, if anything."""
+    count, names = table.count_rows(), [index.name for index in table.list_indices()]
+    if count >= _LEAST_ROWS_TO_PARTITION:
+        if (name := _index_name(count)) not in names:
+            return _partition
+        if table.index_stats(name).num_unindexed_rows > _MOST_LOOSE_ROWS:
+            return _tidy
+    files = table.stats()["fragment_stats"]["num_fragments"]
+    return _tidy if files > count // _ROWS_PER_COMMIT + _MOST_SMALL_FILES else None
+
+
+def _index_name(count: int) -> str:
+    """It changes when the rows pass a power of two, and partitions are then learnt anew."""
+    return f"rows_{count.bit_length()}"
+
+
+def _partition(table: Any) -> None:
     from lancedb.index import BTree, IvfRq
 
     count = table.count_rows()
-    trained = {index.name: index for index in table.list_indices() if "vector" in index.columns}
-    name = f"rows_{count.bit_length()}"
-    if count >= _LEAST_ROWS_TO_PARTITION and name not in trained:
-        partitions = max(count // _ROWS_PER_PARTITION, 1)
-        config = IvfRq("dot", partitions, num_bits=1, max_iterations=12, sample_rate=128)
-        table.create_index("key", config=BTree())
-        for old in trained:
-            table.drop_index(old)
-        table.create_index("vector", config=config, name=name)
-        _tidy(table)
-    elif (
-        name in trained and table.index_stats(name).num_unindexed_rows > _MOST_LOOSE_ROWS
-    ) or table.stats()["fragment_stats"]["num_fragments"] > (
-        count // _ROWS_PER_COMMIT + _MOST_SMALL_FILES
-    ):
-        _tidy(table)
+    partitions = max(count // _ROWS_PER_PARTITION, 1)
+    config = IvfRq("dot", partitions, num_bits=1, max_iterations=12, sample_rate=128)
+    table.create_index("key", config=BTree())
+    for old in [index.name for index in table.list_indices() if "vector" in index.columns]:
+        table.drop_index(old)
+    table.create_index("vector", config=config, name=_index_name(count))
+    _tidy(table)
 
 
 def _tidy(table: Any, **options: Any) -> None:

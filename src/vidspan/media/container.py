@@ -1,5 +1,6 @@
 """Opening a file as a video, and as nothing else."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _VIDEO_FORMATS = (
 )
 # These are opened only so that the message can say that they have no picture.
 _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr,au,wv,ape"
+_OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # so not faults of the video
 _POSTER_CODECS = ("mjpeg", "png", "bmp", "webp")
 _NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 
@@ -71,6 +73,8 @@ def open_video(path: Path) -> Iterator[OpenVideo]:
             check_duration(path, video.claimed_duration or 0.0)
             yield video
     except OSError as error:
+        if error.errno in _OF_WRITING:
+            raise
         raise unreadable(path, error) from error
 
 

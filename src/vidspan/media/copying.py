@@ -25,8 +25,8 @@ def suffix_for_a_copy(video: Path) -> str:
 
 def write_copy(piece: Piece, target: Path) -> None:
     container = _CONTAINERS.get(suffix_for_a_copy(piece.video), "matroska")
-    key = _key_frame_before(piece)
     with open_video(piece.video) as video, writing(target, container, piece.video) as output:
+        key = _key_frame_before(piece)
         sources = [video.stream, *tracks_of(video)]
         copies = {own.index: output.add_stream_from_template(own, opaque=True) for own in sources}
         for source in sources:
