@@ -3,7 +3,7 @@
     python benchmarks/library.py REELS WORK [--hours 100 1000] [--queries 200]
 
 REELS has dev.jsonl, dev/, train.jsonl and train/. WORK needs 3.5 MB for each hour. Exhaustive
-search gives the grounder the whole library at once, and needs 16 MB of memory for each hour.
+search gives the grounder the whole library at once, and needs 24 MB of memory for each hour.
 Its features are in memory and all that no query affects is worked out before it is timed.
 """
 
@@ -112,7 +112,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--hours", type=int, nargs="*", default=[100, 1000])
     parser.add_argument("--queries", type=int, default=200)
-    parser.add_argument("--exhaustive", type=int, help="fewer queries for that, to time it only")
+    parser.add_argument("--exhaustive", type=int, help="fewer queries for that")
     arguments = parser.parse_args()
     reels, videos = arguments.reels, arguments.work / "videos"
     dev, library = (
@@ -137,6 +137,7 @@ def main() -> None:
         print(f"    answered {answered:.1%}; of {absent.shape[1]} absent, refused {refused:.1%}")
         if hours:
             few = cases[:: max(len(cases) // (arguments.exhaustive or len(cases)), 1)]
+            report("two stages on as many", found[:, :: len(cases) // len(few)], few)
             found, memory = alone(exhaustively, home, few)
             report(f"exhaustive in {memory:.1f} GB", found, few)
     hours = sum(video.duration for video in library.videos()) / 3600

@@ -62,6 +62,11 @@ class VideoFeatures:
     def duration(self) -> float:
         return float(self.edges[-1])
 
+    def during(self, span: Floats) -> "VideoFeatures":
+        """The clips that a span touches."""
+        first, last = np.searchsorted(self.edges[1:-1], span + np.array([1e-3, -1e-3]))
+        return self.part(first, max(last, first) + 1)
+
     def part(self, first: int, stop: int) -> "VideoFeatures":
         """These clips as a video of their own, which starts at 0."""
         clips, edges, change = slice(first, stop), self.edges[first : stop + 1], self.change

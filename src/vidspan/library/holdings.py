@@ -65,17 +65,21 @@ class Holdings:
         self, source: Source, streams: Mapping[int, Stream], vector: Floats, count: int
     ) -> list[Hit]:
         """Best first. Few streams, and those that the index lacks, are searched exactly."""
-        hits, indexed = list[Hit](), frozenset[int]()
+        hits, indexed, least = list[Hit](), frozenset[int](), -np.inf
         if is_large(streams.values()):
             hits, indexed = self._index(source).nearest(vector, count, streams.keys())
         for key in streams.keys() - indexed:
             vectors, places = self._rows(streams[key])
             similarities = vectors @ vector
             best = np.argsort(-similarities)[:count]
-            hits = hits + [Hit(float(similarities[row]), key, int(places[row])) for row in best]
-            if len(hits) > 4 * count:
-                hits = heapq.nlargest(count, hits)
-        return heapq.nlargest(count, hits)
+            best = best[similarities[best] >= least]
+            hits = hits + [
+                Hit(float(similarities[n]), key, int(places[n]), vectors[n]) for n in best
+            ]
+            if len(hits) > 2 * count:
+                hits = _best(hits, count)
+                least = hits[-1].similarity
+        return _best(hits, count)
 
     def update_index(
         self, source: Source, listed: Callable[[], Mapping[int, Stream]], progress: Progress
@@ -105,3 +109,7 @@ class Holdings:
                 while self._kept_rows > MOST_EXACT_ROWS:
                     self._kept_rows -= len(self._kept.pop(next(iter(self._kept))).places)
         return rows
+
+
+def _best(hits: list[Hit], count: int) -> list[Hit]:
+    return heapq.nlargest(count, hits, key=lambda hit: hit[:3])

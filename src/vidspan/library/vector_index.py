@@ -34,13 +34,14 @@ _ROWS_PER_PARTITION = 4096
 _MOST_LOOSE_ROWS, _MOST_SMALL_FILES = 10_000, 32  # before they are merged in
 # A sentence lies far from every picture, so its best rows are spread over many partitions.
 _PROBES = 128
-_REFINED_ROWS = 800  # at least; these are compared exactly, as one bit a number ranks coarsely
+_REFINED = 4  # times as many rows as are wanted are compared exactly; one bit ranks coarsely
 
 
 class Hit(NamedTuple):
     similarity: float
     key: int  # of the stream
     place: int
+    vector: Floats
 
 
 class _Opened(NamedTuple):
@@ -187,13 +188,15 @@ def _nearest(opened: _Opened, vector: Floats, count: int, among: Collection[int]
     if not inside:
         return []
     # With few streams in scope, their rows are spread thinly, so more partitions are looked in.
-    probes, factor = _PROBES * len(opened.keys) // len(inside), max(_REFINED_ROWS // count, 3)
-    query = opened.table.search(vector).distance_type("dot").nprobes(probes).refine_factor(factor)
+    probes = _PROBES * len(opened.keys) // len(inside)
+    query = opened.table.search(vector).distance_type("dot").nprobes(probes).refine_factor(_REFINED)
     if outside := opened.keys - inside:
         is_most = len(outside) < len(inside)
         query = query.where(f"NOT {_one_of(outside)}" if is_most else _one_of(inside))
-    found = query.select(["key", "place", "_distance"]).limit(count).to_list()
-    return [Hit(1 - row["_distance"], row["key"], row["place"]) for row in found]
+    found = query.select(["key", "place", "vector", "_distance"]).limit(count).to_arrow()
+    vectors = found["vector"].combine_chunks().flatten().to_numpy().reshape(-1, len(vector))
+    columns = 1 - found["_distance"].to_numpy(), found["key"].to_numpy(), found["place"].to_numpy()
+    return list(map(Hit, *(column.tolist() for column in columns), vectors.astype(np.float32)))
 
 
 def _batches(streams: Iterable[tuple[int, Rows]]) -> Iterator[Any]:

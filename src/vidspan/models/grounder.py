@@ -10,6 +10,7 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.source import Encoders
+from vidspan.models.cues.background import PER_MEAN, PER_SPREAD
 
 if TYPE_CHECKING:  # pydantic is slow to import
     from vidspan.datasets.layouts import Layout
@@ -65,3 +66,16 @@ def ground_each(
     if videos and (at_once := getattr(grounder, "ground_each", None)):
         return list(at_once(videos, query, count))
     return [grounder.ground(video, query, count) for video in videos]
+
+
+def head_starts(grounder: Grounder, embeddings: Floats, query: QueryFeatures) -> Floats:
+    """How much of each picture's similarity to any sentence is chance, up to a constant.
+
+    A grounder may offer a method of this name, if it has more to go by than everyday sentences.
+    """
+    if own := getattr(grounder, "head_starts", None):
+        return np.asarray(own(embeddings))
+    if not len(query.references):
+        return np.zeros(len(embeddings))
+    everyday = embeddings @ query.references.T
+    return np.asarray(PER_MEAN * everyday.mean(axis=1) + PER_SPREAD * everyday.std(axis=1))

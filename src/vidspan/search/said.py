@@ -19,6 +19,7 @@ from vidspan.search.scope import Streams
 _IN_ORDER, _IN_ANY_ORDER = 0.95, 0.7
 # From `benchmarks/library_scores.py`: logistic weights for a line's similarity.
 _OFFSET, _SLOPE = -7.0, 11.4
+_SPARE = 10  # times as many lines are looked up, as an index ranks them only roughly
 _LEAST_BY_MEANING = 0.3  # below this, a line that has the words is not said to mean the same
 
 
@@ -38,8 +39,10 @@ class Hearing:
                 expression, keys, count
             ):
                 by_words.setdefault((keys[content, name], line), score)
-        hits = self._holdings.nearest(meaning.SOURCE, scope.streams, self._embedding, count)
-        lines = dict.fromkeys([*by_words, *((hit.key, hit.place) for hit in hits)])
+        hits = self._holdings.nearest(
+            meaning.SOURCE, scope.streams, self._embedding, _SPARE * count
+        )
+        lines = dict.fromkeys([*by_words, *((hit.key, hit.place) for hit in hits[:count])])
         return [self._candidate(scope, *line, by_words.get(line, 0.0)) for line in lines]
 
     def _candidate(self, scope: Streams, key: int, number: int, by_words: float) -> Candidate:

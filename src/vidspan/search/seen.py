@@ -11,15 +11,16 @@ from vidspan.encoders.source import Encoders
 from vidspan.library import feature_file
 from vidspan.library.holdings import Holdings
 from vidspan.library.listening import sound_of, with_sound
-from vidspan.models.grounder import Grounder
-from vidspan.search.candidate import Candidate, allowing_for_size
+from vidspan.library.vector_index import Hit
+from vidspan.models.grounder import Grounder, head_starts
+from vidspan.search.candidate import Candidate, allowing_for_size, size_term
 from vidspan.search.montage import Montage, Stretch, stretches_round
 from vidspan.search.refining import refined
 from vidspan.search.scope import Streams
 
 _ROWS_PER_MOMENT = 2
-# The share of everyday sentences' mean that is taken off a query, as some pictures fit them all.
-_EVERYDAY_SHARE = 0.5
+_SPARE_ROWS = 260  # that are looked up, to choose the best from
+_EVERYDAY_SHARE = 0.5  # of everyday sentences' mean, that is taken off a query for the lookup
 
 
 class Seeing:
@@ -41,11 +42,9 @@ class Seeing:
         return [Candidate(video, start, end, score, ("seen",)) for (start, end), score in pairs]
 
     def among(self, scope: Streams, montage: Montage, count: int) -> Iterator[Candidate]:
-        for (key, offset, features), span, score in refined(
-            montage, self.grounder, self.query, count
-        ):
-            first, last = np.searchsorted(features.edges[1:-1], span + np.array([1e-3, -1e-3]))
-            footage = features.part(first, max(last, first) + 1)
+        size = size_term(scope.other_seconds)
+        for stretch, span, score in refined(montage, self.grounder, self.query, count, size):
+            key, offset, footage = stretch.key, stretch.start, stretch.features.during(span)
             start, end = (offset + span).round(6).tolist()
             score = allowing_for_size(score, scope.other_seconds)
             yield Candidate(scope.videos[key], start, end, score, ("seen",), footage=footage)
@@ -67,10 +66,7 @@ class Seeing:
 
     def _stretches(self, scope: Streams, count: int) -> Iterator[Stretch]:
         query, clips = self.query, defaultdict(list)
-        everyday = query.references.mean(axis=0) if len(query.references) else 0
-        vector = query.embedding - _EVERYDAY_SHARE * everyday
-        source, rows = self._encoders.picture, _ROWS_PER_MOMENT * count
-        for hit in self._holdings.nearest(source, scope.streams, vector, rows):
+        for hit in self._best_rows(scope, _ROWS_PER_MOMENT * count):
             clips[hit.key].append(hit.place)
         for key, own in clips.items():
             picture = feature_file.as_stored(self._holdings.read(scope.streams[key]))
@@ -78,3 +74,15 @@ class Seeing:
             # Sound divides long clips, which changes their numbers.
             places = np.searchsorted(video.edges[1:-1], picture.times[own], side="right")
             yield from stretches_round(key, video, places.tolist(), query)
+
+    def _best_rows(self, scope: Streams, count: int) -> list[Hit]:
+        """Some pictures fit every sentence. An index can allow for only part of that."""
+        query, source = self.query, self._encoders.picture
+        everyday = query.references.mean(axis=0) if len(query.references) else 0
+        vector = query.embedding - _EVERYDAY_SHARE * everyday
+        hits = self._holdings.nearest(source, scope.streams, vector, count + _SPARE_ROWS)
+        if not hits:
+            return []
+        vectors = np.array([hit.vector for hit in hits])
+        merits = vectors @ query.embedding - head_starts(self.grounder, vectors, query)
+        return [hits[number] for number in np.argsort(-merits, kind="stable")[:count]]

@@ -10,7 +10,7 @@ from vidspan.core.spans import Floats
 KEY = "background"  # its name among a checkpoint's weights
 _DIRECTIONS = 64
 # The weights of a chance match's mean and spread, on each side, in what a match must exceed.
-_PER_MEAN, _PER_SPREAD = 0.7, 1.5
+PER_MEAN, PER_SPREAD = 0.7, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Chance:
 
     @property
     def head_start(self) -> Floats:
-        return _PER_MEAN * self.mean + _PER_SPREAD * self.spread
+        return PER_MEAN * self.mean + PER_SPREAD * self.spread
 
 
 class Background:
@@ -48,6 +48,10 @@ class Background:
 
     def of_pictures(self, embeddings: Floats) -> Chance:
         return self._chance(embeddings, *self.table)
+
+    def head_starts(self, embeddings: Floats) -> Floats:
+        """Of pictures, in units of similarity."""
+        return self.of_pictures(embeddings).head_start * self._spread
 
     def of_sentence(self, embedding: Floats) -> Chance:
         return self._chance(embedding, *self.table[::-1])

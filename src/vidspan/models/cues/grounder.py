@@ -47,7 +47,7 @@ class CueGrounder:
     ) -> None:
         self.encoders, self.min_score = encoders, calibration.min_score
         self._run, self._calibration, self._embeddings = run, calibration, embeddings
-        self._readings = Readings(background)
+        self._readings, self.head_starts = Readings(background), background.head_starts
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
         return self.ground_each([video], query, count)[0]
