@@ -81,7 +81,7 @@ def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str])
             missing.append(name)
     if missing:
         raise VidspanError(
-            f"{folder or 'No folder of videos is given'}: "
+            f"{folder or 'The labels'}: "
             f"there is no file for {len(missing)} of the annotated videos: "
             f"{some_of(missing, 20)}. Add them, or take them out of the annotations."
         )

@@ -29,7 +29,7 @@ def is_same_footage(one: VideoFeatures, other: VideoFeatures) -> bool:
         return False
     short, long = sorted(map(_motion, (one, other)), key=len)
     if len(short) < _FEWEST_STEPS or min(short.std(), long.std()) < _STILL:
-        return bool(likeness >= _IDENTICAL and abs(one.duration - other.duration) < 0.5)
+        return bool(likeness >= _IDENTICAL and abs(one.duration - other.duration) < _STEP_SECONDS)
     return _best_correlation(short, long) >= _SAME_MOTION
 
 

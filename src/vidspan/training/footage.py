@@ -52,6 +52,8 @@ def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage
     examples = _labels(settings)
     given = settings.videos or settings.features
     folder = Path(given or "")
+    if not given and not all(Path(example.video).is_absolute() for example in examples):
+        raise VidspanError("There are no videos. Add data.videos=FOLDER or data.features=FOLDER.")
     if examples:
         _held_out(examples, settings)  # refuses what it can before the slow work
     extractor = Extractor(
