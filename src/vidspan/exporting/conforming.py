@@ -54,6 +54,12 @@ def events_of(cuts: Sequence[Cut]) -> list[Event]:
     return events
 
 
+def timeline_start(media: Media) -> opentime.RationalTime:
+    """One hour, in that media's timecode, as editors expect."""
+    mark = ";" if media.drops_frames else ":"
+    return opentime.from_timecode(f"01:00:00{mark}00", float(media.rate))
+
+
 def _frames(seconds: float, facts: Facts, rate: Fraction) -> int:
     return max(round((Fraction(seconds) - Fraction(facts.first_time)) * rate), 0)
 

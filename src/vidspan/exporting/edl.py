@@ -9,7 +9,7 @@ from fractions import Fraction
 from opentimelineio import opentime
 
 from vidspan.core.errors import VidspanError, printable, warn
-from vidspan.exporting.conforming import Event, events_of
+from vidspan.exporting.conforming import Event, events_of, timeline_start
 from vidspan.exporting.selection import Cut
 
 _MOST_EVENTS = 999
@@ -28,7 +28,7 @@ def as_edl(cuts: Sequence[Cut], title: str) -> bytes:
             "not conform exactly. OTIO and XML keep each one's own."
         )
     lines, record_mode = [f"TITLE: {title[:_LONGEST_TITLE]}", _MODES[mode], ""], mode
-    position = round(opentime.from_timecode(f"01:00:00{';' if mode else ':'}00", float(rate)).value)
+    position = round(timeline_start(events[0].media).value)
     for number, event in enumerate(events, 1):
         (start, length), media = _at(rate, event), event.media
         if (own_mode := media.drops_frames and media.rate == rate) != mode:

@@ -7,7 +7,7 @@ import opentimelineio as otio
 from opentimelineio import opentime, schema
 
 from vidspan.core.errors import printable
-from vidspan.exporting.conforming import Event, Media, events_of
+from vidspan.exporting.conforming import Event, Media, events_of, timeline_start
 from vidspan.exporting.selection import Cut
 
 _MOST_SOUND_TRACKS = 16
@@ -15,35 +15,31 @@ _MOST_SOUND_TRACKS = 16
 
 def as_otio(cuts: Sequence[Cut], title: str) -> bytes:
     events = events_of(cuts)
-    tracks = max(len(event.media.facts.tracks) for event in events)
-    return _written(
-        _timeline(events, title, [len(e.media.facts.tracks) for e in events], tracks), "otio_json"
-    )
+    tracks = [len(event.media.facts.tracks) for event in events]
+    return _written(_timeline(events, title, tracks), "otio_json")
 
 
 def as_xml(cuts: Sequence[Cut], title: str) -> bytes:
     """It has a sound track for each channel."""
     events = events_of(cuts)
     channels = [event.media.facts.channels for event in events]
-    return _written(_timeline(events, title, channels, max(channels)), "fcp_xml")
+    return _written(_timeline(events, title, channels), "fcp_xml")
 
 
 def _written(timeline: Any, adapter: str) -> bytes:
     return str(otio.adapters.write_to_string(timeline, adapter)).encode()
 
 
-def _timeline(events: Sequence[Event], title: str, sounds: Sequence[int], tracks: int) -> Any:
+def _timeline(events: Sequence[Event], title: str, sounds: Sequence[int]) -> Any:
     """`sounds` has the number of tracks on which each event is heard."""
     media = events[0].media
-    start = opentime.from_timecode(
-        f"01:00:00{';' if media.drops_frames else ':'}00", float(media.rate)
-    )
+    start = timeline_start(media)
     sequence = {"timecode": _timecode(media), "media": {"video": {"format": _picture(media)}}}
     timeline = schema.Timeline(title, global_start_time=start, metadata={"fcp_xml": sequence})
     timeline.tracks.append(
         schema.Track("V1", [_clip(event, number, 0) for number, event in enumerate(events)])
     )
-    for track in range(1, min(tracks, _MOST_SOUND_TRACKS) + 1):
+    for track in range(1, min(max(sounds), _MOST_SOUND_TRACKS) + 1):
         items = [
             _clip(event, number, track)
             if track <= heard
