@@ -30,7 +30,7 @@ class ColourEncoder:
     def __init__(self, revision="1", on_picture=lambda count: None, source=None):
         self.source = source or Source("colours", revision)
         self.encoded = 0
-        self._on_picture = on_picture
+        self.on_picture = on_picture
 
     def prepare(self, progress):
         pass
@@ -39,7 +39,7 @@ class ColourEncoder:
         return self
 
     def submit(self, picture):
-        self._on_picture(self.encoded)
+        self.on_picture(self.encoded)
         self.encoded += 1
         future = Future()
         future.set_result(embed_picture(picture))

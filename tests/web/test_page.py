@@ -3,6 +3,7 @@
 import io
 import shlex
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -136,6 +137,53 @@ def test_the_empty_no_match_and_error_states_and_adding_a_video(visit, film, wri
     page.route("**/api/search*", lambda route: route.abort())
     search(page, "red")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+
+
+@pytest.fixture
+def indexing(visit, film, colour_encoder):
+    """A page whose first video is being encoded, and the function that lets that end."""
+    may_end = threading.Event()
+    colour_encoder.on_picture = lambda count: may_end.wait(60)
+    (page := visit()).set_input_files("#video-file", film)
+    expect(page.locator("#state")).to_contain_text("appears here when it is ready")
+    yield page, may_end.set
+    may_end.set()
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [("red", "0:10.0 – "), ("yellow", "Show the nearest anyway")],  # noqa: RUF001
+)
+def test_a_search_that_found_nothing_is_made_again_as_videos_come(indexing, query, shown):
+    page, end_indexing = indexing
+    search(page, query)
+    expect(page.locator("#found-title")).to_have_text("No match")
+    page.fill("#query", "half a thou")
+    end_indexing()
+    expect(page.locator("#found")).to_contain_text(shown)
+    expect(page.locator("#indexing")).to_be_hidden()
+    expect(page.locator("#query")).to_be_focused()
+
+
+def test_an_answer_that_was_outdated_on_its_way_is_asked_for_again(indexing):
+    page, end_indexing = indexing
+
+    def answer_late(route):
+        early = route.fetch()
+        end_indexing()
+        expect(page.locator("#indexing")).to_be_hidden()
+        route.fulfill(response=early)
+
+    page.route("**/api/search*", answer_late, times=1)
+    search(page, "red")
+    expect(page.locator(".card")).to_contain_text(["0:10.0 – "])  # noqa: RUF001
+
+
+def test_videos_indexed_in_a_terminal_appear_on_coming_back(visit, shoot, run):
+    expect((page := visit()).locator("#state")).to_contain_text("No videos yet")
+    assert run("index", shoot).status == 0
+    page.evaluate("window.dispatchEvent(new Event('focus'))")
+    expect(page.locator("#found-title")).to_have_text("3 videos")
 
 
 def test_speech_pictures_scope_and_export_on_a_narrow_screen(visit, shoot, tmp_path):

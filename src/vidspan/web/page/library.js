@@ -5,20 +5,12 @@ import { byId, counted, element, fill, toast } from "./dom.js";
 
 const MOST_VIDEOS_TO_CHOOSE_FROM = 300;
 
-export const library = { videos: 0, isBusy: false };
+export const library = { videos: 0, has_speech: false, isBusy: false };
 let listed = [];
 let openVideo = null;
 let uploads = 0;
+let turns = 0; // counts requests, so that a slow answer gives way to a later
 let timer;
-
-export async function loadLibrary() {
-  const [about, some] = await Promise.all([get("library"), get("videos", { limit: MOST_VIDEOS_TO_CHOOSE_FROM })]);
-  Object.assign(library, about);
-  listed = some.videos;
-  fill(byId("model"), about.models.map((name) => [name, name]));
-  byId("choose-video").title = `Up to ${megabytes(about.upload_limit)} each. You can also drop one here.`;
-  offerScopes();
-}
 
 /** In a large library, the way to search one video is to open it. */
 export function offerScopes(video = openVideo) {
@@ -37,23 +29,41 @@ export function scope() {
   return id ? { [kind]: id } : {};
 }
 
-/** Asks until it is done. `onChange` is called when there are other videos than before. */
-export async function watchIndexing(onChange) {
+/** Asks until indexing is done. `onChange` is called when there is something else to search than before. */
+export async function watchLibrary(onChange) {
+  const turn = ++turns;
+  let pause = 5000; // a request that fails is made again, as the server may be back by then
   clearTimeout(timer);
-  const { busy, tasks, problems } = await get("indexing");
-  const before = [library.videos, library.isBusy].join();
-  library.isBusy = busy;
-  await loadLibrary();
+  try {
+    const indexing = await get("indexing"); // first, so that if it is done, what follows is final
+    const [about, some] = await Promise.all([get("library"), get("videos", { limit: MOST_VIDEOS_TO_CHOOSE_FROM })]);
+    if (turn !== turns) return;
+    const before = searchable();
+    Object.assign(library, about, { isBusy: indexing.busy });
+    showChoices(some.videos);
+    showIndexing(indexing);
+    if (before !== searchable()) await onChange();
+    pause = library.isBusy && 700;
+  } finally {
+    if (turn === turns && pause) timer = setTimeout(() => watchLibrary(onChange).catch(() => {}), pause);
+  }
+}
+
+const searchable = () => [library.videos, library.has_speech, library.isBusy].join();
+
+function showChoices(videos) {
+  listed = videos;
+  fill(byId("model"), library.models.map((name) => [name, name]));
+  byId("choose-video").title = `Up to ${megabytes(library.upload_limit)} each. You can also drop one here.`;
+  offerScopes();
+}
+
+function showIndexing({ busy, tasks, problems }) {
   if (!uploads) showProgress(busy && tasks.map((task) => task.label).join(": "), tasks.at(-1)?.progress);
   const [summary, list] = byId("problems").children;
   byId("problems").hidden = !problems.length;
   summary.textContent = `${counted(problems.length, "problem")} in indexing`;
   list.replaceChildren(...problems.slice(0, 100).map((text) => element("li", {}, text)));
-  if (before !== [library.videos, busy].join()) await onChange();
-  clearTimeout(timer);
-  // A request that fails is made again, as the server may be back by then.
-  const again = () => watchIndexing(onChange).catch(() => (timer = setTimeout(again, 5000)));
-  if (busy) timer = setTimeout(again, 700);
 }
 
 export const lookForChanges = () => post("indexing", {});

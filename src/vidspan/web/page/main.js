@@ -5,7 +5,7 @@ import { byId, reporting, toast } from "./dom.js";
 import { Editor } from "./editor.js";
 import { download, offerExport } from "./exporting.js";
 import { judge, loadLabels, verdictOn } from "./labels.js";
-import { addVideo, loadLibrary, lookForChanges, offerScopes, watchIndexing } from "./library.js";
+import { addVideo, lookForChanges, offerScopes, watchLibrary } from "./library.js";
 import { Results } from "./results.js";
 import { Searching } from "./searching.js";
 
@@ -66,7 +66,7 @@ function searchWithFrame() {
   return searching.search();
 }
 
-const watch = () => watchIndexing(() => searching.question || searching.isAsking || searching.showLibrary());
+const watch = () => watchLibrary(() => searching.refresh());
 
 async function take(files) {
   for (const file of [...files]) {
@@ -148,6 +148,6 @@ for (const [id, use] of [["picture-file", ([file]) => searchWithPicture(file)], 
 document.addEventListener("paste", reporting((event) => take(event.clipboardData.files)));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", reporting((event) => (event.preventDefault(), take(event.dataTransfer.files))));
-window.addEventListener("focus", () => loadLibrary().catch(() => {})); // a model may have been trained
+window.addEventListener("focus", () => watch().catch(() => {})); // a terminal may have indexed or trained
 
 await reporting(() => Promise.all([loadLabels(), searching.showLibrary(), watch()]))();

@@ -33,7 +33,7 @@ export class Results {
   wait() {
     this.title = "Searching…";
     byId("list").ariaBusy = "true";
-    byId("state").hidden = true;
+    byId("state").hidden = byId("more").hidden = true;
   }
 
   /** `next` is the text of the button below them, and what it does. */

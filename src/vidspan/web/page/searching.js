@@ -10,9 +10,10 @@ const LIBRARY_PAGE = 50;
 
 export class Searching {
   question = null; // of what is listed, or null while that is the library
-  isAsking = false; // a search is on its way
   #picture = null; // the parameters that name it
   #turn = 0; // counts requests, so that a slow answer gives way to a later
+  #changes = 0; // counts those of the library
+  #again = null; // asks anew for what is listed, if a change would outdate it
   #results;
   #onFound;
 
@@ -35,29 +36,48 @@ export class Searching {
     const lengths = { min_length: byId("min-length").value, max_length: byId("max-length").value };
     const asked = { ...question, match, ...scope(), ...lengths, top: PAGE, ...settings };
     this.#results.wait();
-    const page = await this.#ask("search", asked, () => this.search(settings));
-    if (!page) return;
-    this.#begin(question, match !== "seen");
-    this.#addMoments(page, asked);
-    if (page.moments.length) return this.#onFound(this.#results.moments[0]);
-    this.#explainNoMatch(asked);
+    const first = await this.#find(question, asked, () => this.search(settings));
+    if (first) await this.#onFound(first);
   }
 
   async showLibrary() {
-    const page = await this.#ask("videos", { limit: LIBRARY_PAGE }, () => this.showLibrary());
+    const [changes, again] = [this.#changes, () => this.showLibrary()];
+    const page = await this.#ask("videos", { limit: LIBRARY_PAGE }, again);
     if (!page) return;
     this.#begin(null);
     this.#addVideos(page);
-    if (page.total) return;
-    if (library.isBusy) return this.#results.explain("Indexing", "Each video appears here when it is ready.");
-    const add = ["Add a video…", () => byId("video-file").click()];
-    this.#results.explain("No videos yet", "Add one here, or start the server with a folder: vidspan serve FOLDER", add);
+    if (!page.total) this.#explainNoVideos();
+    this.#keepCurrent(again, changes);
+  }
+
+  /** For when the library has changed. Moments stay as they are, since someone may be at work on them. */
+  refresh() {
+    this.#changes += 1;
+    return this.#again?.();
+  }
+
+  /** Lists the moments, and gives the best. */
+  async #find(question, asked, retry) {
+    const changes = this.#changes;
+    const page = await this.#ask("search", asked, retry);
+    if (!page) return;
+    this.#begin(question, asked.match !== "seen");
+    this.#addMoments(page, asked);
+    if (page.moments.length) return this.#results.moments[0];
+    this.#explainNoMatch(asked);
+    this.#keepCurrent(() => this.#find(question, asked, retry), changes);
+  }
+
+  /** `changes` is the count when it was asked for: the answer may be outdated already. */
+  #keepCurrent(again, changes) {
+    this.#again = again;
+    if (changes !== this.#changes) again();
   }
 
   /** Gives nothing if it failed, or if something else was asked meanwhile. */
   async #ask(path, parameters, retry) {
     const turn = ++this.#turn;
-    this.isAsking = path === "search";
+    this.#again = null;
     try {
       const page = await get(path, parameters);
       return turn === this.#turn && page;
@@ -66,8 +86,6 @@ export class Searching {
       this.#results.clear("Error");
       byId("show-export").hidden = true;
       this.#results.explain("That did not work", error.message, ["Try again", reporting(retry)], true);
-    } finally {
-      if (turn === this.#turn) this.isAsking = false;
     }
   }
 
@@ -106,9 +124,15 @@ export class Searching {
     });
   }
 
+  #explainNoVideos() {
+    if (library.isBusy) return this.#results.explain("Indexing", "Each video appears here when it is ready.");
+    const add = ["Add a video…", () => byId("video-file").click()];
+    this.#results.explain("No videos yet", "Add one here, or start the server with a folder: vidspan serve FOLDER", add);
+  }
+
   #explainNoMatch(asked) {
     const explain = (...given) => this.#results.explain(...given);
-    if (!library.videos) return explain("No videos yet", library.isBusy ? "The first is being indexed." : "Add a video first.");
+    if (!library.videos) return this.#explainNoVideos();
     if (asked.match === "said" && !library.has_speech) {
       return explain("No speech is indexed", "Put subtitles beside the videos, or run vidspan index --transcribe.");
     }
