@@ -6,7 +6,7 @@ from pathlib import Path
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
 from vidspan.api.request import Request, quality_named
-from vidspan.api.videos import checked_places
+from vidspan.api.videos import checked_places, is_fatal
 from vidspan.core.errors import VideoError, warn
 from vidspan.core.progress import SILENT, on_standard_error
 from vidspan.library.holdings import is_large
@@ -72,7 +72,7 @@ def find(
         Indexing(engine.holdings, wanted, engine.progress).run(places, roots_of(given)).skipped
     )
     for place, problem in skipped.items():
-        if place.is_named or len(skipped) == len(places):
+        if is_fatal(place, len(skipped), places):
             raise VideoError(problem)
     names = {place.path: place.name for place in places if place not in skipped}
     scope = engine.scope_of(encoders, own_quality, given, names)

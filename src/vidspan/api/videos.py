@@ -21,6 +21,11 @@ def checked_places(given: Sequence[str]) -> list[Place]:
     return places
 
 
+def is_fatal(bad: Place, bad_count: int, places: Sequence[Place]) -> bool:
+    """The last of a folder's files is an error too, as nothing would be left."""
+    return bad.is_named or bad_count == len(places)
+
+
 def usable(
     places: Sequence[Place], results: Generator[_Result | VideoError]
 ) -> Iterator[tuple[Place, _Result]]:
@@ -30,7 +35,7 @@ def usable(
         for place, result in zip(places, results, strict=True):
             if not isinstance(result, VideoError):
                 yield place, result
-            elif place.is_named or (skipped := skipped + 1) == len(places):
+            elif is_fatal(place, skipped := skipped + 1, places):
                 raise result
             else:
                 warn(f"Skipped {result}")

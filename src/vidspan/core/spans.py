@@ -1,5 +1,7 @@
 """Arithmetic on spans: arrays whose last axis is (start, end), in any one unit."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -67,3 +69,9 @@ def soft_nms(spans: Floats, scores: Floats, sigma: float) -> Indices:
         waiting = waiting[waiting != best]
         scores[waiting] *= np.exp(-(iou(spans[best], spans[waiting]) ** 2) / sigma)
     return np.array(order, dtype=np.intp)
+
+
+def half_overlapping(count: int, size: int) -> Indices:
+    """The starts of evenly spread windows that cover `count` steps, and overlap by half or more."""
+    last = max(count - size, 0)
+    return np.linspace(0, last, math.ceil(2 * last / size) + 1).round().astype(int)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal, get_args
 
 from vidspan.core.errors import VidspanError, excerpt, printable
 from vidspan.core.extras import needs_extra
@@ -17,8 +18,8 @@ from vidspan.media.container import probe_duration
 from vidspan.media.copying import suffix_for_a_copy, write_copy
 from vidspan.media.cutting import Style, write_cut
 
-CLIPS = "clips"
-FORMATS = (CLIPS, "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png")
+Format = Literal["clips", "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png"]
+CLIPS, FORMATS = "clips", get_args(Format)
 _TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv, "json": texts.as_json}
 _Write = Callable[[Path], object]
 

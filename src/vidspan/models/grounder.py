@@ -68,10 +68,15 @@ def ground_each(
     return [grounder.ground(video, query, count) for video in videos]
 
 
-def head_starts(grounder: Grounder, embeddings: Floats, query: QueryFeatures) -> Floats:
+def merits_of(embeddings: Floats, query: QueryFeatures, grounder: Grounder) -> Floats:
+    """Each picture's similarity to the query, less what is chance."""
+    return np.asarray(embeddings @ query.embedding - _head_starts(embeddings, query, grounder))
+
+
+def _head_starts(embeddings: Floats, query: QueryFeatures, grounder: Grounder) -> Floats:
     """How much of each picture's similarity to any sentence is chance, up to a constant.
 
-    A grounder may offer a method of this name, if it has more to go by than everyday sentences.
+    A grounder may offer a method `head_starts`, if it has more to go by than everyday sentences.
     """
     if own := getattr(grounder, "head_starts", None):
         return np.asarray(own(embeddings))

@@ -1,12 +1,11 @@
 """Any length, for a model that reads a benchmark's features and knows only short videos."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.spans import between, mean_over, nms
+from vidspan.core.spans import between, half_overlapping, mean_over, nms
 from vidspan.datasets.layouts import Layout
 from vidspan.datasets.stored import fitted, is_too_long
 from vidspan.models.grounder import Grounding
@@ -42,8 +41,7 @@ def ground_in_stretches(
 def _stretches(clips: int, size: int) -> Iterator[tuple[int, int]]:
     """Each scale overlaps by half, and the last is the whole video."""
     while size < clips:
-        starts = np.linspace(0, clips - size, math.ceil(2 * (clips - size) / size) + 1)
-        yield from ((start, start + size) for start in starts.round().astype(int).tolist())
+        yield from ((start, start + size) for start in half_overlapping(clips, size).tolist())
         size *= _COARSENING
     yield 0, clips
 

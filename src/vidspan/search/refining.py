@@ -16,8 +16,8 @@ from vidspan.models.grounder import (
     Grounder,
     Grounding,
     ground_each,
-    head_starts,
     log_odds,
+    merits_of,
     probability,
 )
 from vidspan.search.montage import Montage, Stretch
@@ -67,7 +67,7 @@ def _leads(found: list[_Found], grounder: Grounder, query: QueryFeatures) -> Flo
         return np.zeros(len(found))
     sums = [own.stretch.features.during(own.span).embeddings.sum(axis=0) for own in found]
     means = unit_length(np.array(sums))
-    merits = means @ query.embedding - head_starts(grounder, means, query)
+    merits = merits_of(means, query, grounder)
     spread = max(float((means @ query.references.T).std(axis=1).mean()), 1e-3)
     # Against the grounder's best and the likest alike, so that the top score stays about as it was.
     leads: Floats = (merits - (merits[0] + merits.max()) / 2) / spread

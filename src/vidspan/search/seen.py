@@ -12,7 +12,7 @@ from vidspan.library import feature_file
 from vidspan.library.holdings import Holdings
 from vidspan.library.listening import sound_of, with_sound
 from vidspan.library.vector_index import Hit
-from vidspan.models.grounder import Grounder, head_starts
+from vidspan.models.grounder import Grounder, merits_of
 from vidspan.search.candidate import Candidate, allowing_for_size, size_term
 from vidspan.search.montage import Montage, Stretch, stretches_round
 from vidspan.search.refining import refined
@@ -83,6 +83,5 @@ class Seeing:
         hits = self._holdings.nearest(source, scope.streams, vector, count + _SPARE_ROWS)
         if not hits:
             return []
-        vectors = np.array([hit.vector for hit in hits])
-        merits = vectors @ query.embedding - head_starts(self.grounder, vectors, query)
+        merits = merits_of(np.array([hit.vector for hit in hits]), query, self.grounder)
         return [hits[number] for number in np.argsort(-merits, kind="stable")[:count]]

@@ -6,12 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vidspan.core.errors import printable
 from vidspan.core.limits import MAX_RESULTS, MAX_VIDEO_SECONDS
+from vidspan.exporting.writing import Format
 from vidspan.web.shelf import ID_DIGITS, Shelved
 
 Id = Annotated[str, Field(pattern=f"^[0-9a-f]{{{ID_DIGITS}}}$")]
 Seconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS, allow_inf_nan=False)]
 Sentence = Annotated[str, Field(min_length=1, max_length=2000)]
-Format = Literal["clips", "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png"]
 Span = tuple[Seconds, Seconds]
 
 

@@ -1,6 +1,5 @@
 """Cutting a scale into windows, and putting a network's answers for them together again."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core.features import QueryFeatures
-from vidspan.core.spans import Floats, Indices
+from vidspan.core.spans import Floats, Indices, half_overlapping
 from vidspan.models.cues.reading import COARSENING, RELEVANCE, WINDOW, Reading, Scale
 from vidspan.models.cues.steps import means_from
 
-_STRIDE = WINDOW // 2
 _FEWEST_WINDOWS, _WINDOWS_PER_MOMENT = 24, 3  # that are read of each scale, if it has so many
 _MARGIN = 0.7  # steps; a span that ends this near a window's edge may go on beyond it
 _UNFIT = 20.0  # log-odds lost by a span that another window or scale sees better
@@ -85,8 +83,7 @@ def propose(
 
 def _best_starts(relevance: Floats, most: int) -> Indices:
     """In order, of the windows with the highest peaks. The others would cost time for nothing."""
-    last = max(len(relevance) - WINDOW, 0)
-    starts = np.linspace(0, last, math.ceil(last / _STRIDE) + 1).round().astype(int)
+    starts = half_overlapping(len(relevance), WINDOW)
     peaks = np.array([relevance[start : start + WINDOW].max() for start in starts])
     return np.sort(starts[np.argsort(-peaks, kind="stable")[:most]])
 
