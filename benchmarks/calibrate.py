@@ -7,7 +7,6 @@ one query in five then has no match.
 """
 
 import argparse
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +23,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
 
-    present = read_cases(arguments.annotations, arguments.videos)
-    moments = groupby(present, lambda case: (case[0].video, str(case[0].windows)))
-    cases = [case for _, captions in moments for case in list(captions)[:2]]
+    cases = read_cases(arguments.annotations, arguments.videos, most=2)
     cases += read_cases(arguments.absent, arguments.videos)[::2]
     cues, hits = [], []
     for example, video, query in cases:

@@ -1,6 +1,7 @@
 """What the benchmarks of accuracy share: labelled features, and figures for a model's answers."""
 
 from collections.abc import Sequence
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,14 @@ from vidspan.metrics.bootstrap import intervals
 from vidspan.models.grounder import Grounder
 
 
-def read_cases(annotations: Path, folder: Path, quality: Quality = Quality.BALANCED) -> list[Case]:
-    """Queries about videos that are not in the folder are left out."""
+def read_cases(
+    annotations: Path, folder: Path, quality: Quality = Quality.BALANCED, most: int | None = None
+) -> list[Case]:
+    """Of the videos that are in the folder, with the first `most` queries for each moment."""
     names = {path.stem for path in files_in(folder, VIDEO_SUFFIXES)}
     examples = [example for example in read_annotations(annotations) if example.video in names]
+    moments = groupby(examples, lambda example: (example.video, str(example.windows)))
+    examples = [example for _, own in moments for example in islice(own, most)]
     extractor = Extractor(Encoders.named(), quality, on_standard_error())
     return list(annotated.cases(examples, folder, extractor, is_video=True))
 

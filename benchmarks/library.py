@@ -122,7 +122,7 @@ def main() -> None:
     libraries.plant_reels(dev, videos / "reels", home := library.home)
     some, sizes = dev[:: len(dev) // arguments.queries], {0: []}
     if arguments.hours:
-        training = read_cases(reels / "train.jsonl", reels / "train")
+        training = read_cases(reels / "train.jsonl", reels / "train", most=1)
         sizes |= libraries.plant_distractors(training, arguments.hours, videos, home)
     lowest = library._model.grounder.min_score
 

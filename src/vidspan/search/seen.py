@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidspan.core.ahead import map_ahead
 from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.encoders.source import Encoders
 from vidspan.library import feature_file
@@ -20,6 +21,7 @@ from vidspan.search.scope import Streams
 
 _ROWS_PER_MOMENT = 2
 _SPARE_ROWS = 260  # that are looked up, to choose the best from
+_READERS = 8  # of feature files at once, as a disk or a network is slow to start each
 _EVERYDAY_SHARE = 0.5  # of everyday sentences' mean, that is taken off a query for the lookup
 
 
@@ -68,8 +70,10 @@ class Seeing:
         query, clips = self.query, defaultdict(list)
         for hit in self._best_rows(scope, _ROWS_PER_MOMENT * count):
             clips[hit.key].append(hit.place)
-        for key, own in clips.items():
-            picture = feature_file.as_stored(self._holdings.read(scope.streams[key]))
+        streams = (scope.streams[key] for key in clips)
+        read = map_ahead(self._holdings.read, streams, threads=_READERS, depth=_READERS)
+        for contents, (key, own) in zip(read, clips.items(), strict=True):
+            picture = feature_file.as_stored(contents)
             video = self._heard(scope, key, picture)
             # Sound divides long clips, which changes their numbers.
             places = np.searchsorted(video.edges[1:-1], picture.times[own], side="right")
