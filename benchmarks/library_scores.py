@@ -84,7 +84,7 @@ def size(cases: Sequence[Case]) -> None:
         for hours, folders in ({0: []} | sizes).items():
             search = partial(library.search, within=[videos / "reels", *folders], min_score=0)
             with libraries.with_queries_encoded(needles):
-                scores = [search(example.query, top=1)[0].score for example, *_ in needles[::19]]
+                scores = [search(example.query, top=1)[0].score for example, *_ in needles[::2]]
             low, lowest = log_odds(
                 np.array([np.quantile(scores, 0.1), load_grounder(None).min_score])
             )
@@ -97,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reels", type=Path)
     reels = parser.parse_args().reels
-    cases = read_cases(reels / "train.jsonl", reels / "train")
+    cases = read_cases(reels / "train.jsonl", reels / "train", most=2)
     size(cases)
     speech(cases)
     pictures(cases, reels / "features")

@@ -12,6 +12,8 @@ from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.metrics.scoring import Scores
 from vidspan.models.calibration import Calibration, fit_calibration
 from vidspan.models.checkpoint import Checkpoint
+from vidspan.models.cues.grounder import Readings
+from vidspan.models.cues.reading import PEAK
 from vidspan.models.predictions import as_prediction
 from vidspan.training.data import Data, true_windows
 from vidspan.training.footage import is_present
@@ -59,8 +61,16 @@ def calibrated(checkpoint: Checkpoint, data: Data) -> Checkpoint:
         hits.append(1.0 * (overlaps >= 0.5))
     answered = data.settings.answered if isinstance(data.settings, FootageSettings) else 1.0
     present = list(map(is_present, examples))
-    fitted = fit_calibration(scores, hits, present, answered, checkpoint.calibration)
+    peaks = _peaks(checkpoint, data, examples)
+    fitted = fit_calibration(scores, peaks, hits, present, answered, checkpoint.calibration)
     return replace(checkpoint, calibration=fitted)
+
+
+def _peaks(checkpoint: Checkpoint, data: Data, examples: list[Example]) -> list[float]:
+    if not checkpoint.background:
+        return [0.0] * len(examples)
+    readings, features = Readings(checkpoint.background), data.features
+    return [readings.of(features.video(e)).of_query(features.query(e))[0, PEAK] for e in examples]
 
 
 def headlines(scores: Scores) -> dict[str, float]:

@@ -75,5 +75,5 @@ class CueGrounder:
         # Rounded as frames' times are, so that an end on a cut is the time of that frame.
         seconds = np.interp(spans, np.arange(len(edges)), edges).round(6).clip(0, video.duration)
         saliency = mean_over(between(video.edges), edges, candidates.curves[:, 0])
-        scores = self._calibration.scores(logits)
+        scores = self._calibration.scores(logits, candidates.peak)
         return Grounding(hedged(seconds, scores, video, reading, query), scores, saliency)

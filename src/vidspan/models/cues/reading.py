@@ -17,7 +17,8 @@ from vidspan.models.cues.steps import Steps, means_from
 
 VERSION = 1
 COUNT = 49  # of cues
-RELEVANCE = 5  # the place among the query's cues of the smoothed relevance
+# Places among the query's cues: of the smoothed relevance, and of the video's highest.
+RELEVANCE, PEAK = 5, 10
 WINDOW = 48  # steps that a network sees at once
 COARSENING = 4  # steps of one scale in a step of the next
 _NEIGHBOURS = 8  # on each side

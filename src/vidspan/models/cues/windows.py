@@ -9,7 +9,7 @@ import numpy as np
 
 from vidspan.core.features import QueryFeatures
 from vidspan.core.spans import Floats, Indices, half_overlapping
-from vidspan.models.cues.reading import COARSENING, RELEVANCE, WINDOW, Reading, Scale
+from vidspan.models.cues.reading import COARSENING, PEAK, RELEVANCE, WINDOW, Reading, Scale
 from vidspan.models.cues.steps import means_from
 
 _FEWEST_WINDOWS, _WINDOWS_PER_MOMENT = 24, 3  # that are read of each scale, if it has so many
@@ -38,6 +38,7 @@ class Candidates:
     spans: Floats  # (candidates, 2) in steps of the finest scale
     scores: Floats  # (candidates,) logits
     curves: Floats  # (finest steps, 3)
+    peak: float = 0.0  # the video's best match
 
 
 def cut_windows(
@@ -70,15 +71,15 @@ def propose(
             starts.append(_best_starts(means_from(of_query[:, RELEVANCE], scale.firsts), most))
             rows = reading.rows(level, of_query, embeddings=embeddings)
             windows.append(cut_windows(reading, level, rows, text, starts[-1]))
-        plans.append((reading, starts, of_query[:, RELEVANCE]))
+        plans.append((reading, starts, of_query))
     answers = run(WindowInputs(*map(np.concatenate, zip(*windows, strict=True))))
     bounds = np.cumsum([len(own.rows) for own in windows[:-1]], dtype=int)
     of_each_scale = map(WindowOutputs, *(np.split(field, bounds) for field in answers))
-    for reading, starts, relevance in plans:
+    for reading, starts, of_query in plans:
         found = list(islice(of_each_scale, len(starts)))
         spans, scores = zip(*map(_placed, reading.scales, starts, found), strict=True)
-        curves = _stitched(found[0].curves, starts[0], relevance)
-        yield Candidates(np.concatenate(spans), np.concatenate(scores), curves)
+        curves = _stitched(found[0].curves, starts[0], of_query[:, RELEVANCE])
+        yield Candidates(np.concatenate(spans), np.concatenate(scores), curves, of_query[0, PEAK])
 
 
 def _best_starts(relevance: Floats, most: int) -> Indices:
