@@ -15,6 +15,9 @@ from vidspan.core.features import PictureChange
 from vidspan.core.spans import iou, pairwise_iou
 from vidspan.models.checkpoint import load_checkpoint
 from vidspan.models.config import DEFAULT_MODEL, SHIPPED_MODELS, shipped_folder
+from vidspan.models.cues.grounder import Readings
+from vidspan.models.cues.reading import RELEVANCE
+from vidspan.models.grounder import log_odds
 from vidspan.models.loading import load_grounder
 
 
@@ -40,6 +43,16 @@ def test_the_converted_network_answers_as_the_trained_one_does(name, grounder):
     )
     for field in ("spans", "scores", "saliency"):
         np.testing.assert_allclose(getattr(fast, field), getattr(own, field), atol=2e-3)
+
+
+def test_the_best_match_in_a_video_moves_the_odds_of_all_its_moments_alike(name):
+    model, video = load_checkpoint(shipped_folder(name)), footage(300, [(100, 116)])
+    plain = replace(model, calibration=replace(model.calibration, per_peak=0.0))
+    odds, plain_odds = (log_odds(own.ground(video, QUERY, 2).scores) for own in (model, plain))
+    relevance = 1.5 * Readings(model.background).of(video).of_query(QUERY)[:, RELEVANCE]
+    shift = model.calibration.per_peak * (relevance.max() - 3)
+    assert abs(shift) > 0.05
+    np.testing.assert_allclose(odds - plain_odds, shift, atol=1e-3)
 
 
 def test_a_moment_is_whole_and_scores_alike_wherever_windows_meet(grounder):

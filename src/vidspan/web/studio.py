@@ -54,7 +54,7 @@ class Studio:
         self.encoders = for_raw_video(next(iter(settings.models), None), settings.encoder)[1]
         self._runs, self._load = home / "models", lru_cache(maxsize=4)(self._loaded)
         for model in settings.models:
-            self._loaded(model)
+            self._as_saved(model)
         self.shelf = Shelf(self.engine, self.encoders, settings.paths, self.uploads)
         self._scratch = tempfile.TemporaryDirectory(prefix="vidspan-")
         self.scratch = Path(self._scratch.name)
@@ -89,10 +89,7 @@ class Studio:
         offered = self.models()
         if name is not None and name not in offered:
             raise HTTPException(404, f"There is no model {excerpt(name)}.")
-        model = offered[next(iter(offered)) if name is None else name]
-        with suppress(OSError):  # a run may be trained again under its name
-            return self._load(model, Path(model, config.WEIGHTS).stat().st_mtime_ns)
-        return self._load(model)
+        return self._as_saved(offered[next(iter(offered)) if name is None else name])
 
     def seeing(self, request: Request, model: Model) -> Seeing | None:
         """Kept, as a query comes again for each page and each curve."""
@@ -107,6 +104,11 @@ class Studio:
             words.append(f"data.encoder={self.encoders.picture}")
         words += ["--out", str(run)]
         return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+    def _as_saved(self, model: str) -> Model:
+        with suppress(OSError):  # a run may be trained again under its name
+            return self._load(model, Path(model, config.WEIGHTS).stat().st_mtime_ns)
+        return self._load(model)
 
     def _loaded(self, model: str, saved: int = 0) -> Model:
         is_any = model == config.SIMILARITY
