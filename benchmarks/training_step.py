@@ -4,6 +4,7 @@
 
 The batches of 32 are generated. DemaFormer has the shapes of QVHighlights, and MS-DETR those of
 ActivityNet Captions. It uses a GPU if there is one, and bf16 where the hardware has it.
+To hold a later processor to AVX2, set ATEN_CPU_CAPABILITY=avx2 and ONEDNN_MAX_CPU_ISA=AVX2.
 """
 
 import statistics
@@ -61,7 +62,8 @@ def compare(name: str) -> None:
             widths, rounds = nn.Widths(video=1024, text=300, vocabulary=2001), 3
             model, batch = nn.MSDETR(widths), generated(widths, clips=512, tokens=20)
             literal_loss = loss = nn.MSDETRLoss()
-    bf16 = has_bf16(_DEVICE)
+    is_avx2 = _DEVICE == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    bf16 = has_bf16(_DEVICE) and not is_avx2
     steps = (
         stepper(transcribed(model), literal_loss, batch, False),
         stepper(model, loss, batch, bf16),
