@@ -14,10 +14,9 @@ class Dropout(nn.Dropout):
             return super().forward(inputs)
         count = inputs.numel()
         draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-        is_kept = draws.view(torch.int16)[:count].view(inputs.shape) >= round(
-            (self.p - 0.5) * 65535
-        )
-        scales = is_kept.to(inputs.dtype).div_(1 - self.p)
+        # Compared in place, as making and converting booleans takes several times as long.
+        is_kept = draws.view(torch.int16)[:count].ge_(round((self.p - 0.5) * 65535))
+        scales = is_kept.view(inputs.shape).to(inputs.dtype).div_(1 - self.p)
         return inputs * scales if inputs.requires_grad else scales.mul_(inputs)
 
 
