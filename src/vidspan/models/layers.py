@@ -14,7 +14,7 @@ class Dropout(nn.Dropout):
             return super().forward(inputs)
         count = inputs.numel()
         draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-        # Compared in place, as making and converting booleans takes several times as long.
+        # Compared in place, as making and converting booleans is slower.
         is_kept = draws.view(torch.int16)[:count].ge_(round((self.p - 0.5) * 65535))
         scales = is_kept.view(inputs.shape).to(inputs.dtype).div_(1 - self.p)
         return inputs * scales if inputs.requires_grad else scales.mul_(inputs)

@@ -38,7 +38,7 @@ class Candidates:
     spans: Floats  # (candidates, 2) in steps of the finest scale
     scores: Floats  # (candidates,) logits
     curves: Floats  # (finest steps, 3)
-    peak: float = 0.0  # the video's best match
+    peak: float  # the video's best match
 
 
 def cut_windows(
