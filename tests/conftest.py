@@ -36,6 +36,22 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+def scheduling():
+    if hasattr(os, "sched_getscheduler"):
+        return os.sched_getscheduler(0), os.nice(0), os.sched_getaffinity(0)
+    return None
+
+
+SCHEDULING_AT_START = scheduling()  # not at a test's start, which comes after its shared fixtures
+
+
+@pytest.fixture(autouse=True)
+def unchanged_scheduling():
+    """A worker that became a real-time process would starve the other one, and the browser."""
+    yield
+    assert scheduling() == SCHEDULING_AT_START
+
+
 @pytest.fixture
 def colour_encoder(monkeypatch):
     return use_colour_encoder(monkeypatch)

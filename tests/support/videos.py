@@ -1,6 +1,8 @@
 """Generated videos whose right answers are known."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import wraps
 
 import av
 import numpy as np
@@ -67,6 +69,19 @@ def subtitles(path, *lines):
     return path
 
 
+def on_its_own_thread(write):
+    """As root, SVT-AV1 gives the thread that opens it real-time scheduling, which its children
+    inherit. A thread that ends with the file takes that away with it."""
+
+    @wraps(write)
+    def isolated(*arguments, **settings):
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(write, *arguments, **settings).result()
+
+    return isolated
+
+
+@on_its_own_thread
 def write_video(
     path,
     frames,
