@@ -1,4 +1,4 @@
-"""Scores each model from video files, beside a 16 s window round the best frame.
+"""Scores each model from video files, beside a 16 s window around the best frame.
 
     python benchmarks/accuracy.py ANNOTATIONS VIDEOS [--absent ANNOTATIONS] [--quality Q]
 
@@ -14,11 +14,11 @@ from cases import best_answers, described, overlap, read_cases, recalls
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
-from vidspan.models.config import SHIPPED_MODELS, SIMILARITY
+from vidspan.models.checkpoints.config import SHIPPED_MODELS, SIMILARITY
 from vidspan.models.loading import load_grounder
 
 
-def window_round_best_frame(video: VideoFeatures, query: QueryFeatures) -> Floats:
+def window_around_best_frame(video: VideoFeatures, query: QueryFeatures) -> Floats:
     time = video.times[(video.embeddings @ query.embedding).argmax()]
     return np.clip([time - 8, time + 8], 0, video.duration)
 
@@ -40,13 +40,13 @@ def main() -> None:
     source = arguments.videos, arguments.quality
     present = read_cases(arguments.annotations, *source)
     absent = read_cases(arguments.absent, *source) if arguments.absent else []
-    plain = np.array([overlap(window_round_best_frame(v, q), e) for e, v, q in present])
+    plain = np.array([overlap(window_around_best_frame(v, q), e) for e, v, q in present])
     print(f"16 s window, on {len(present)} queries\n  {described(recalls(plain), present)}")
 
     for model in arguments.models:
         grounder = load_grounder(model)
         overlaps, scores = best_answers(grounder, present)
-        figures = recalls(overlaps) | {"mIoU less the window's": overlaps - plain}
+        figures = recalls(overlaps) | {"mIoU minus the window's": overlaps - plain}
         print(f"{model}\n  {described(figures, present)}")
         print(f"  at {grounder.min_score}, answered {(scores >= grounder.min_score).mean():.1%}")
         hits = overlaps >= 0.5

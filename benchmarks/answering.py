@@ -1,4 +1,4 @@
-"""Times what a user waits for once a video is stored, each beside its yardstick.
+"""Times what a user waits for once a video is stored, each against a baseline.
 
     python benchmarks/answering.py PREDICTIONS ANNOTATIONS
 
@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from measuring import default_encoder, sample_clip, timed
-from vidspan.core.features import PictureChange, VideoFeatures, unit_length
+from vidspan.core.features import FrameChange, VideoFeatures, l2_normalise
 from vidspan.models.loading import load_grounder
 
 _QUERY = "a taxi in traffic"
@@ -45,11 +45,11 @@ def compare(
     )
 
 
-def an_hour(seconds_per_clip: int, width: int) -> VideoFeatures:
+def an_hour(seconds_per_clip: int, dim: int) -> VideoFeatures:
     generator = np.random.default_rng(0)
     edges, steps = np.arange(0.0, 3601, seconds_per_clip), np.arange(0, 3600, 0.25)
-    embeddings = unit_length(generator.normal(size=(len(edges) - 1, width)))
-    change = PictureChange(steps, *generator.exponential(0.02, (2, len(steps))))
+    embeddings = l2_normalise(generator.normal(size=(len(edges) - 1, dim)))
+    change = FrameChange(steps, *generator.exponential(0.02, (2, len(steps))))
     return VideoFeatures(embeddings, edges[:-1] + 0.5, edges, change)
 
 
@@ -76,7 +76,7 @@ def main() -> None:
         video = an_hour(seconds, len(query.embedding))
         compare(
             f"grounding in an hour of {seconds} s clips, and encoding the query",
-            # A copy, as the grounder keeps what it has worked out about a video.
+            # A copy, as the grounder caches each video's feature pyramid.
             lambda video=video: grounder.ground(replace(video), query, 5),
             lambda: encoder.encode_queries([_QUERY]),
             rounds=11,

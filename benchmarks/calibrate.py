@@ -1,4 +1,4 @@
-"""Fits the four weights that turn the similarity grounder's cues into a probability.
+"""Fits the four weights that turn the similarity grounder's features into a probability.
 
     python benchmarks/calibrate.py ANNOTATIONS ABSENT VIDEOS
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from cases import overlap, read_cases
 from vidspan.models import signals
-from vidspan.models.calibration import logistic_regression
 from vidspan.models.similarity import grounder
+from vidspan.training.reporting.calibration import logistic_regression
 
 
 def main() -> None:
@@ -25,12 +25,12 @@ def main() -> None:
 
     cases = read_cases(arguments.annotations, arguments.videos, most=2)
     cases += read_cases(arguments.absent, arguments.videos)[::2]
-    cues, hits = [], []
+    features, hits = [], []
     for example, video, query in cases:
         spans, found = grounder.candidates(video, signals.relevance(video.embeddings, query), 10)
-        cues += list(found)
+        features += list(found)
         hits += [overlap(span, example) >= 0.5 for span in spans]
-    weights = logistic_regression(np.array(cues), np.array(hits), np.zeros(4), 0.0)
+    weights = logistic_regression(np.array(features), np.array(hits), np.zeros(4), 0.0)
     print(f"{len(cases)} queries: _CALIBRATION = {weights.round(2).tolist()}")
 
 

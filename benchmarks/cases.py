@@ -1,4 +1,4 @@
-"""What the benchmarks of accuracy share: labelled features, and figures for a model's answers."""
+"""What the benchmarks of accuracy share: labelled features, and metrics for a model's answers."""
 
 from collections.abc import Sequence
 from itertools import groupby, islice
@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.progress import on_standard_error
+from vidspan.core.progress import stderr_progress
 from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats, iou
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
-from vidspan.encoders.source import Encoders
-from vidspan.library import annotated
-from vidspan.library.annotated import Case
-from vidspan.library.extractor import Extractor
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.extraction import annotated
+from vidspan.library.extraction.annotated import Case
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
 from vidspan.metrics.bootstrap import intervals
 from vidspan.models.grounder import Grounder
 
@@ -23,12 +23,12 @@ from vidspan.models.grounder import Grounder
 def read_cases(
     annotations: Path, folder: Path, quality: Quality = Quality.BALANCED, most: int | None = None
 ) -> list[Case]:
-    """Of the videos that are in the folder, with the first `most` queries for each moment."""
+    """Loads the cases whose videos are in the folder, with at most `most` queries per moment."""
     names = {path.stem for path in files_in(folder, VIDEO_SUFFIXES)}
     examples = [example for example in read_annotations(annotations) if example.video in names]
     moments = groupby(examples, lambda example: (example.video, str(example.windows)))
-    examples = [example for _, own in moments for example in islice(own, most)]
-    extractor = Extractor(Encoders.named(), quality, on_standard_error())
+    examples = [example for _, group in moments for example in islice(group, most)]
+    extractor = Extractor(Encoders.named(), quality, stderr_progress())
     return list(annotated.cases(examples, folder, extractor, is_video=True))
 
 
@@ -47,7 +47,7 @@ def recalls(overlaps: Floats) -> dict[str, Floats]:
 
 
 def described(values: dict[str, Floats], cases: Sequence[Case]) -> str:
-    """Each figure's mean, with its 95% interval over videos."""
+    """Formats each metric's mean, with its 95% interval over videos."""
     table, videos = 100 * np.column_stack([*values.values()]), [case[0].video for case in cases]
     ends = (
         f" [{e[0]:.1f}, {e[1]:.1f}]" if e else ""

@@ -13,8 +13,8 @@ import numpy as np
 import distractors
 from measuring import timed
 from vidspan import Library
-from vidspan.core.features import VideoFeatures, unit_length
-from vidspan.library.fingerprint import SETTLED_SECONDS
+from vidspan.core.features import VideoFeatures, l2_normalise
+from vidspan.core.files import SETTLED_SECONDS
 
 _COUNTING = """
 import sys
@@ -38,7 +38,7 @@ def main() -> None:
         home, videos = Path(work, "home"), Path(work, "videos")
         for number in range(parser.parse_args().files):
             features = VideoFeatures(
-                unit_length(generator.normal(size=(5, 768))), edges[:-1], edges
+                l2_normalise(generator.normal(size=(5, 768))), edges[:-1], edges
             )
             distractors.plant(features, videos / str(number % 10) / f"{number}.mp4", home)
         time.sleep(SETTLED_SECONDS)

@@ -1,6 +1,6 @@
 """Generates a large library from a few real reels' features. None of it is real video.
 
-Each scene blends two real clips: their departures from the mean picture are added with weights
+Each scene blends two real clips: their departures from the mean embedding are added with weights
 whose squares sum to 1. So scenes vary as much as real ones do, and hardly any two are the same.
 A single black frame stands in for each video file, and is indexed as if it had been encoded before.
 """
@@ -13,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.features import VideoFeatures, unit_length
-from vidspan.core.quality import Quality
-from vidspan.encoders.source import Encoders
-from vidspan.library import feature_file
-from vidspan.library.annotated import Case
-from vidspan.library.store import FeatureStore, picture_names, picture_spec
+from vidspan.core.features import VideoFeatures, l2_normalise
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.extraction.annotated import Case
+from vidspan.library.store import stream_file
+from vidspan.library.store.feature_store import FeatureStore
 from vidspan.search.montage import joined
+from vidspan.streams.frames.stream import FrameStream, pack_frames
+from vidspan.streams.spec import IndexOptions
 
 _LENGTHS = (60, 3600)  # seconds; each video's is log-uniform between them
 _PACES = (2 / 3, 3 / 2)  # so that two scenes from one clip do not move alike
@@ -38,7 +39,7 @@ def clips_of(cases: Sequence[Case]) -> list[VideoFeatures]:
 def videos(
     clips: Sequence[VideoFeatures], hours: float, lengths: tuple[float, float] = _LENGTHS
 ) -> Iterator[VideoFeatures]:
-    """The same ones each time, so that a smaller library is the start of a larger."""
+    """Yields the same videos each time, so that a smaller library is a prefix of a larger."""
     generator, left = np.random.default_rng(0), hours * 3600
     mean = np.concatenate([clip.embeddings for clip in clips]).mean(axis=0)
     while left > 0:
@@ -52,7 +53,9 @@ def videos(
             pace = math.exp(generator.uniform(*np.log(_PACES)))
             change = replace(one.change, times=pace * one.change.times)
             scenes.append(
-                VideoFeatures(unit_length(mean + blend), pace * one.times, pace * one.edges, change)
+                VideoFeatures(
+                    l2_normalise(mean + blend), pace * one.times, pace * one.edges, change
+                )
             )
             seconds -= scenes[-1].duration
         yield (video := joined(scenes))
@@ -64,8 +67,6 @@ def plant(features: VideoFeatures, stand_in: Path, home: Path) -> None:
     stand_in.parent.mkdir(parents=True, exist_ok=True)
     header = f"YUV4MPEG2 W2 H2 F1:1 C420 X{stand_in.name}\nFRAME\n"
     stand_in.write_bytes(content := header.encode() + bytes(6))
-    source, quality = Encoders.named().picture, Quality.BALANCED
-    (name,) = picture_names(source, quality)
-    file = FeatureStore(home).file_of(hashlib.sha256(content).hexdigest(), name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(feature_file.contents_of(features, picture_spec(source, quality)).serialise())
+    stream = FrameStream(IndexOptions(Encoders.named()))
+    file = FeatureStore(home).file_of(hashlib.sha256(content).hexdigest(), stream.file_name)
+    stream_file.write(file, pack_frames(features, stream.version))

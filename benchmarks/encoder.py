@@ -1,4 +1,4 @@
-"""Times the picture encoder alone, beside the rate that matrix products allow on this hardware.
+"""Times the image encoder alone, beside the rate that matrix products allow on this hardware.
 
     python benchmarks/encoder.py [--random-weights] [VIDEOS ...]
 
@@ -13,29 +13,31 @@ import tempfile
 import time
 import timeit
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import torch
 import transformers
 
 from measuring import default_encoder
-from vidspan.core.progress import SILENT
 from vidspan.core.quality import Quality
-from vidspan.encoders.devices import find_gpu
-from vidspan.encoders.encoder import Encoder
-from vidspan.encoders.manifest import Manifest
-from vidspan.encoders.picture_queue import PictureQueue
-from vidspan.encoders.source import resolve
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
-from vidspan.library.several import features_of_each
+from vidspan.encoders.model_ref import Encoders, resolve
+from vidspan.encoders.runtime.devices import find_gpu
+from vidspan.encoders.runtime.manifest import Manifest
+from vidspan.encoders.vision_text import encoder as vision_text
+from vidspan.encoders.vision_text.encoder import VisionTextEncoder
+from vidspan.encoders.vision_text.image_queue import ImageQueue
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.indexing import parallel
 
-_SIDE, _TOKENS, _WIDTH, _LAYERS = 224, 196, 768, 12
+_SIDE, _TOKENS, _DIM, _LAYERS = 224, 196, 768, 12
 # For each token: its patch, each layer's projections and attention, and the pooling head's keys
 # and values. A multiplication and an addition count as two.
-_OPERATIONS = 2 * _TOKENS * _WIDTH * (3 * _WIDTH + _LAYERS * (12 * _WIDTH + 2 * _TOKENS))
+_OPERATIONS = 2 * _TOKENS * _DIM * (3 * _DIM + _LAYERS * (12 * _DIM + 2 * _TOKENS))
 
 
-class _RandomEncoder(Encoder):
+class _RandomEncoder(VisionTextEncoder):
     _manifest = Manifest(_SIDE, _SIDE, False, [0.5] * 3, [0.5] * 3, 64, 0, True)
 
     def __init__(self, folder: Path) -> None:
@@ -44,17 +46,17 @@ class _RandomEncoder(Encoder):
         super().__init__(resolve(str(folder)))
 
 
-def pictures_per_second(queue: PictureQueue) -> float:
-    count = 16 * queue.runtime.streams * queue.runtime.largest_batch
-    pictures = np.random.default_rng(0).integers(0, 256, (count, _SIDE, _SIDE, 3), np.uint8)
+def images_per_second(queue: ImageQueue) -> float:
+    count = 16 * queue.runtime.streams * queue.runtime.max_batch_size
+    images = np.random.default_rng(0).integers(0, 256, (count, _SIDE, _SIDE, 3), np.uint8)
     began = time.perf_counter()
-    for future in [queue.submit(picture) for picture in pictures]:
+    for future in [queue.submit(image) for image in images]:
         future.result()
     return count / (time.perf_counter() - began)
 
 
 def operations_per_second(is_bf16: bool) -> float:
-    """Of the fastest of some large square products, by NumPy or PyTorch."""
+    """The peak FLOPS of large square matrix products, in NumPy or PyTorch."""
     device = find_gpu() or "cpu"
     size, kind = 3072 if device == "cpu" else 8192, torch.bfloat16 if is_bf16 else torch.float32
     tensors = torch.randn(3, size, size, device=device, dtype=kind)
@@ -68,12 +70,17 @@ def operations_per_second(is_bf16: bool) -> float:
     return 2 * size**3 / min(times)
 
 
-def time_decoders(encoder: Encoder, folder: Path) -> None:
+def time_decoders(encoder: VisionTextEncoder, folder: Path) -> None:
     videos = files_in(folder, VIDEO_SUFFIXES)
     for quality, decoders in [*((Quality.BALANCED, n) for n in (1, 2, 4, 8)), (Quality.BEST, None)]:
-        with tempfile.TemporaryDirectory() as os.environ["VIDSPAN_HOME"]:
+        count = decoders or parallel.decoder_count()
+        with (
+            tempfile.TemporaryDirectory() as os.environ["VIDSPAN_HOME"],
+            patch.object(parallel, "decoder_count", return_value=count),
+            patch.object(vision_text, "load_encoder", return_value=encoder),
+        ):
             began = time.perf_counter()
-            encoded = features_of_each(videos, encoder, quality, SILENT, decoders)
+            encoded = Extractor(Encoders(encoder.source), quality).videos(videos)
             speed = sum(video.duration for video in encoded) / (time.perf_counter() - began)
         print(
             f"{folder.name}, {quality}, {decoders or 'default'} decoders: {speed:.0f} x real time"
@@ -88,13 +95,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         is_random = arguments.random_weights
         encoder = _RandomEncoder(Path(folder)) if is_random else default_encoder()
-        queue = encoder.pictures()
+        queue = encoder.images()
     is_bf16 = queue.runtime.name.endswith("bf16")
     # In turns, so that both meet the same disturbances. The first round warms up.
-    rounds = [(pictures_per_second(queue), operations_per_second(is_bf16)) for _ in range(6)][1:]
+    rounds = [(images_per_second(queue), operations_per_second(is_bf16)) for _ in range(6)][1:]
     rate, ceiling = map(statistics.median, zip(*rounds, strict=True))
     print(
-        f"{queue.runtime.name}: {rate:.2f} pictures a second, or {rate * _OPERATIONS / 1e9:.0f} "
+        f"{queue.runtime.name}: {rate:.2f} images a second, or {rate * _OPERATIONS / 1e9:.0f} "
         f"GFLOPS; {rate * _OPERATIONS / ceiling:.0%} of matrix products' {ceiling / 1e9:.0f}"
     )
     for videos in arguments.videos:

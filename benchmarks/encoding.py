@@ -3,7 +3,7 @@
     python benchmarks/encoding.py VIDEOS [--annotations FILE] [--qualities balanced ...]
 
 Each way is one new process, so imports and model loading count. The one-off download and
-conversion do not. The plain way decodes every frame, and gives one a second to transformers in
+conversion do not. The plain way decodes every frame, and passes one a second to transformers in
 float32. With annotations, what each quality stored is then scored.
 """
 
@@ -19,11 +19,10 @@ from PIL.Image import Image
 
 from cases import best_answers, read_cases
 from measuring import default_encoder, timed
-from vidspan.core.progress import SILENT
 from vidspan.core.quality import Quality
-from vidspan.encoders.source import DEFAULT_ENCODER, resolve
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
-from vidspan.library.several import features_of_each
+from vidspan.encoders.model_ref import DEFAULT_ENCODER, Encoders, resolve
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
 from vidspan.models.loading import load_grounder
 
 _PLAIN_BATCH = 16
@@ -31,8 +30,8 @@ _PLAIN_BATCH = 16
 
 def with_vidspan(videos: list[Path], quality: Quality) -> str:
     encoder = default_encoder()
-    count = sum(len(video.times) for video in features_of_each(videos, encoder, quality, SILENT))
-    return f"{count} frames; {encoder.pictures().runtime.name}"
+    count = sum(len(video.times) for video in Extractor(Encoders.named(), quality).videos(videos))
+    return f"{count} frames; {encoder.images().runtime.name}"
 
 
 def the_plain_way(videos: list[Path]) -> str:
@@ -44,8 +43,8 @@ def the_plain_way(videos: list[Path]) -> str:
     processor = transformers.SiglipImageProcessorPil.from_pretrained(folder)
     count = 0
     for video in videos:
-        pictures = _one_a_second(video)
-        while batch := list(islice(pictures, _PLAIN_BATCH)):
+        images = _one_a_second(video)
+        while batch := list(islice(images, _PLAIN_BATCH)):
             with torch.inference_mode():
                 output = model.get_image_features(**processor(batch, return_tensors="pt"))
             count += len(output.pooler_output)

@@ -20,16 +20,16 @@ import numpy as np
 from PIL import ImageDraw
 
 from measuring import sample_clip
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
 
 _RATE = 30
 _CAMERA_SECONDS = 600
 _EVENT = (251.3, 253.3)
-_EVENT_BOX = (600, 280, 760, 400)  # 4.7% of the picture
+_EVENT_BOX = (600, 280, 760, 400)  # 4.7% of the frame
 
 
 def filtered(frames: Iterable[av.VideoFrame], *steps: str) -> Iterator[av.VideoFrame]:
-    """Each step is an FFmpeg filter, as `name=arguments`."""
+    """Applies FFmpeg filters, each written as `name=arguments`."""
     graph = None
     for frame in frames:
         if graph is None:
@@ -48,7 +48,7 @@ def filtered(frames: Iterable[av.VideoFrame], *steps: str) -> Iterator[av.VideoF
 
 
 def write(frames: Iterable[av.VideoFrame], targets: dict[Path, str]) -> None:
-    """Each target has its own settings of x264. Key frames are evenly spaced, whatever is seen."""
+    """Encodes each target with its x264 settings. Keyframes are evenly spaced, ignoring cuts."""
     with ExitStack() as stack:
         streams = []
         for count, frame in enumerate(frames):
@@ -87,12 +87,12 @@ def camera_frames() -> Iterator[av.VideoFrame]:
             for frame in islice(source.decode(video=0), 60, None)
         ]
     for count in range(_CAMERA_SECONDS * _RATE):
-        time, picture = count / _RATE, street.copy()
+        time, image = count / _RATE, street.copy()
         if _EVENT[0] <= time < _EVENT[1]:
-            picture.paste(rabbits[round((time - _EVENT[0]) * _RATE)], _EVENT_BOX)
+            image.paste(rabbits[round((time - _EVENT[0]) * _RATE)], _EVENT_BOX)
         clock = f"CAM 1  14:{int(time) // 60:02}:{int(time) % 60:02}"
-        ImageDraw.Draw(picture).text((16, 12), clock, "white", font_size=22)
-        frame = av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")
+        ImageDraw.Draw(image).text((16, 12), clock, "white", font_size=22)
+        frame = av.VideoFrame.from_ndarray(np.asarray(image), "rgb24")
         frame.pts, frame.time_base = count, Fraction(1, _RATE)
         yield frame
 

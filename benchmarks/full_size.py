@@ -1,4 +1,4 @@
-"""Runs the recipes whose features cannot be had, at full size, for a few steps.
+"""Runs the recipes whose features are unavailable, at full size, for a few steps.
 
     python benchmarks/full_size.py ANNOTATIONS
 
@@ -16,12 +16,12 @@ import h5py
 import numpy as np
 
 from measuring import measure
-from vidspan.datasets.layouts import file_for
+from vidspan.datasets.features.layouts import file_for
+from vidspan.training.data.splits import read_splits
 from vidspan.training.recipe import load_recipe
-from vidspan.training.splits import read_splits
 
 _QUERIES = 64  # of each split
-# The width of each folder's features, and its rows per second; text has none.
+# The dimension of each folder's features, and its rows per second; text has none.
 _SHAPES = {
     "slowfast_features": (2304, 0.5),
     "clip_features": (512, 0.5),
@@ -54,12 +54,12 @@ def generate_features(recipe: str, changes: list[str]) -> None:
         lines = (" ".join([word, *map(str, generator.normal(size=300))]) for word in words)
         (root / patterns.pop()).write_text("\n".join(lines), encoding="utf-8")
     for pattern in patterns:
-        width, rate = _SHAPES[Path(pattern).parts[0]]
+        dim, rate = _SHAPES[Path(pattern).parts[0]]
         for (path, video), example in {
             (file_for(e, pattern, root), e.video): e for e in examples
         }.items():
             count = round(rate * example.duration) or len(example.query.split()) + 2
-            rows = generator.standard_normal((count, width), np.float32)
+            rows = generator.standard_normal((count, dim), np.float32)
             path.parent.mkdir(exist_ok=True)
             if path.suffix == ".hdf5":
                 with h5py.File(path, "a") as file:
@@ -75,9 +75,9 @@ def main() -> None:
     parser.add_argument("annotations", type=Path)
     annotations = parser.parse_args().annotations
     with tempfile.TemporaryDirectory() as runs:
-        for recipe, (folder, own) in RECIPES.items():
+        for recipe, (folder, extra) in RECIPES.items():
             with tempfile.TemporaryDirectory() as root:
-                changes = [f"data.root={root}", f"data.annotations={annotations / folder}", *own]
+                changes = [f"data.root={root}", f"data.annotations={annotations / folder}", *extra]
                 changes += [f"data.limit={_QUERIES}", "train.epochs=1", "train.pictures=1"]
                 if recipe == "demaformer-qvhighlights":
                     changes.append(f"train.start_from={Path(runs, f'{recipe}-asr')}")

@@ -7,7 +7,7 @@ import argparse
 import json
 from pathlib import Path
 
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 
 
 def main() -> None:

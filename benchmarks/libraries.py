@@ -12,12 +12,12 @@ import distractors
 from cases import overlap
 from vidspan import Library, Moment
 from vidspan.datasets.example import Example
-from vidspan.encoders.encoder import Encoder
-from vidspan.library.annotated import Case
+from vidspan.encoders.vision_text.encoder import VisionTextEncoder
+from vidspan.library.extraction.annotated import Case
 
 
 def plant_reels(cases: Sequence[Case], folder: Path, home: Path) -> None:
-    """Their real features, under their own names."""
+    """Stores the reels' real features under the reels' names."""
     for name, video in {example.video: video for example, video, _ in cases}.items():
         distractors.plant(video, folder / f"{name}.mp4", home)
 
@@ -25,13 +25,13 @@ def plant_reels(cases: Sequence[Case], folder: Path, home: Path) -> None:
 def plant_distractors(
     cases: Sequence[Case], sizes: Sequence[int], folder: Path, home: Path
 ) -> dict[int, list[Path]]:
-    """For each size in hours, the folders that together have so much."""
+    """Generates distractors. Returns, for each size in hours, the folders that add up to it."""
     hours, videos = 0.0, distractors.videos(distractors.clips_of(cases), max(sizes))
     for number, video in enumerate(videos):
         size = min(size for size in sizes if hours < size)
         distractors.plant(video, folder / f"up-to-{size}" / f"{number:05}.mp4", home)
         hours += video.duration / 3600
-    return {size: [folder / f"up-to-{own}" for own in sizes if own <= size] for size in sizes}
+    return {size: [folder / f"up-to-{n}" for n in sizes if n <= size] for size in sizes}
 
 
 def new_library(folder: Path) -> Library:
@@ -44,15 +44,17 @@ def new_library(folder: Path) -> Library:
 def with_queries_encoded(cases: Sequence[Case]) -> Iterator[None]:
     """Leaves the text encoder out of searches, and so out of their times."""
     known = {example.query: query for example, _, query in cases}
-    with patch.object(Encoder, "encode_queries", lambda _, texts: [known[text] for text in texts]):
+    with patch.object(
+        VisionTextEncoder, "encode_queries", lambda _, texts: [known[text] for text in texts]
+    ):
         yield
 
 
-def is_right(moment: Moment, example: Example) -> bool:
+def is_correct(moment: Moment, example: Example) -> bool:
     span = np.array([moment.start, moment.end])
     return Path(moment.video).stem == example.video and overlap(span, example) >= 0.5
 
 
-def rank_of_the_right(moments: Sequence[Moment], example: Example) -> float:
-    """From 1."""
-    return next((rank for rank, own in enumerate(moments, 1) if is_right(own, example)), np.inf)
+def correct_rank(moments: Sequence[Moment], example: Example) -> float:
+    """The rank of the first correct moment, counted from 1."""
+    return next((rank for rank, m in enumerate(moments, 1) if is_correct(m, example)), np.inf)

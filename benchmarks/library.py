@@ -4,7 +4,7 @@
 
 REELS has dev.jsonl, dev/, train.jsonl and train/. WORK needs 3.5 MB for each hour. Exhaustive
 search gives the grounder the whole library at once, and needs 24 MB of memory for each hour.
-Its features are in memory and all that no query affects is worked out before it is timed.
+Its features are in memory and all query-independent work is done before it is timed.
 """
 
 import argparse
@@ -24,19 +24,22 @@ import numpy as np
 import libraries
 from cases import described, read_cases
 from vidspan import Library, Moment
-from vidspan.api.engine import as_moment
-from vidspan.api.request import Request
 from vidspan.datasets.example import Example
-from vidspan.library.annotated import Case
+from vidspan.library.extraction.annotated import Case
 from vidspan.library.inventory import size_of
-from vidspan.search.montage import Montage, Stretch
-from vidspan.search.ranking import ranked
+from vidspan.search.duplicates import drop_duplicates
+from vidspan.search.grounding import rerank
+from vidspan.search.montage import Montage
+from vidspan.search.ranking import rank
+from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.streams.retriever import Candidate
+from vidspan.streams.spec import IndexOptions
 
 _TOP = 10
 
 
-def alone(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
-    """The result from a process of its own, and that one's peak of memory in GB."""
+def in_subprocess(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
+    """Runs `work` in a new process. Returns its result and its peak memory in GB."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
         return process.submit(_with_memory, work, *arguments).result()
 
@@ -46,14 +49,14 @@ def _with_memory(work: Callable[..., Any], *arguments: object) -> tuple[Any, flo
 
 
 def answers(search: Callable[[Example], list[Moment]], cases: Sequence[Case]) -> np.ndarray:
-    """(3, cases): the right moment's rank, the best score, and the seconds taken."""
+    """(3, cases): the correct moment's rank, the best score, and the seconds taken."""
     rows = []
     with libraries.with_queries_encoded(cases):
         search(cases[0][0])
         for example, *_ in cases:
             began, moments = time.perf_counter(), search(example)
             seconds = time.perf_counter() - began
-            rows.append((libraries.rank_of_the_right(moments, example), moments[0].score, seconds))
+            rows.append((libraries.correct_rank(moments, example), moments[0].score, seconds))
     return np.array(rows).T
 
 
@@ -64,7 +67,7 @@ def index(home: Path, folders: list[Path]) -> float:
 
 
 def two_stages(home: Path, cases: Sequence[Case], absent: Sequence[Case]) -> list[np.ndarray]:
-    """A query is made absent by leaving its own reel out of the search."""
+    """Times the normal search. A query is made absent by leaving its reel out."""
     library = Library(home)
     library.search("so that the text encoder is in memory")
     search = partial(library.search, top=_TOP, min_score=0)
@@ -86,15 +89,19 @@ def two_stages(home: Path, cases: Sequence[Case], absent: Sequence[Case]) -> lis
 def exhaustively(home: Path, cases: Sequence[Case]) -> np.ndarray:
     library = Library(home)
     engine, model = library._engine, library._model
-    scope, seeing = engine.scope(model.encoders).seen, engine.seeing(Request("anything"), model)
-    montage = Montage(
-        [Stretch(key, 0.0, seeing.features(scope, key)) for key in scope.streams], seeing.query
-    )
+    index = engine.scope().index(FrameStream(IndexOptions(model.encoders)))
+    segments = [
+        Candidate(video, 0.0, 0.0, 0.0, (), features=unpack_frames(index.read(key)))
+        for key, video in index.videos.items()
+    ]
+    montage, queries = Montage(segments, cases[0][2]), {e.query: query for e, _, query in cases}
 
     def search(example: Example) -> list[Moment]:
-        seeing = engine.seeing(Request(example.query), model)
-        results = ranked(lambda count: list(seeing.among(scope, montage, count)), 0, (0, np.inf))
-        return [as_moment(candidate, example.query) for candidate in islice(results, _TOP)]
+        found = rerank(
+            montage, queries[example.query], model.grounder, index.other_seconds, 2 * _TOP
+        )
+        best = islice(drop_duplicates(rank([list(found)])), _TOP)
+        return [Moment(c.video.name, c.start, c.end, c.score) for c in best]
 
     return answers(search, cases)
 
@@ -127,18 +134,20 @@ def main() -> None:
     lowest = library._model.grounder.min_score
 
     for hours, folders in sizes.items():
-        seconds, memory = alone(index, home, [videos / "reels", *folders])
+        seconds, memory = in_subprocess(index, home, [videos / "reels", *folders])
         print(f"The dev reels and {hours} generated hours, {len(library.videos())} files")
         print(f"  cataloguing and indexing what is new: {seconds:.0f} s, {memory:.2f} GB")
         cases = some if hours else dev
-        (found, absent), memory = alone(two_stages, home, cases, some[::2] if hours else some)
+        (found, absent), memory = in_subprocess(
+            two_stages, home, cases, some[::2] if hours else some
+        )
         report(f"two stages in {memory:.2f} GB", found, cases)
         answered, refused = (found[1] >= lowest).mean(), (absent[1] < lowest).mean()
         print(f"    answered {answered:.1%}; of {absent.shape[1]} absent, refused {refused:.1%}")
         if hours:
             few = cases[:: max(len(cases) // (arguments.exhaustive or len(cases)), 1)]
             report("two stages on as many", found[:, :: len(cases) // len(few)], few)
-            found, memory = alone(exhaustively, home, few)
+            found, memory = in_subprocess(exhaustively, home, few)
             report(f"exhaustive in {memory:.1f} GB", found, few)
     hours = sum(video.duration for video in library.videos()) / 3600
     for part in sorted(os.listdir(home)):  # noqa: PTH208

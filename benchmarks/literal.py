@@ -1,6 +1,6 @@
 """The models as their equations are printed, slow loops and all, with PyTorch's own dropout.
 
-The tests hold the fast forms to these, and `training_step.py` times the two side by side.
+The tests compare the fast forms with these, and `training_step.py` times the two side by side.
 """
 
 import copy
@@ -46,7 +46,7 @@ class LiteralAttention(nn.Module):
         super().__init__()
         self.block = block
 
-    def forward(self, x: Tensor, is_real: Tensor, _: None = None) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor, _: None = None) -> Tensor:
         block, ema, averaged = self.block, self.block.ema, x
         if isinstance(ema, DampedEma):
             delta = 1.0 if ema.damping is None else ema.damping.sigmoid()
@@ -57,7 +57,7 @@ class LiteralAttention(nn.Module):
         heads = []
         projected = (block.query(x), block.key(x), block.value(z))
         for q, k, v in zip(*(part.chunk(block.heads, -1) for part in projected), strict=True):
-            logits = (q @ k.mT / math.sqrt(k.shape[-1])).masked_fill(~is_real[:, None], -math.inf)
+            logits = (q @ k.mT / math.sqrt(k.shape[-1])).masked_fill(~mask[:, None], -math.inf)
             heads.append(logits.softmax(dim=-1) @ v)
         gate = for_gate.sigmoid()
         p = block.activation(for_p + block.of_attended(z * torch.cat(heads, dim=-1)))
@@ -71,8 +71,8 @@ class WholeLayer(nn.Module):
         super().__init__()
         self.layer = layer
 
-    def forward(self, x: Tensor, is_real: Tensor, count: int | None = None) -> Tensor:
-        return self.layer(x, is_real)[:, :count]
+    def forward(self, x: Tensor, mask: Tensor, count: int | None = None) -> Tensor:
+        return self.layer(x, mask)[:, :count]
 
 
 class LiteralCrossModal(nn.Module):
@@ -82,9 +82,9 @@ class LiteralCrossModal(nn.Module):
         super().__init__()
         self.block = block
 
-    def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
+    def forward(self, x: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
         block = self.block
-        projected = (block.queries(own), block.of_video(video), block.of_text(text))
+        projected = (block.queries(x), block.of_video(video), block.of_text(text))
         for_video, for_text, video_keys, video_values, text_keys, text_values = (
             split_heads(half, block.heads) for both in projected for half in both.chunk(2, -1)
         )

@@ -19,7 +19,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 
 _RATE = 3  # frames a second, as in the reels
 Clip = tuple[list[av.VideoFrame], list[str]]  # and its captions
@@ -29,13 +29,13 @@ def clips_of(reel: Path, captions: dict[tuple[float, float], list[str]]) -> list
     with av.open(reel) as source:
         frames = list(source.decode(video=0))
     return [
-        (frames[round(a * _RATE) : round(b * _RATE)], own)
-        for (a, b), own in sorted(captions.items())
+        (frames[round(a * _RATE) : round(b * _RATE)], texts)
+        for (a, b), texts in sorted(captions.items())
     ]
 
 
 def write(clips: list[Clip], path: Path) -> Iterator[dict[str, object]]:
-    """Also gives the annotations. A caption's windows are those of every showing of its clip."""
+    """Writes a video and yields its annotations, with a window for each occurrence of a clip."""
     windows, count = defaultdict(list), 0
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as output:
@@ -69,8 +69,8 @@ def main() -> None:
         captions[example.video][tuple(example.windows[0].tolist())].append(example.query)
 
     records, everything, generator = defaultdict(list), [], np.random.default_rng(0)
-    for name, own in captions.items():
-        everything += (clips := clips_of(arguments.reels / f"{name}.mp4", own))
+    for name, by_span in captions.items():
+        everything += (clips := clips_of(arguments.reels / f"{name}.mp4", by_span))
         brief = [(middle(frames, 3), said) for frames, said in clips]
         order = generator.permutation(len(clips))
         order = order[::-1] if order[0] == len(clips) - 1 else order  # never twice in a row

@@ -24,7 +24,7 @@ import av
 import httpx
 import numpy as np
 
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 
 _CLIENTS = 20
 _PIECE_SECONDS, _PIECE_BYTES = 2, 2 * 25_000_000 // 8
@@ -32,7 +32,7 @@ _LEAST_SECONDS = 30
 
 
 def write_heavy(path: Path) -> None:
-    """Noise, which does not compress."""
+    """Writes a high-bitrate video of noise, which does not compress."""
     generator = np.random.default_rng(0)
     with av.open(path, "w") as output:
         stream = output.add_stream("libx264", 25, {"preset": "ultrafast", "crf": "10"})
@@ -62,7 +62,7 @@ def wait_for_indexing(client: httpx.Client) -> list[str]:
 
 
 def timed(client: httpx.Client, path: str, **settings: object) -> tuple[float, bool]:
-    """Seconds, and whether it failed."""
+    """Returns a request's duration in seconds, and whether it failed."""
     began = time.perf_counter()
     try:
         has_failed = not client.get(path, **settings).is_success
@@ -92,12 +92,12 @@ def main() -> None:
     for name in ("videos", "annotations", "new"):
         parser.add_argument(name, type=Path)
     arguments, stop = parser.parse_args(), threading.Event()
-    queries = itertools.cycle([own.query for own in read_annotations(arguments.annotations)])
+    queries = itertools.cycle([e.query for e in read_annotations(arguments.annotations)])
     with tempfile.TemporaryDirectory() as work:
         write_heavy(heavy := Path(work, "heavy.mp4"))
         with serving(arguments.videos, heavy) as client, ThreadPoolExecutor(_CLIENTS + 1) as pool:
             wait_for_indexing(client)
-            (video,) = (own["id"] for own in client.get("videos?name=heavy").json()["videos"])
+            (video,) = (row["id"] for row in client.get("videos?name=heavy").json()["videos"])
 
             def search() -> tuple[float, bool]:
                 return timed(client, "search", params={"query": next(queries)})
@@ -116,7 +116,7 @@ def main() -> None:
             time.sleep(max(_LEAST_SECONDS - seconds, 0))
             stop.set()
             print(f"The new video took {seconds:.0f} s to index, with {len(problems)} problems")
-            report(f"{_CLIENTS} clients", [own for one in searchers for own in one.result()])
+            report(f"{_CLIENTS} clients", [r for future in searchers for r in future.result()])
             report("The viewer", pieces := viewer.result())
             print(f"  {sum(seconds > _PIECE_SECONDS for seconds, _ in pieces)} stalls")
 

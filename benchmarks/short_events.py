@@ -13,27 +13,27 @@ from pathlib import Path
 import numpy as np
 
 from vidspan.core.quality import Quality
-from vidspan.encoders.change import THUMBNAIL
-from vidspan.encoders.sampling import Sampler
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
 from vidspan.media.frames import FrameReader
+from vidspan.streams.frames.change import THUMBNAIL
+from vidspan.streams.frames.sampling import Sampler
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path)
     videos = [
-        [(frame.time, frame.picture(THUMBNAIL)) for frame in FrameReader(path)]
+        [(frame.time, frame.image(THUMBNAIL)) for frame in FrameReader(path)]
         for path in files_in(parser.parse_args().videos, VIDEO_SUFFIXES)
     ]
     for quality in Quality:
         generator, caught = np.random.default_rng(0), []
         for frames in videos:
-            others = [picture for other in videos if other is not frames for _, picture in other]
+            others = [image for other in videos if other is not frames for _, image in other]
             sampler = Sampler.starting_with(frames[0][1], frames[0][0])
-            for (time, picture), (next_time, _) in pairwise(frames):
+            for (time, image), (next_time, _) in pairwise(frames):
                 before = copy.copy(sampler)
-                sampler.wants(quality, picture, time, next_time)
+                sampler.wants(quality, image, time, next_time)
                 if sampler.looked_at == time:
                     cutaway = others[generator.integers(len(others))]
                     caught.append(before.wants(quality, cutaway, time, next_time))

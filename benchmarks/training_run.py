@@ -18,16 +18,17 @@ from unittest.mock import patch
 import torch
 
 from full_size import RECIPES, generate_features
-from vidspan.core.machine import spare_page_faults
+from vidspan.core.machine import reduce_page_faults
 from vidspan.core.progress import Progress, Report
-from vidspan.training import data, study
-from vidspan.training.loading import Batches
+from vidspan.training import study
+from vidspan.training.data import benchmark as data
+from vidspan.training.data.splits import read_splits
+from vidspan.training.loop.loader import BatchLoader
 from vidspan.training.recipe import load_recipe
-from vidspan.training.splits import read_splits
 
 
 class Stopwatch(Progress):
-    """Notes when each step ends and how long each batch is waited for, in the latest epoch."""
+    """Records when each step ends and how long each batch is waited for, in the latest epoch."""
 
     def __init__(self) -> None:
         self.ends: list[float] = []
@@ -61,20 +62,21 @@ def main() -> None:
         "--from-disk", action="store_true", help="as if no features fitted in memory"
     )
     arguments = parser.parse_args()
-    spare_page_faults()
+    reduce_page_faults()
     if arguments.from_disk:
         patch.object(data, "usable_memory", lambda: 0).start()
-    name, (folder, own) = arguments.recipe, RECIPES[arguments.recipe]
-    stopwatch, batches = Stopwatch(), Batches.__iter__
+    name, (folder, extra) = arguments.recipe, RECIPES[arguments.recipe]
+    stopwatch, batches = Stopwatch(), BatchLoader.__iter__
     with tempfile.TemporaryDirectory() as root:
-        changes = [f"data.root={root}", f"data.annotations={arguments.annotations / folder}", *own]
+        changes = [f"data.root={root}", f"data.annotations={arguments.annotations / folder}"]
+        changes += extra
         whole = load_recipe(name, [*changes, *arguments.changes, "data.limit=none"])
         changes += ["data.limit=320", "data.validation=none", "data.test=none", "train.epochs=2"]
         changes += ["train.save_seconds=1e9", *arguments.changes]
         steps = math.ceil(len(read_splits(whole.data)["train"]) / whole.train.batch_size)
         generate_features(name, changes)
         began = time.perf_counter()
-        with patch.object(Batches, "__iter__", lambda self: stopwatch.watch(batches(self))):
+        with patch.object(BatchLoader, "__iter__", lambda self: stopwatch.watch(batches(self))):
             study.train(name, changes, Path(root, "run"), progress=stopwatch)
 
     seconds = stopwatch.ends[-1] - stopwatch.ends[0]

@@ -4,7 +4,7 @@
 
 The batches of 32 are generated. DemaFormer has the shapes of QVHighlights, and MS-DETR those of
 ActivityNet Captions. It uses a GPU if there is one, and bf16 where the hardware has it.
-To hold a later processor to AVX2, set ATEN_CPU_CAPABILITY=avx2 and ONEDNN_MAX_CPU_ISA=AVX2.
+To limit a newer CPU to AVX2, set ATEN_CPU_CAPABILITY=avx2 and ONEDNN_MAX_CPU_ISA=AVX2.
 """
 
 import statistics
@@ -16,8 +16,8 @@ import torch
 
 from literal import LiteralLoss, transcribed
 from vidspan import nn
-from vidspan.core.machine import spare_page_faults
-from vidspan.encoders.devices import find_gpu, has_bf16
+from vidspan.core.machine import reduce_page_faults
+from vidspan.encoders.runtime.devices import find_gpu, has_bf16
 
 _DEVICE = find_gpu() or "cpu"
 _BATCH = 32
@@ -80,7 +80,7 @@ def compare(name: str) -> None:
 
 
 def main() -> None:
-    spare_page_faults()
+    reduce_page_faults()
     torch.manual_seed(0)
     for name in sys.argv[1:] or ("demaformer", "msdetr"):
         compare(name)

@@ -12,8 +12,8 @@ from support.videos import shots, write_video
 from support.word_meanings import WordMeanings
 from vidspan import Library
 from vidspan.cli.main import main
-from vidspan.encoders import meaning
-from vidspan.library import fingerprint
+from vidspan.core import files
+from vidspan.encoders.sentence import encoder as sentence_encoder
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
@@ -60,14 +60,14 @@ def colour_encoder(monkeypatch):
 @pytest.fixture
 def meanings(monkeypatch):
     encoder = WordMeanings()
-    monkeypatch.setattr(meaning, "meaning_encoder", lambda progress: encoder)
+    monkeypatch.setattr(sentence_encoder, "load_sentence_encoder", lambda progress: encoder)
     return encoder
 
 
 @pytest.fixture
 def settled(monkeypatch):
     """Files count as old enough for their times to be believed."""
-    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(files, "SETTLED_SECONDS", 0)
 
 
 @pytest.fixture
@@ -116,7 +116,7 @@ def write(tmp_path):
 def benchmark_data():
     folder = Path(os.environ.get("VIDSPAN_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
-        pytest.skip("the benchmarks' files are not here; see docs/development.md")
+        pytest.skip("the benchmarks' files are not here; see docs/internals/development.md")
     return folder
 
 

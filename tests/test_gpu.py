@@ -1,4 +1,4 @@
-"""What a GPU gives, against what the processor gives."""
+"""Results on a GPU, compared with those on the CPU."""
 
 import copy
 import json
@@ -9,12 +9,12 @@ import pytest
 import torch
 
 from support.planted import NO_CHANCE, TINY, WIDTHS, random_batch, write_planted
-from support.tiny_models import MEAN, PICTURE_SIZE, STD, save_tiny_model
-from vidspan.core.features import unit_length
-from vidspan.encoders.manifest import Manifest
-from vidspan.encoders.torch_runtime import PictureRuntime
-from vidspan.models.architectures import ARCHITECTURES
-from vidspan.training.module import Training
+from support.tiny_models import IMAGE_SIZE, MEAN, STD, save_tiny_model
+from vidspan.core.features import l2_normalise
+from vidspan.encoders.runtime.manifest import Manifest
+from vidspan.encoders.vision_text.torch_runtime import ImageRuntime
+from vidspan.models.checkpoints.architectures import ARCHITECTURES
+from vidspan.training.loop.module import TrainingModule
 from vidspan.training.recipe import load_recipe
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -36,28 +36,28 @@ def step(model, loss, device, *, bf16=False):
 @pytest.mark.parametrize(("bf16", "tolerance"), [(False, 2e-3), (True, 0.1)])
 def test_a_step_at_the_papers_size(name, bf16, tolerance, monkeypatch):
     monkeypatch.setattr(torch, "randn_like", torch.zeros_like)  # Langevin's noise
-    calm = [f"model.{key}=0" for key in NO_CHANCE[name]]
-    recipe = load_recipe(f"{name}-charades", ["data.root=.", *calm])
+    deterministic = [f"model.{key}=0" for key in NO_CHANCE[name]]
+    recipe = load_recipe(f"{name}-charades", ["data.root=.", *deterministic])
     torch.manual_seed(0)
     model = ARCHITECTURES[name].network(WIDTHS, recipe.model)
     loss = ARCHITECTURES[name].loss(recipe.loss)
     pairs = zip(step(model, loss, "cuda", bf16=bf16), step(model, loss, "cpu"), strict=True)
-    errors = [((ours - right).norm() / right.norm()).item() for ours, right in pairs]
+    errors = [((ours - expected).norm() / expected.norm()).item() for ours, expected in pairs]
     print(errors)
     assert max(errors) < tolerance
 
 
 @pytest.mark.parametrize("kind", ["CLIP", "Siglip"])
-def test_pictures(tmp_path, kind):
+def test_image_embeddings(tmp_path, kind):
     save_tiny_model(tmp_path, kind)
-    manifest = Manifest(PICTURE_SIZE, PICTURE_SIZE, False, MEAN, STD, 16, 0, False)
-    shape = (5, PICTURE_SIZE, PICTURE_SIZE, 3)
-    pictures = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    ours, right = (
-        unit_length(PictureRuntime(tmp_path, manifest, device).encode(pictures))
+    manifest = Manifest(IMAGE_SIZE, IMAGE_SIZE, False, MEAN, STD, 16, 0, False)
+    shape = (5, IMAGE_SIZE, IMAGE_SIZE, 3)
+    images = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    ours, expected = (
+        l2_normalise(ImageRuntime(tmp_path, manifest, device).encode(images))
         for device in ("cuda", "cpu")
     )
-    assert ours == pytest.approx(right, abs=0.02)
+    assert ours == pytest.approx(expected, abs=0.02)
 
 
 def train(run, folder, name, *changes):
@@ -85,8 +85,8 @@ def test_the_host_does_not_wait_inside_a_step(run, tmp_path, name, monkeypatch):
     def allow(*_):
         torch.cuda.set_sync_debug_mode("default")
 
-    monkeypatch.setattr(Training, "on_train_batch_start", forbid)
-    monkeypatch.setattr(Training, "on_train_batch_end", allow)
+    monkeypatch.setattr(TrainingModule, "on_train_batch_start", forbid)
+    monkeypatch.setattr(TrainingModule, "on_train_batch_end", allow)
     try:
         with warnings.catch_warnings(action="ignore"):  # that this mode is a prototype
             assert train(run, tmp_path, name, "train.time_warp=0.2", "train.compile=false")

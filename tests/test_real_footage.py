@@ -8,11 +8,11 @@ import vidspan
 from measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
 from support.videos import subtitles
-from vidspan.encoders.encoder import Encoder
-from vidspan.encoders.references import REFERENCE_SENTENCES
-from vidspan.encoders.source import Encoders
-from vidspan.encoders.towers import load_tokenizer
-from vidspan.encoders.vocabulary import Vocabulary
+from vidspan.encoders.model_ref import Encoders
+from vidspan.encoders.runtime.pretrained import load_tokenizer
+from vidspan.encoders.vision_text.encoder import VisionTextEncoder
+from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
+from vidspan.encoders.vision_text.vocabulary import Vocabulary
 
 pytestmark = pytest.mark.real_encoder
 
@@ -48,7 +48,7 @@ def test_the_right_video_comes_first():
 
 
 def test_the_tokens_are_those_of_the_models_own_tokenizer():
-    encoder = Encoder(Encoders.named().picture)
+    encoder = VisionTextEncoder(Encoders.named().image)
     whole = load_tokenizer(encoder.source.fetch()).backend_tokenizer
     whole.no_padding()
     whole.encode_special_tokens = True
@@ -64,7 +64,7 @@ def test_a_stored_video_is_searched_without_torch_network_or_telemetry():
     assert not process.modules & {*FRAMEWORKS, "huggingface_hub", "openvino_telemetry", "lancedb"}
 
 
-def test_a_frame_finds_its_own_shot_and_no_other_video():
+def test_a_frame_finds_its_shot_and_no_other_video():
     moments = vidspan.find(None, [BUNNY, BIKES], image=BIKES, at=2)
     assert (moments[0].video, moments[0].start <= 2 < moments[0].end) == (str(BIKES), True)
     assert moments[0].end - moments[0].start < 6

@@ -1,4 +1,4 @@
-"""DemaFormer and MS-DETR with their losses, as plain torch modules. See `docs/modules.md`."""
+"""DemaFormer and MS-DETR with their losses, as torch modules. See `docs/guides/modules.md`."""
 
 from vidspan.models.demaformer.loss import DemaFormerLoss
 from vidspan.models.demaformer.model import DemaFormer

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from vidspan.encoders import source
+from vidspan.encoders import model_ref
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 
@@ -47,6 +47,6 @@ def test_nothing_but_features_is_replaced(run, film, write, tmp_path):
 
 def test_another_encoders_files_are_refused_by_name(run, film, labels, tmp_path, monkeypatch):
     run("extract", film, "--out", tmp_path)
-    monkeypatch.setattr(source, "_DEFAULT_REVISION", "newer")
+    monkeypatch.setattr(model_ref, "_DEFAULT_REVISION", "newer")
     error = run("predict", labels, "--features", tmp_path, "--out", tmp_path / "p").error
     assert all(f"(revision {name})" in error for name in ("colours", "newer"))

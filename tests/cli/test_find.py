@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import vidspan
-from support.videos import restless, shots, write_sound, write_video
+from support.videos import restless, shots, write_audio, write_video
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 
@@ -107,7 +107,7 @@ def test_a_name_cannot_command_the_terminal(run, film):
         (lambda path: None, "no such file"),
         (lambda path: path.touch(), "is empty"),
         (lambda path: path.write_text("words"), "not a video"),
-        (lambda path: write_sound(path, "aac"), "sound but no picture"),
+        (lambda path: write_audio(path, "aac"), "audio but no video"),
         (lambda path: path.mkdir(), "no videos in this folder"),
     ],
 )
@@ -134,7 +134,7 @@ def test_a_bad_request(run, film, arguments, cause):
     assert cause in run("find", *arguments, film).error
 
 
-def test_a_fault_of_our_own_is_not_taken_for_no_match(run, film, colour_encoder):
+def test_a_bug_is_not_taken_for_no_match(run, film, colour_encoder):
     colour_encoder.encode_queries = None
     assert run("find", "red", film).status == 2
 

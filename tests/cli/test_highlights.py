@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from support.lookalike import QUERY, footage
 from support.videos import shots, write_video
-from vidspan.models.highlights import best_parts, summary
+from vidspan.models.highlights import select_highlights, summary
 from vidspan.models.loading import load_grounder
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
@@ -62,7 +62,9 @@ def test_a_mistake_is_named(run, match, arguments, cause):
 def test_parts_are_in_order_and_never_too_long(seconds, length, has_query):
     video = footage(seconds, [(0, min(seconds, 6))])
     if has_query:
-        parts, _ = best_parts(video, load_grounder("similarity").ground(video, QUERY, 9), 0, length)
+        parts, _ = select_highlights(
+            video, load_grounder("similarity").ground(video, QUERY, 9), 0, length
+        )
     else:
         parts = summary(video, length)
         assert np.diff(parts).sum() > 0.8 * min(length, seconds) - 0.5

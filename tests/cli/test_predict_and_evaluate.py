@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from support.colour_encoder import embed_picture
+from support.colour_encoder import embed_image
 from support.processes import FRAMEWORKS, run_alone
 from support.videos import shots
 
@@ -44,7 +44,7 @@ def test_windows_are_listed_however_low_they_score(run, film, write, out):
 
 def save_features(folder):
     frames = shots(("grey", 10), ("red", 6), ("green", 15), rate=1)
-    np.savez(folder / "film.npz", features=[embed_picture(picture) for _, picture in frames])
+    np.savez(folder / "film.npz", features=[embed_image(image) for _, image in frames])
 
 
 def test_from_feature_files(run, write, tmp_path, out):
@@ -56,7 +56,7 @@ def test_from_feature_files(run, write, tmp_path, out):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        (np.ones((31, 512)), "its rows have 512 numbers"),
+        (np.ones((31, 512)), "its features have dim 512"),
         (np.full((31, 32), np.nan), "finite floats"),
         (np.array([{}]), "cannot be read"),
     ],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from vidspan import VidspanError, VidspanWarning
 from vidspan.datasets import text_files
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Protocol
 
 RECORD = {"qid": 7, "query": "a dog", "vid": "a", "duration": 8, "relevant_windows": [[2, 6]]}
@@ -162,9 +162,9 @@ def test_any_sentence_reads_back(write, queries, escaped):
     st.integers(0, 6),
     st.sampled_from(["", "null", "[]", "{}", '"', "-", "1e999", "\n", ",", "true", "0", "\0"]),
 )
-def test_a_slip_gives_sound_windows_or_a_message(write, text, place, removed, inserted):
-    place %= len(text)
-    path = write(text[:place] + inserted + text[place + removed :])
+def test_a_typo_gives_valid_windows_or_an_error(write, text, position, removed, inserted):
+    position %= len(text)
+    path = write(text[:position] + inserted + text[position + removed :])
     try:
         with warnings.catch_warnings(action="ignore", category=VidspanWarning):
             examples, message = read_annotations(path), str(path)

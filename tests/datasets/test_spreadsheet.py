@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidspan import VidspanError, VidspanWarning
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 
 CLEAN = 'video,query,start,end\na.mp4,"a dog, then a café",83.5,90\nb.mp4,rain,0,1234.25\n'
-MEANT = [("a.mp4", "a dog, then a café", [[83.5, 90]]), ("b.mp4", "rain", [[0, 1234.25]])]
+EXPECTED = [("a.mp4", "a dog, then a café", [[83.5, 90]]), ("b.mp4", "rain", [[0, 1234.25]])]
 SEMICOLONS = "video;query;start;end\na.mp4;a dog, then a café;83,5;90\nb.mp4;rain;0;1234,25\n"
 
 
-def meaning(path):
+def parsed(path):
     return [(e.video, e.query, e.windows.tolist()) for e in read_annotations(path)]
 
 
@@ -51,17 +51,17 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("content", SAVED_AS.values(), ids=SAVED_AS)
 def test_each_way_of_saving_means_the_same(write, content):
-    assert meaning(write(content)) == MEANT
+    assert parsed(write(content)) == EXPECTED
 
 
 def test_windows_1252_is_read_with_a_warning(write):
     with pytest.warns(VidspanWarning, match="Windows-1252"):
-        assert meaning(write(CLEAN.encode("cp1252"))) == MEANT
+        assert parsed(write(CLEAN.encode("cp1252"))) == EXPECTED
 
 
 def test_rows_with_one_query_are_its_windows_and_blank_times_mean_no_match(write):
     rows = "video,query,start,end\na,dog,9,12\na,cat,,\na,dog,1,2\na,dog,9,12\n"
-    assert meaning(write(rows)) == [("a", "dog", [[1, 2], [9, 12]]), ("a", "cat", [])]
+    assert parsed(write(rows)) == [("a", "dog", [[1, 2], [9, 12]]), ("a", "cat", [])]
 
 
 def test_times_may_be_left_out_for_predicting(write):
@@ -87,7 +87,7 @@ def test_times_may_be_left_out_for_predicting(write):
         ('a;"dog;1;2\nb;cat;3;4', "quotation marks"),
     ],
 )
-def test_a_doubtful_row_is_named_with_its_cause(write, row, cause):
+def test_an_ambiguous_row_is_named_with_its_cause(write, row, cause):
     with pytest.raises(VidspanError, match=f"labels.txt, line 3: .*{cause}"):
         read_annotations(write(f"video;query;start;end\nz;fine;1;2\n{row}\n"))
 
@@ -101,7 +101,7 @@ def test_a_doubtful_row_is_named_with_its_cause(write, row, cause):
         ("a,b,c,d", "names the columns video, query, start and end"),
     ],
 )
-def test_a_doubtful_header(write, header, cause):
+def test_an_ambiguous_header(write, header, cause):
     with pytest.raises(VidspanError, match=cause):
         read_annotations(write(f"{header}\na,dog,1,2\n"))
 
@@ -132,4 +132,4 @@ def test_any_table_reads_back(write, rows, delimiter, mark, encoding, as_clock):
     writer.writerow(["video", "query", "start", "end"])
     writer.writerows([*names, *map(typed, times)] for names, times in rows.items())
     expected = [(*names, [[time / 100 for time in times]]) for names, times in rows.items()]
-    assert meaning(write(table.getvalue().encode(encoding))) == expected
+    assert parsed(write(table.getvalue().encode(encoding))) == expected

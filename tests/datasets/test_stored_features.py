@@ -6,11 +6,11 @@ import pytest
 
 from support.tiny_models import save_tiny_model
 from vidspan import VidspanError
-from vidspan.datasets.arrays import align_rows, fit_rows
 from vidspan.datasets.example import Example
-from vidspan.datasets.glove import glove_tokens
-from vidspan.datasets.layouts import Layout, known_layout
-from vidspan.datasets.stored import StoredFeatures, describe_faults
+from vidspan.datasets.features.arrays import align_rows, fit_rows
+from vidspan.datasets.features.benchmark import BenchmarkFeatures, describe_faults
+from vidspan.datasets.features.glove import glove_tokens
+from vidspan.datasets.features.layouts import Layout, known_layout
 
 EXAMPLE = Example(7, "A dog, running!", "v1", duration=8.0)
 GLOVE = "a 1 0 0\ndog 0 2 0\n. . . 9 9 9\ndog name@host 9 9 9\n"
@@ -29,7 +29,7 @@ def save(path, rows=4, width=2, value=1.0, key="features"):
 
 
 def read(root, layout):
-    features = StoredFeatures(Layout(**layout), root, [EXAMPLE])
+    features = BenchmarkFeatures(Layout(**layout), root, [EXAMPLE])
     assert features.faults([EXAMPLE]) == []
     return features.video(EXAMPLE), features.query(EXAMPLE).tokens
 
@@ -55,7 +55,7 @@ def test_lighthouse_puts_clip_first(tmp_path, dataset, name, key):
     assert video.embeddings[0, :2].tolist() == [-1, 1]
 
 
-def test_umt_has_sound_and_is_not_normalised(tmp_path):
+def test_umt_has_audio_and_is_not_normalised(tmp_path):
     save(tmp_path / "video_features/v1_rgb.npy", value=3)
     save(tmp_path / "video_features/v1_opt.npy", value=5)
     save(tmp_path / "audio_features/v1.npy", rows=5, width=3)
@@ -97,7 +97,7 @@ def test_a_transformers_model_gives_a_vector_for_each_token(tmp_path):
     short, long = (Example(n, q, "v1") for n, q in enumerate(["a dog", "a dog runs around"]))
     layout = Layout(video="{video}.npy", text="text")
     alone, together = (
-        StoredFeatures(layout, tmp_path, e).query(short).tokens for e in ([short], [long, short])
+        BenchmarkFeatures(layout, tmp_path, e).query(short).tokens for e in ([short], [long, short])
     )
     assert (alone.words, alone.vectors.shape) == (("a", "dog", "<eos>"), (3, 32))
     np.testing.assert_array_equal(alone.vectors, together.vectors)
@@ -124,7 +124,7 @@ def test_all_faults_are_reported_at_once(tmp_path, write):
     write((tmp_path / "a/cut.npy").read_bytes()[:150], "a/cut.npy")
     examples = [Example(name, "q", name, 8.0) for name in names]
     layout = Layout(video=["a/{video}.npy", "b/{video}.npy"])
-    faults = StoredFeatures(layout, tmp_path, examples).faults(examples)
+    faults = BenchmarkFeatures(layout, tmp_path, examples).faults(examples)
     assert {video for video, _ in faults} == set(names[2:])
     message = describe_faults(faults)
     assert message.count("missing.npy: no such file") == 2

@@ -1,4 +1,4 @@
-"""Converted models must give what transformers gives."""
+"""Converted models must match transformers' outputs."""
 
 import shutil
 import subprocess
@@ -9,25 +9,25 @@ import pytest
 import torch
 import transformers
 
-from support.tiny_models import MEAN, PICTURE_SIZE, STD, TEXT_LENGTH, save_tiny_model
+from support.tiny_models import IMAGE_SIZE, MEAN, STD, TEXT_LENGTH, save_tiny_model
 from vidspan import VidspanError, VidspanWarning
-from vidspan.core.features import unit_length
-from vidspan.encoders.encoder import Encoder
-from vidspan.encoders.manifest import PICTURE_TOWER, TEXT_TOWER, TEXT_WEIGHTS, Manifest
-from vidspan.encoders.picture_queue import PictureQueue
-from vidspan.encoders.source import resolve
-from vidspan.encoders.torch_runtime import PictureRuntime
+from vidspan.core.features import l2_normalise
+from vidspan.encoders.model_ref import resolve
+from vidspan.encoders.runtime.manifest import IMAGE_TOWER, TEXT_TOWER, TEXT_WEIGHTS, Manifest
+from vidspan.encoders.vision_text.encoder import VisionTextEncoder
+from vidspan.encoders.vision_text.image_queue import ImageQueue
+from vidspan.encoders.vision_text.torch_runtime import ImageRuntime
 
-PICTURES = np.random.default_rng(0).integers(0, 256, (35, PICTURE_SIZE, PICTURE_SIZE, 3), np.uint8)
+IMAGES = np.random.default_rng(0).integers(0, 256, (35, IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
 
 
 class Tiny:
     def __init__(self, folder, kind):
         self.kind, self.folder, self.model = kind, folder, save_tiny_model(folder, kind)
-        self.encoder = Encoder(resolve(str(folder)))
+        self.encoder = VisionTextEncoder(resolve(str(folder)))
 
-    def embed_pictures(self):
-        pixels = torch.tensor((PICTURES / 255 - MEAN) / STD).float().permute(0, 3, 1, 2)
+    def embed_images(self):
+        pixels = torch.tensor((IMAGES / 255 - MEAN) / STD).float().permute(0, 3, 1, 2)
         return self.model.get_image_features(pixel_values=pixels).pooler_output.detach().numpy()
 
     def embed_sentences(self, sentences):
@@ -35,7 +35,7 @@ class Tiny:
         text = tokenizer(sentences, padding="max_length", max_length=TEXT_LENGTH)
         mask = torch.tensor(text.attention_mask) if self.kind == "CLIP" else None
         output = self.model.get_text_features(torch.tensor(text.input_ids), attention_mask=mask)
-        return unit_length(output.pooler_output.detach().numpy())
+        return l2_normalise(output.pooler_output.detach().numpy())
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -51,40 +51,40 @@ def tiny(request, tmp_path_factory):
 
 
 def through(queue):
-    return np.array([future.result() for future in list(map(queue.submit, PICTURES))])
+    return np.array([future.result() for future in list(map(queue.submit, IMAGES))])
 
 
 def embeddings(encoder, sentences):
     return np.array([query.embedding for query in encoder.encode_queries(sentences)])
 
 
-def test_pictures_on_the_processor(tiny):
-    queue = tiny.encoder.pictures()
+def test_images_on_the_cpu(tiny):
+    queue = tiny.encoder.images()
     tolerance = 1e-4 if queue.runtime.name.endswith("f32") else 0.02
-    expected = unit_length(tiny.embed_pictures())
-    assert unit_length(through(queue)) == pytest.approx(expected, abs=tolerance)
+    expected = l2_normalise(tiny.embed_images())
+    assert l2_normalise(through(queue)) == pytest.approx(expected, abs=tolerance)
 
 
-def test_pictures_through_the_runtime_for_gpus(tiny):
+def test_images_through_the_runtime_for_gpus(tiny):
     manifest = Manifest.load(tiny.encoder.prepare())
-    ours = through(PictureQueue(PictureRuntime(tiny.folder, manifest, "cpu")))
-    assert ours == pytest.approx(tiny.embed_pictures(), abs=1e-4)
+    ours = through(ImageQueue(ImageRuntime(tiny.folder, manifest, "cpu")))
+    assert ours == pytest.approx(tiny.embed_images(), abs=1e-4)
 
 
 _AT_ONCE = """
 import sys, threading
 from pathlib import Path
 import numpy as np
-from vidspan.encoders import openvino_runtime
+from vidspan.encoders.runtime import openvino_runtime
 
 model, together = openvino_runtime._compile(Path(sys.argv[1]), {}), threading.Barrier(16)
-pictures = np.zeros((1, 32, 32, 3), np.uint8)
+images = np.zeros((1, 32, 32, 3), np.uint8)
 
 sys.setswitchinterval(1e-6)  # without the lock, it then hangs every time
 
 def encode(request):
     together.wait()
-    openvino_runtime._infer(request, [pictures])
+    openvino_runtime._infer(request, [images])
     print("done")
 
 for _ in range(16):
@@ -92,15 +92,15 @@ for _ in range(16):
 """
 
 
-def test_the_very_first_pictures_may_come_from_several_threads(tiny):
-    command = [sys.executable, "-c", _AT_ONCE, tiny.encoder.prepare() / PICTURE_TOWER]
+def test_the_very_first_images_may_come_from_several_threads(tiny):
+    command = [sys.executable, "-c", _AT_ONCE, tiny.encoder.prepare() / IMAGE_TOWER]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (ended.stdout.count("done"), ended.stderr) == (16, "")
 
 
 def test_framing_follows_the_models_own_preprocessing(tiny):
-    framing = tiny.encoder.framing
-    assert (framing.width, framing.crop) == (PICTURE_SIZE, tiny.kind == "CLIP")
+    image_spec = tiny.encoder.image_spec
+    assert (image_spec.width, image_spec.crop) == (IMAGE_SIZE, tiny.kind == "CLIP")
 
 
 def test_sentences(tiny):
@@ -117,12 +117,12 @@ def test_a_long_query_is_cut_with_a_warning(tiny):
 
 def test_a_folder_is_known_by_its_content(tiny, tmp_path):
     copy = shutil.copytree(tiny.folder, tmp_path / "copy")
-    assert resolve(str(copy)).is_same_as(tiny.encoder.source)
+    assert resolve(str(copy)).is_same_model(tiny.encoder.source)
     with torch.no_grad():
         trained = type(tiny.model).from_pretrained(copy)
         trained.vision_model.embeddings.patch_embedding.weight.add_(0.01)
         trained.save_pretrained(copy)
-    assert not resolve(str(copy)).is_same_as(tiny.encoder.source)
+    assert not resolve(str(copy)).is_same_model(tiny.encoder.source)
 
 
 def test_the_command_takes_a_folder(tiny, run, film):
@@ -138,11 +138,11 @@ def test_a_damaged_conversion_says_what_to_delete(tiny, tmp_path, monkeypatch, p
     next(copy.glob(part)).write_text("<net")
     monkeypatch.setenv("VIDSPAN_CACHE", str(tmp_path))
     with pytest.raises(VidspanError, match="Delete this folder"):
-        Encoder(tiny.encoder.source).encode_queries(["a dog"])
+        VisionTextEncoder(tiny.encoder.source).encode_queries(["a dog"])
 
 
 def test_a_model_that_is_not_like_clip_is_refused(tmp_path):
     config = transformers.BertConfig(vocab_size=10, hidden_size=12, num_hidden_layers=1)
     transformers.BertModel(config).save_pretrained(tmp_path)
-    with pytest.raises(VidspanError, match="does not embed both pictures and text"):
-        Encoder(resolve(str(tmp_path))).prepare()
+    with pytest.raises(VidspanError, match="does not embed both images and text"):
+        VisionTextEncoder(resolve(str(tmp_path))).prepare()

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
-from vidspan.encoders.manifest import MERGES
-from vidspan.encoders.references import REFERENCE_SENTENCES
-from vidspan.encoders.vocabulary import Vocabulary, save_tokenizer
+from vidspan.encoders.runtime.manifest import MERGES
+from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
+from vidspan.encoders.vision_text.vocabulary import Vocabulary, save_tokenizer
 
 WORDS = sorted(set(" ".join(REFERENCE_SENTENCES).split()))
 PARTS = st.sampled_from([*WORDS, " ", " ", "<eos>", "<b>", "é", "\0", "'"]) | st.text(max_size=3)

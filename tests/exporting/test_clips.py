@@ -11,7 +11,7 @@ from support.videos import colour_of, numbered, shots, write_video
 from vidspan import Moment, VidspanError
 from vidspan.exporting import writing
 from vidspan.media.frames import FrameReader
-from vidspan.media.pictures import Framing
+from vidspan.media.images import ImageSpec
 
 NTSC = Fraction(30000, 1001)
 KINDS = {
@@ -19,10 +19,10 @@ KINDS = {
     "late.mp4": {"offset": 600},
     "h264.mkv": {},
     "h264.ts": {"offset": 600},
-    "hevc.mov": {"codec": "libx265", "pixels": "yuv420p10le", "sound": "pcm_s24le"},
-    "vp9.webm": {"codec": "libvpx-vp9", "sound": "libopus"},
-    "mpeg4.avi": {"codec": "mpeg4", "sound": "pcm_s16le"},
-    "prores.mov": {"codec": "prores_ks", "pixels": "yuv422p10le", "sound": "pcm_s16le"},
+    "hevc.mov": {"codec": "libx265", "pixels": "yuv420p10le", "audio": "pcm_s24le"},
+    "vp9.webm": {"codec": "libvpx-vp9", "audio": "libopus"},
+    "mpeg4.avi": {"codec": "mpeg4", "audio": "pcm_s16le"},
+    "prores.mov": {"codec": "prores_ks", "pixels": "yuv422p10le", "audio": "pcm_s16le"},
 }
 
 
@@ -32,25 +32,25 @@ def cut(video, start, end, **settings):
 
 
 def source(folder, name):
-    """400 frames, a key frame in 90, and a beep with frames 200 and 250."""
+    """400 frames, a keyframe every 90, and a beep with frames 200 and 250."""
     settings = KINDS[name].copy()
-    sound = beeping(
-        13, [200 / NTSC, 250 / NTSC], settings.pop("sound", "aac"), offset=settings.get("offset", 0)
+    audio = beeping(
+        13, [200 / NTSC, 250 / NTSC], settings.pop("audio", "aac"), offset=settings.get("offset", 0)
     )
     options = {"g": "90", "sc_threshold": "1000000000" if "avi" in name else "0"}
     path = write_video(
-        folder / name, numbered(400, NTSC), rate=NTSC, options=options, before=sound, **settings
+        folder / name, numbered(400, NTSC), rate=NTSC, options=options, before=audio, **settings
     )
     return path, watch(path)[0]
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_a_clip_has_just_the_moments_frames_with_its_sound_in_step(tmp_path, name):
+def test_a_clip_has_just_the_moments_frames_with_its_audio_in_step(tmp_path, name):
     video, times = source(tmp_path, name)
     shown, numbers, duration = watch(clip := cut(video, times[170], times[283]))
     assert (numbers, shown[0]) == (list(range(170, 283)), 0)
     assert duration == pytest.approx(113 / NTSC, abs=0.002)
-    lead = beeps(video)[0] - times[200]  # which its own sound encoder may have added
+    lead = beeps(video)[0] - times[200]  # which its audio encoder may have added
     assert beeps(clip) == pytest.approx([shown[30] + lead, shown[80] + lead], abs=0.005)
     with av.open(str(clip)) as container:
         assert next(container.demux(video=0)).is_keyframe
@@ -60,7 +60,7 @@ def test_a_clip_has_just_the_moments_frames_with_its_sound_in_step(tmp_path, nam
 @pytest.mark.parametrize(
     "name", [name for name in KINDS if "hevc" not in name and "prores" not in name]
 )
-def test_a_copy_starts_at_the_key_frame_before(tmp_path, name):
+def test_a_copy_starts_at_the_keyframe_before(tmp_path, name):
     video, times = source(tmp_path, name)
     shown, numbers, _ = watch(clip := cut(video, times[190], times[283], copy=True))
     assert clip.suffix == video.suffix
@@ -79,13 +79,15 @@ def test_times_between_frames_take_the_frames_that_are_shown_then(tmp_path):
 def test_variable_frame_rate_keeps_its_timing(tmp_path, name):
     times = np.cumsum([0, *np.resize([20, 33, 100, 17, 50], 60), 3000, *[40] * 30])
     frames = numbered(92, times=[Fraction(int(time), 1000) for time in times])
-    sound = beeping(7, [2, 6])
-    video = write_video(tmp_path / name, frames, rate=30, tick=Fraction(1, 1000), before=sound)
-    own, heard = watch(video)[0], beeps(video)
-    shown, numbers, duration = watch(clip := cut(video, own[13], own[80]))
+    audio = beeping(7, [2, 6])
+    video = write_video(tmp_path / name, frames, rate=30, tick=Fraction(1, 1000), before=audio)
+    original, beep_times = watch(video)[0], beeps(video)
+    shown, numbers, duration = watch(clip := cut(video, original[13], original[80]))
     assert numbers == list(range(13, 80))
-    assert [*shown, duration] == pytest.approx(np.subtract(own[13:81], own[13]), abs=0.001)
-    assert beeps(clip) == pytest.approx(np.subtract(heard, own[13]), abs=0.005)
+    assert [*shown, duration] == pytest.approx(
+        np.subtract(original[13:81], original[13]), abs=0.001
+    )
+    assert beeps(clip) == pytest.approx(np.subtract(beep_times, original[13]), abs=0.005)
     # From within the frame that is held for 3 s.
     assert watch(cut(video, 4, 5))[1:] == ([60], pytest.approx(1))
 
@@ -93,7 +95,7 @@ def test_variable_frame_rate_keeps_its_timing(tmp_path, name):
 @pytest.mark.parametrize("copy", [False, True])
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_rotated_footage_comes_out_upright(tmp_path, degrees, copy):
-    frames = ((time, np.rot90(picture, -degrees // 90).copy()) for time, picture in numbered(30))
+    frames = ((time, np.rot90(image, -degrees // 90).copy()) for time, image in numbered(30))
     video = write_video(
         tmp_path / "a.mov",
         frames,
@@ -104,7 +106,7 @@ def test_rotated_footage_comes_out_upright(tmp_path, degrees, copy):
 
 
 @pytest.mark.parametrize("copy", [False, True])
-def test_every_sound_track_is_kept(tmp_path, copy):
+def test_every_audio_track_is_kept(tmp_path, copy):
     tracks = [
         beeping(4, [1.5], "pcm_s16le", "stereo", "eng"),
         beeping(4, [2], "pcm_s16le", "5.1", "ita"),
@@ -130,7 +132,7 @@ def test_padding_stops_at_the_videos_ends(tmp_path):
     assert watch(cut(video, 4, 4.5, pad=1))[1] == list(range(30, 50))
 
 
-def test_a_reel_joins_videos_of_any_shape_rate_and_sound(tmp_path):
+def test_a_reel_joins_videos_of_any_shape_rate_and_audio(tmp_path):
     silent = write_video(tmp_path / "silent.mp4", numbered(50))
     tall = write_video(
         tmp_path / "tall.webm", shots(("blue", 3), rate=25, size=(31, 65)), codec="vp9", rate=25
@@ -143,10 +145,10 @@ def test_a_reel_joins_videos_of_any_shape_rate_and_sound(tmp_path):
         (loud, times[240], times[260]),
     )
     (reel,) = vidspan.export([Moment(str(v), a, b, 1) for v, a, b in spans], tmp_path / "reel.mp4")
-    frames = [(frame.time, frame.picture(Framing(96, 64))) for frame in FrameReader(reel)]
+    frames = [(frame.time, frame.image(ImageSpec(96, 64))) for frame in FrameReader(reel)]
     assert len(frames) == 10 + 50 + 60 + 20
-    time, picture = frames[10]
-    assert (time, colour_of(picture[:, 40:56]), picture[:, :24].max() < 10) == (1, "blue", True)
+    time, image = frames[10]
+    assert (time, colour_of(image[:, 40:56]), image[:, :24].max() < 10) == (1, "blue", True)
     assert beeps(reel) == pytest.approx([frames[90][0], frames[130][0]], abs=0.005)
 
 
@@ -181,11 +183,11 @@ def test_interlaced_anamorphic_and_hdr_footage_become_plain(tmp_path):
 def test_other_kinds_of_file_keep_their_colours(tmp_path, name, settings):
     frames = shots(("grey", 1), ("red", 1), ("grey", 1), rate=25)
     video = write_video(tmp_path / name, frames, rate=25, **settings)
-    wanted = list(FrameReader(video))[30].picture(Framing(2, 2))
+    wanted = list(FrameReader(video))[30].image(ImageSpec(2, 2))
     clip = cut(video, 1, 2)
-    pictures = [frame.picture(Framing(2, 2)) for frame in FrameReader(clip)]
-    assert len(pictures) == 25
-    np.testing.assert_allclose(pictures[12], wanted, atol=6)
+    images = [frame.image(ImageSpec(2, 2)) for frame in FrameReader(clip)]
+    assert len(images) == 25
+    np.testing.assert_allclose(images[12], wanted, atol=6)
     assert "before" not in settings or beeps(clip) == pytest.approx([0.5], abs=0.005)
 
 

@@ -63,8 +63,8 @@ def test_there_is_no_drift_at_the_90th_minute(
         assert f"C        {at_90_minutes} " in out.read_text()
         assert ("FCM: DROP FRAME" in out.read_text()) == drops
     if suffix == "xml":
-        own = ElementTree.parse(out).find(".//file/timecode")
-        assert (own.findtext("string"), own.findtext("displayformat")) == (
+        element = ElementTree.parse(out).find(".//file/timecode")
+        assert (element.findtext("string"), element.findtext("displayformat")) == (
             timecode or "00:00:00:00",
             "DF" if drops else "NDF",
         )
@@ -104,7 +104,7 @@ def test_reel_names_are_embedded_or_else_from_the_files_and_differ(tmp_path):
 
 
 @FORMATS
-def test_sound_goes_with_the_picture(tmp_path, suffix):
+def test_audio_goes_with_the_video(tmp_path, suffix):
     loud = source(tmp_path / "loud.mov", 25, before=beeping(3, [], layout="stereo"))
     moments = [
         Moment(str(video), 1, 2, 1) for video in (loud, source(tmp_path / "mute.mov", 25), loud)

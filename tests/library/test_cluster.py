@@ -16,8 +16,9 @@ import pytest
 
 from support.tiny_models import save_tiny_model
 from support.videos import restless, write_video
-from vidspan.library import array_file, cluster
-from vidspan.library.jobs import Job
+from vidspan.library.indexing import cluster
+from vidspan.library.indexing.jobs import Job
+from vidspan.library.store import stream_file
 
 # Ray's API server is left out: it always asks clouds' metadata services where it runs.
 _HEAD = """
@@ -73,8 +74,8 @@ def kill_a_worker_at_work(head, killed, stop):
         for process in psutil.Process(head.pid).children(recursive=True):
             with suppress(psutil.Error):
                 if not killed and any(
-                    own.path.endswith(".lock") and "picture-" in own.path
-                    for own in process.open_files()
+                    file.path.endswith(".lock") and "picture-" in file.path
+                    for file in process.open_files()
                 ):
                     process.kill()
                     killed.append(process.pid)
@@ -83,7 +84,7 @@ def kill_a_worker_at_work(head, killed, stop):
 
 def features(folder):
     return {
-        file.relative_to(folder): array_file.read(file).arrays
+        file.relative_to(folder): stream_file.read(file).arrays
         for file in folder.rglob("*.safetensors")
     }
 

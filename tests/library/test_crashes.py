@@ -1,4 +1,4 @@
-"""Whatever happens to indexing: the library opens, nothing finished is lost, and a run ends it."""
+"""After any failure in indexing, the library opens, keeps finished work, and can be completed."""
 
 import os
 import random
@@ -12,8 +12,8 @@ import pytest
 from support import indexer
 from support.videos import restless, shots, write_video
 from vidspan import Library, VidspanError, VidspanWarning
-from vidspan.library import array_file
-from vidspan.library.holdings import Holdings
+from vidspan.library.storage import LibraryStorage
+from vidspan.library.store import stream_file
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "settled", "vector_index")
 KILLS = int(os.environ.get("VIDSPAN_KILLS", 4))
@@ -36,13 +36,13 @@ def best(library):
 
 def searches_without_reading_all(library, monkeypatch):
     with monkeypatch.context() as patches:
-        patches.delattr(Holdings, "_rows")
+        patches.delattr(LibraryStorage, "_rows")
         return best(library) == ("0.mp4", 10, 16)
 
 
 def assert_recovers(home, archive, monkeypatch):
     finished = list(home.glob("videos/*/*/*.safetensors"))
-    assert all(array_file.read(file) for file in finished)
+    assert all(stream_file.read(file) for file in finished)
     library = Library(home, progress=False)
     listed = library.videos()
     assert len(listed) <= len(finished)
@@ -76,7 +76,9 @@ def test_a_full_disk(archive, library, home, monkeypatch, is_new):
         library.index(archive / "3.mp4")
     with indexer.start("index", archive, limit=3500) as process:
         errors = process.stderr.read()
-    assert (process.returncode, errors.count("\n"), "Make room" in errors) == (2, 1, True), errors
+    assert (process.returncode, errors.count("\n"), "Free some space" in errors) == (2, 1, True), (
+        errors
+    )
     assert_recovers(home, archive, monkeypatch)
 
 
@@ -105,7 +107,7 @@ def test_a_deleted_vector_index_changes_no_result(archive, library, home, monkey
 
 
 @pytest.mark.parametrize("part", ["data/*", "_versions/*", "_indices/*/*"])
-def test_a_damaged_vector_index_is_made_again(archive, home, monkeypatch, part):
+def test_a_damaged_vector_index_is_rebuilt(archive, home, monkeypatch, part):
     Library(progress=False).index(archive)
     for file in home.glob(f"index/*/*/{part}"):
         file.write_bytes(b"damaged")

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from vidspan import VidspanError
-from vidspan.library.folders import VIDEO_SUFFIXES, files_in, locate
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in, locate
 
 
 def test_videos_are_found_at_any_depth_but_not_hidden_ones(write, tmp_path):

@@ -9,7 +9,8 @@ import pytest
 import vidspan
 from support.videos import restless, shots, write_video
 from vidspan import VidspanError, VidspanWarning
-from vidspan.library import array_file, drives
+from vidspan.library.files import drives
+from vidspan.library.store import stream_file
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "settled")
 
@@ -179,14 +180,14 @@ def test_a_name_need_not_be_unicode(library, shoot, write):
 
 
 @pytest.mark.parametrize("quality", [None, "best"])
-def test_a_damaged_feature_file_is_left_out_and_then_made_again(library, shoot, home, quality):
+def test_a_damaged_feature_file_is_left_out_and_then_recomputed(library, shoot, home, quality):
     library.index(shoot, quality=quality)
     files = home.glob("videos/*/*/*.safetensors")
-    (file,) = (own for own in files if array_file.read(own).arrays["edges"][-1] == 24)
+    (file,) = (path for path in files if stream_file.read(path).arrays["edges"][-1] == 24)
     file.write_bytes(file.read_bytes()[:-20])
-    with pytest.warns(VidspanWarning, match="red.mp4: what is stored of it is damaged"):
+    with pytest.warns(VidspanWarning, match="red.mp4: its stored features are damaged"):
         assert found(library, "blue") == ["blue.mp4"]
-    with pytest.warns(VidspanWarning, match="made again"):
+    with pytest.warns(VidspanWarning, match="recomputed"):
         assert library.index(shoot).encoded == 1
     assert (found(library), stored(home)) == (["red.mp4"], 3)
     file.unlink()
@@ -196,7 +197,7 @@ def test_a_damaged_feature_file_is_left_out_and_then_made_again(library, shoot, 
 def test_a_damaged_catalogue_costs_no_encoding(library, shoot, home):
     library.index(shoot)
     (home / "catalogue.sqlite").write_bytes(b"damaged" * 1000)
-    with pytest.warns(VidspanWarning, match="begun anew"):
+    with pytest.warns(VidspanWarning, match="recreated"):
         library.prune()
     assert counts(library.index(shoot)) == (0, 3, 0, 0)
 

@@ -12,22 +12,22 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from support.colour_encoder import ColourEncoder
+from support.colour_encoder import ColourEncoder, extractor_with
 from support.videos import restless, shots, write_video
 from vidspan import VidspanError, VidspanWarning
-from vidspan.encoders import video as encoding
-from vidspan.library import fingerprint, store
-from vidspan.library.store import FeatureStore
-from vidspan.media import skimming
+from vidspan.core import files
+from vidspan.library.store import video_folder
+from vidspan.media import frame_skipping
+from vidspan.streams.frames import encoding
 
 
 @pytest.fixture
-def features_of(home):
-    """Gives a video's features, and the number of pictures that it took to get them."""
+def features_of(monkeypatch):
+    """Returns a video's features, and the number of frames encoded for them."""
 
     def get(video, **settings):
         encoder = ColourEncoder(**settings)
-        return FeatureStore(home).features(video, encoder), encoder.encoded
+        return extractor_with(encoder, monkeypatch).video(video), encoder.encoded
 
     return get
 
@@ -62,7 +62,7 @@ def test_other_settings_get_their_own_features(features_of, film):
 
 
 def test_a_change_is_noticed_even_if_size_and_date_are_kept(features_of, tmp_path, monkeypatch):
-    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(files, "SETTLED_SECONDS", 0)
     red, blue = (
         write_video(tmp_path / f"{colour}.y4m", shots((colour, 1)), codec="rawvideo")
         for colour in ("red", "blue")
@@ -76,7 +76,7 @@ def test_a_change_is_noticed_even_if_size_and_date_are_kept(features_of, tmp_pat
 
 
 def test_an_unchanged_video_is_not_read_again(features_of, film, monkeypatch):
-    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(files, "SETTLED_SECONDS", 0)
     features_of(film)
     opened, really_open = [], Path.open
     monkeypatch.setattr(
@@ -93,7 +93,7 @@ def test_a_file_that_changes_while_it_is_read_is_not_stored(features_of, film, h
             file.write(bytes(8))
 
     with pytest.warns(VidspanWarning, match="changed while it was read"):
-        features_of(film, on_picture=grow)
+        features_of(film, on_image=grow)
     assert not stored(home)
 
 
@@ -106,11 +106,11 @@ def test_a_file_that_changes_while_it_is_read_is_not_stored(features_of, film, h
         pytest.param(lambda content: b"\xff" * len(content), id="overwritten"),
     ],
 )
-def test_damaged_features_are_made_again(features_of, film, home, spoil):
+def test_damaged_features_are_recomputed(features_of, film, home, spoil):
     expected, _ = features_of(film)
     (file,) = stored(home)
     file.write_bytes(spoil(file.read_bytes()))
-    with pytest.warns(VidspanWarning, match="made again"):
+    with pytest.warns(VidspanWarning, match="recomputed"):
         assert_same(features_of(film)[0], expected)
     assert features_of(film)[1] == 0
 
@@ -134,11 +134,11 @@ def test_damage_is_reported_on_every_search(features_of, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
-@pytest.mark.parametrize("least_skimmed", [0, math.inf], ids=["skimmed", "whole"])
-def test_going_on_after_ctrl_c_gives_the_same_features(
-    features_of, tmp_path, home, monkeypatch, suffix, least_skimmed
+@pytest.mark.parametrize("min_pixel_rate", [0, math.inf], ids=["frame skipping", "every frame"])
+def test_resuming_after_ctrl_c_gives_the_same_features(
+    features_of, tmp_path, home, monkeypatch, suffix, min_pixel_rate
 ):
-    monkeypatch.setattr(skimming, "_LEAST_PIXELS_PER_SECOND", least_skimmed)
+    monkeypatch.setattr(frame_skipping, "_MIN_PIXELS_PER_SECOND", min_pixel_rate)
     frames = restless(50, rate=25, seconds_between_cuts=2.9)
     video = write_video(tmp_path / f"long.{suffix}", frames, rate=25, options={"g": "60"})
     expected, work = features_of(video, revision="uninterrupted")
@@ -149,7 +149,7 @@ def test_going_on_after_ctrl_c_gives_the_same_features(
 
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
-            features_of(video, on_picture=interrupt)
+            features_of(video, on_image=interrupt)
     resumed, rest = features_of(video)
     assert rest == work - 12
     assert_same(resumed, expected)
@@ -159,7 +159,7 @@ def test_going_on_after_ctrl_c_gives_the_same_features(
 def test_work_is_saved_as_it_goes_in_case_of_a_crash(features_of, film, monkeypatch):
     monkeypatch.setattr(encoding, "SECONDS_BETWEEN_SAVES", 0)
     with pytest.raises(ZeroDivisionError):
-        features_of(film, on_picture=lambda count: 1 / (count - 3))
+        features_of(film, on_image=lambda count: 1 / (count - 3))
     features, rest = features_of(film)
     assert rest == 1
     assert features.edges.tolist() == pytest.approx([0, 10, 16.3, 25, 31])
@@ -168,22 +168,22 @@ def test_work_is_saved_as_it_goes_in_case_of_a_crash(features_of, film, monkeypa
 _WORKER = """
 import sys, time
 from pathlib import Path
-from support.colour_encoder import ColourEncoder
-from vidspan.library.store import FeatureStore, default_home
+from support.colour_encoder import ColourEncoder, extractor_with
+from pytest import MonkeyPatch
 
 def slowly(count):
     if count == 0:
         print("encoding", flush=True)
     time.sleep(float(sys.argv[2]))
 
-encoder = ColourEncoder(on_picture=slowly)
-FeatureStore(default_home()).features(Path(sys.argv[1]), encoder)
+encoder = ColourEncoder(on_image=slowly)
+extractor_with(encoder, MonkeyPatch()).video(Path(sys.argv[1]))
 """
 
 
-def start_worker(video, seconds_per_picture):
+def start_worker(video, seconds_per_image):
     """Returns once another process is in the middle of encoding the video."""
-    command = [sys.executable, "-c", _WORKER, str(video), str(seconds_per_picture)]
+    command = [sys.executable, "-c", _WORKER, str(video), str(seconds_per_image)]
     worker = subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE)
     assert worker.stdout.readline().strip() == b"encoding"
     return worker
@@ -202,7 +202,7 @@ def test_a_killed_process_holds_nobody_up(features_of, film):
 
 
 def test_a_suspended_process_is_not_waited_for_for_ever(features_of, film, home, monkeypatch):
-    monkeypatch.setattr(store, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(video_folder, "MAX_WAIT_SECONDS", 0.1)
     features_of(film)
     (file,) = stored(home)
     file.unlink()
@@ -232,6 +232,7 @@ def test_a_read_only_store_only_warns(features_of, film, monkeypatch):
         assert features_of(film)[0].duration == 31
 
 
-def test_a_home_that_is_a_file_is_an_error(film):
+def test_a_home_that_is_a_file_is_an_error(features_of, film, monkeypatch):
+    monkeypatch.setenv("VIDSPAN_HOME", str(film))
     with pytest.raises(VidspanError, match="cannot be stored here"):
-        FeatureStore(film).features(film, ColourEncoder())
+        features_of(film)

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.videos import flat, restless, shots, tone, write_sound, write_video
+from support.videos import flat, restless, shots, tone, write_audio, write_video
 from vidspan.core.errors import VideoError
 from vidspan.media import container
 from vidspan.media.frames import FrameReader
-from vidspan.media.pictures import Framing
+from vidspan.media.images import ImageSpec
 
 STREAMABLE = {
     "a.mp4": {"container_options": {"movflags": "faststart"}},
@@ -54,19 +54,19 @@ def test_a_pipe_does_not_block(tmp_path):
     assert "a pipe" in refusal(tmp_path / "pipe.mp4")
 
 
-def test_a_still_picture(tmp_path):
+def test_a_still_image(tmp_path):
     from PIL import Image
 
     Image.fromarray(flat("red")).save(tmp_path / "a.jpg")
-    assert "still pictures" in refusal(tmp_path / "a.jpg")
+    assert "still images" in refusal(tmp_path / "a.jpg")
 
 
 @pytest.mark.parametrize(
     ("name", "codec", "with_cover"), [("a.wav", "pcm_s16le", False), ("a.mp4", "aac", True)]
 )
-def test_sound_alone(tmp_path, name, codec, with_cover):
-    assert "sound but no picture" in refusal(
-        write_sound(tmp_path / name, codec, with_cover=with_cover)
+def test_audio_alone(tmp_path, name, codec, with_cover):
+    assert "audio but no video" in refusal(
+        write_audio(tmp_path / name, codec, with_cover=with_cover)
     )
 
 
@@ -134,7 +134,7 @@ def test_decoding_goes_on_after_damage(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", STREAMABLE)
-def test_random_damage_gives_rising_times_or_a_clear_error(tmp_path, name):
+def test_random_damage_gives_increasing_times_or_a_clear_error(tmp_path, name):
     path = write_video(tmp_path / name, restless(6), options={"g": "10"}, **STREAMABLE[name])
     whole, generator, readable = np.fromfile(path, np.uint8), np.random.default_rng(0), 0
     for _ in range(40):
@@ -143,7 +143,7 @@ def test_random_damage_gives_rising_times_or_a_clear_error(tmp_path, name):
         content.tofile(path)
         reader = FrameReader(path)
         try:
-            times = [frame.time for frame in reader if frame.picture(Framing(8, 8)).size]
+            times = [frame.time for frame in reader if frame.image(ImageSpec(8, 8)).size]
         except VideoError:
             continue
         readable += 1
@@ -156,20 +156,20 @@ _READ_BOTH = """
 import sys
 from pathlib import Path
 from vidspan.media.frames import FrameReader
-from vidspan.media.sound import read_sound
+from vidspan.media.audio import read_audio
 
 path = Path(sys.argv[1])
-print(len(list(FrameReader(path))), sum(chunk.any() for chunk in read_sound(path, 8000, 1, 32)))
+print(len(list(FrameReader(path))), sum(chunk.any() for chunk in read_audio(path, 8000, 1, 32)))
 """
 
 
-def test_streams_that_appear_on_the_way_are_passed_over(tmp_path):
-    path = write_video(tmp_path / "a.ts", shots(("red", 30)), sound=(0, tone(29.5)))
+def test_streams_that_appear_on_the_way_are_ignored(tmp_path):
+    path = write_video(tmp_path / "a.ts", shots(("red", 30)), audio=(0, tone(29.5)))
     packets = np.fromfile(path, np.uint8).reshape(-1, 188)
-    strangers = packets[(packets[:, 1] == 0x41) & (packets[:, 2] == 0)][-60:]  # starts of frames
-    strangers[:, 1], strangers[:, 2] = 0x42, np.arange(60)  # each under a stream number of its own
+    unknown = packets[(packets[:, 1] == 0x41) & (packets[:, 2] == 0)][-60:]  # starts of frames
+    unknown[:, 1], unknown[:, 2] = 0x42, np.arange(60)  # each under a stream number of its own
     filler = np.tile(np.r_[0x47, 0x1F, 0xFF, 0x10, np.zeros(184)].astype(np.uint8), (30_000, 1))
-    np.vstack([packets, filler, strangers]).tofile(path)
+    np.vstack([packets, filler, unknown]).tofile(path)
     # What PyAV does with them depends on memory that it never set. This makes glibc fill that.
     variables = os.environ | {"MALLOC_PERTURB_": "1"}
     read = subprocess.check_output([sys.executable, "-c", _READ_BOTH, path], env=variables)

@@ -5,8 +5,9 @@ import pytest
 
 from support.videos import shots, write_video
 from vidspan import VidspanWarning
-from vidspan.datasets.speech import speech_examples
-from vidspan.media.subtitles import Line, subtitles_of
+from vidspan.core.features import Line
+from vidspan.media.subtitles import subtitles_of
+from vidspan.training.data.speech import speech_examples
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n{}\n\n2\n00:00:04,000 --> 00:00:05,000\n{}\n"
 LINES = [(1, 2.5, "A red van arrives."), (4, 5, "It leaves again.")]
@@ -42,7 +43,7 @@ def test_a_sidecar(film, write, name, line_end):
         ("gbk", "一只狗在海边奔跑。孩子们正在沙滩上玩球。我们都很高兴。"),
     ],
 )
-def test_the_encodings_that_people_have(film, write, encoding, text):
+def test_common_text_encodings(film, write, encoding, text):
     write(SRT.format(text, text).encode(encoding), "film.srt")
     assert subtitles_of(film)[0].text == text
 

@@ -9,7 +9,7 @@ import pytest
 from support.videos import colour_of, cover_art, shots, write_video
 from vidspan.media.container import probe_duration
 from vidspan.media.frames import FrameReader
-from vidspan.media.pictures import Framing
+from vidspan.media.images import ImageSpec
 
 SHOTS = (("red", 1), ("green", 1.2), ("blue", 0.8))
 STARTS = [("red", 0), ("green", 1), ("blue", 2.2)]
@@ -49,14 +49,14 @@ FORMATS = {
     "fragmented.mp4": {"container_options": {"movflags": "frag_keyframe+empty_moov"}},
     "cover-art.mp4": {"before": cover_art},
     "cover-art.mkv": {"before": cover_art},
-    "longer-sound.mp4": {"sound": (0, 6)},
+    "longer-audio.mp4": {"audio": (0, 6)},
 }
 
 
 def watch(path, start=0.0):
     """When each colour first shows, and the reader."""
     reader = FrameReader(path, start)
-    seen = [(colour_of(frame.picture(Framing(8, 8))), frame.time) for frame in reader]
+    seen = [(colour_of(frame.image(ImageSpec(8, 8))), frame.time) for frame in reader]
     return [next(run) for _, run in groupby(seen, lambda pair: pair[0])], reader
 
 
@@ -107,8 +107,8 @@ def test_ntsc_rates_do_not_drift(tmp_path):
     assert starts == close_to([("red", 0), ("blue", 100.1)])
 
 
-def test_a_picture_that_starts_after_the_sound_keeps_its_delay(tmp_path):
-    path = write_video(tmp_path / "a.mp4", shots(*SHOTS), offset=2, sound=(0, 5))
+def test_video_that_starts_after_the_audio_keeps_its_delay(tmp_path):
+    path = write_video(tmp_path / "a.mp4", shots(*SHOTS), offset=2, audio=(0, 5))
     assert watch(path)[0] == close_to(STARTS, shift=2)
 
 

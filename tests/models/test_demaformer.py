@@ -12,11 +12,11 @@ from literal import LiteralAttention, langevin, recurrence
 from support.planted import TINY, WIDTHS, assert_same_with_gradients, random_batch
 from vidspan import nn
 from vidspan.models.demaformer.attention import DemaAttention
-from vidspan.models.demaformer.average import by_scan, moving_average
 from vidspan.models.demaformer.energy import CosineEnergy, SalienceEnergy
 from vidspan.models.demaformer.loss import assign_windows
-from vidspan.models.demaformer.model import SoundFusion
-from vidspan.models.network import midpoints, within
+from vidspan.models.demaformer.model import AudioFusion
+from vidspan.models.demaformer.moving_average import moving_average
+from vidspan.models.ops import midpoints, sequence_mask
 
 
 @pytest.fixture(autouse=True)
@@ -33,15 +33,12 @@ def settings(**changes):
 
 
 @pytest.mark.parametrize("length", [1, 2, 16, 17, 100])
-@pytest.mark.parametrize("batch", [2, 256], ids=["by FFT", "by scan"])
-def test_the_moving_average(length, batch):
-    inputs, weight, damping = leaves = leaf(batch, length, 5), leaf(5), leaf(5)
+@pytest.mark.parametrize("is_traced", [False, True], ids=["FFT", "convolution"])
+def test_the_moving_average(length, is_traced, monkeypatch):
+    monkeypatch.setattr(torch.jit, "is_tracing", lambda: is_traced)
+    inputs, weight, damping = leaves = leaf(2, length, 5), leaf(5), leaf(5)
     literal = recurrence(inputs, weight.sigmoid(), damping.sigmoid())
     assert_same_with_gradients(moving_average(*leaves), literal, leaves)
-
-
-def test_the_scan_has_second_derivatives():
-    assert torch.autograd.gradgradcheck(by_scan, [leaf(2, 4, 3), leaf(3)])
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
@@ -69,19 +66,19 @@ def test_the_moving_average_is_stable_for_10000_steps_at_any_decay(precision):
 )
 def test_the_attention_block(changes):
     block = DemaAttention(settings(**changes)).double().eval()
-    inputs, is_real = leaf(2, 9, 16), within(torch.tensor([9, 4]), 9)
-    literal = LiteralAttention(block).eval()(inputs, is_real)
-    assert_same_with_gradients(block(inputs, is_real), literal, [inputs, *block.parameters()])
+    inputs, mask = leaf(2, 9, 16), sequence_mask(torch.tensor([9, 4]), 9)
+    literal = LiteralAttention(block).eval()(inputs, mask)
+    assert_same_with_gradients(block(inputs, mask), literal, [inputs, *block.parameters()])
 
 
-def test_sound_steers_which_pictures_are_added():
-    fusion, video, audio = SoundFusion(3, settings()).double().eval(), leaf(1, 6, 16), leaf(1, 6, 3)
+def test_audio_fusion():
+    fusion, video, audio = AudioFusion(3, settings()).double().eval(), leaf(1, 6, 16), leaf(1, 6, 3)
     literal = fusion.norm(video + (fusion.audio(audio) @ video.mT / 4).softmax(-1) @ video)
     fast = fusion(video, audio, torch.ones(1, 6, dtype=torch.bool))
     assert_same_with_gradients(fast, literal, [video, audio])
 
 
-def test_sound_is_optional():
+def test_audio_is_optional():
     model, (inputs, _) = nn.DemaFormer(WIDTHS, settings()).eval(), random_batch()
     heard, silent = model(inputs).saliency, model(inputs._replace(audio=None)).saliency
     assert silent.isfinite().all()
@@ -90,7 +87,7 @@ def test_sound_is_optional():
 
 def cosine_energies(text):
     """Each, as a fast form and as Eq. 41 or 43. The last token is padding."""
-    is_token, words = within(torch.tensor([3]), 4), text[:, :3]
+    is_token, words = sequence_mask(torch.tensor([3]), 4), text[:, :3]
     return {
         "elementwise": (
             CosineEnergy.elementwise(text, is_token),
@@ -126,7 +123,7 @@ def test_one_gaussian_draw_is_distributed_as_the_whole_chain():
 def test_a_clip_takes_the_shortest_window_that_holds_it():
     lengths, windows = torch.tensor([10]), torch.tensor([[[0, 0.6], [0.2, 0.4], [0.91, 0.92]]])
     targets = nn.Targets(windows, torch.tensor([3]), None)
-    assigned, has_one = assign_windows(midpoints(lengths, 12), within(lengths, 12), targets)
+    assigned, has_one = assign_windows(midpoints(lengths, 12), sequence_mask(lengths, 12), targets)
     assert has_one[0].nonzero().flatten().tolist() == [0, 1, 2, 3, 4, 5, 9]
     assert torch.equal(assigned[0, [1, 2, 3, 4, 9]], windows[0, [0, 1, 1, 0, 2]])
 
@@ -161,8 +158,8 @@ def test_iou_as_the_salience_target_and_as_a_loss(one_query):
     spans = torch.tensor([[[-0.5, 0.4]] * 5 + [[0.7, 0.9]] * 5])  # the moment is 0.2 to 0.6
     given = replace(outputs, spans=spans), inputs
     loss = nn.DemaFormerLoss(nn.DemaFormerLossSettings(salience_target="iou", iou=2))
-    terms, wanted = loss(*given, targets), torch.tensor([[1 / 3] * 5 + [0] * 5])
-    torch.testing.assert_close(terms["salience"], cross_entropy(outputs.saliency, wanted))
+    terms, target = loss(*given, targets), torch.tensor([[1 / 3] * 5 + [0] * 5])
+    torch.testing.assert_close(terms["salience"], cross_entropy(outputs.saliency, target))
     assert terms["iou"].item() == pytest.approx(2 * (3 * (1 - 1 / 3) + (1 + 1 / 7)) / 4)
     only_rated = loss(*given, targets._replace(window_counts=torch.tensor([0])))["salience"]
     torch.testing.assert_close(only_rated, cross_entropy(outputs.saliency, targets.saliency))

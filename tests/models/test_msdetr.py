@@ -13,7 +13,7 @@ from vidspan.models.msdetr.encoder import CrossModalAttention
 from vidspan.models.msdetr.loss import match, span_loss
 from vidspan.models.msdetr.model import choose_words
 from vidspan.models.msdetr.resampling import resample, roi_align
-from vidspan.models.network import signed_iou, within
+from vidspan.models.ops import sequence_mask, signed_iou
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def settings(**changes):
     return nn.MSDETRSettings(**TINY["msdetr"] | NO_CHANCE["msdetr"] | changes)
 
 
-def stirred(**changes):
+def perturbed(**changes):
     """A model whose offsets are not still zero."""
     model = nn.MSDETR(WIDTHS, settings(**changes))
     for parameter in model.parameters():
@@ -35,8 +35,8 @@ def stirred(**changes):
 
 def test_equations_1_to_4():
     attention = CrossModalAttention(settings()).double()
-    own, video, text = (torch.randn(1, n, 16).double().requires_grad_() for n in (6, 3, 5))
-    for_video, for_text = attention.queries(own).chunk(2, -1)
+    inputs, video, text = (torch.randn(1, n, 16).double().requires_grad_() for n in (6, 3, 5))
+    for_video, for_text = attention.queries(inputs).chunk(2, -1)
     video_keys, video_values = attention.of_video(video).chunk(2, -1)
     text_keys, text_values = attention.of_text(text[:, :4]).chunk(2, -1)
     heads = []
@@ -45,17 +45,17 @@ def test_equations_1_to_4():
         a_vv = for_video[..., head] @ video_keys[..., head].mT / math.sqrt(8)
         values = torch.cat([text_values[..., head], video_values[..., head]], dim=1)
         heads.append(torch.cat([a_lv, a_vv], dim=-1).softmax(-1) @ values)
-    fast = attention(own, video, text, within(torch.tensor([4]), 5))
+    fast = attention(inputs, video, text, sequence_mask(torch.tensor([4]), 5))
     literal = attention.out(torch.cat(heads, dim=-1))
-    assert_same_with_gradients(fast, literal, [own, video, text, *attention.parameters()])
+    assert_same_with_gradients(fast, literal, [inputs, video, text, *attention.parameters()])
 
 
-def interpolate(rows, place):
-    if not -1 <= place <= len(rows):
+def interpolate(rows, point):
+    if not -1 <= point <= len(rows):
         return 0 * rows[0]
-    place = min(max(place, 0), len(rows) - 1)
-    below = int(place)
-    return rows[below].lerp(rows[min(below + 1, len(rows) - 1)], place - below)
+    point = min(max(point, 0), len(rows) - 1)
+    below = int(point)
+    return rows[below].lerp(rows[min(below + 1, len(rows) - 1)], point - below)
 
 
 @pytest.mark.parametrize(("length", "bins"), [(16, 3), (16, 32), (5, 1), (1, 2)])
@@ -67,10 +67,10 @@ def test_roi_align(length, bins):
         size = (end - start) * length / bins
         count = math.ceil(size)
         for index in range(bins):
-            places = [
+            points = [
                 start * length - 0.5 + size * (index + (k + 0.5) / count) for k in range(count)
             ]
-            pooled.append(sum(interpolate(rows[0], place) for place in places) / count)
+            pooled.append(sum(interpolate(rows[0], point) for point in points) / count)
     literal = torch.stack(pooled).view(1, 4, bins, 4)
     assert_same_with_gradients(roi_align(rows, spans, bins), literal, [rows], 1e-6)
 
@@ -108,7 +108,7 @@ def test_the_scales_that_the_decoder_sees(changes, lengths):
 
 
 def test_anchors_start_evenly_spread_and_move_by_equation_10():
-    model, offsets = stirred().eval(), []
+    model, offsets = perturbed().eval(), []
     for layer in model.decoder.layers:
         layer.offset.register_forward_hook(lambda _, __, offset: offsets.append(offset))
     outputs = model(random_batch()[0])
@@ -119,7 +119,7 @@ def test_anchors_start_evenly_spread_and_move_by_equation_10():
 
 
 def test_groups_decoded_together_equal_groups_decoded_apart():
-    model, (inputs, _) = stirred(groups=3), random_batch()
+    model, (inputs, _) = perturbed(groups=3), random_batch()
     together, apart = model(inputs).layer_scores, []
     together.sum().backward()
     single = copy.deepcopy(model)
@@ -134,15 +134,15 @@ def test_groups_decoded_together_equal_groups_decoded_apart():
     torch.testing.assert_close(model.eval()(inputs).scores, together[-1, :, 0])
 
 
-def focal(logit, wanted, alpha):
+def focal(logit, target, alpha):
     p = logit.sigmoid()
-    entropy = -(wanted * p.log() + (1 - wanted) * (1 - p).log())
-    right = p * wanted + (1 - p) * (1 - wanted)
-    return (alpha * wanted + (1 - alpha) * (1 - wanted)) * (1 - right) ** 2 * entropy
+    entropy = -(target * p.log() + (1 - target) * (1 - p).log())
+    right = p * target + (1 - p) * (1 - target)
+    return (alpha * target + (1 - alpha) * (1 - target)) * (1 - right) ** 2 * entropy
 
 
 def test_equations_11_and_12():
-    (inputs, targets), model = random_batch([20], [3]), stirred(templates=40)
+    (inputs, targets), model = random_batch([20], [3]), perturbed(templates=40)
     truth = torch.tensor([0.4, 0.53])
     targets = targets._replace(windows=truth.view(1, 1, 2))
     outputs, expected, near_misses = model(inputs), 0, 0
@@ -150,10 +150,10 @@ def test_equations_11_and_12():
         outputs.layer_spans.flatten(0, 2), outputs.layer_scores.flatten(0, 2), strict=True
     ):
         overlaps = iou(spans.detach().numpy(), truth.numpy())
-        best, wanted = overlaps.argmax(), [x if x >= 0.7 else 0 for x in overlaps.tolist()]
-        wanted[best] = 1
-        near_misses += sum(0 < x < 1 for x in wanted)
-        expected += 5 * sum(focal(*pair, 0.25) for pair in zip(scores, wanted, strict=True)) / 40
+        best, target = overlaps.argmax(), [x if x >= 0.7 else 0 for x in overlaps.tolist()]
+        target[best] = 1
+        near_misses += sum(0 < x < 1 for x in target)
+        expected += 5 * sum(focal(*pair, 0.25) for pair in zip(scores, target, strict=True)) / 40
         expected += (spans[best] - truth).abs().sum() / 2
     assert near_misses
     terms = nn.MSDETRLoss()(outputs, inputs, targets)
@@ -176,7 +176,7 @@ def test_each_window_gets_a_template_of_its_own_even_with_no_overlap():
 
 def test_some_words_are_masked_but_never_none_or_all():
     lengths = torch.tensor([1, 2, 3, 60] * 200)
-    is_token = within(lengths, 60)
+    is_token = sequence_mask(lengths, 60)
     masked = choose_words(is_token, 0.15)
     assert not (masked & ~is_token).any()
     assert ((masked.sum(1) >= 1) & (masked.sum(1) <= (lengths - 1).clamp(min=1))).all()
@@ -184,7 +184,7 @@ def test_some_words_are_masked_but_never_none_or_all():
 
 
 def test_a_masked_word_is_guessed_from_the_video_and_not_from_itself():
-    model, (inputs, _) = stirred(masked_words=0.15), random_batch([20], [1])
+    model, (inputs, _) = perturbed(masked_words=0.15), random_batch([20], [1])
 
     def guess(**changes):
         return model(inputs._replace(**changes)).word_logits

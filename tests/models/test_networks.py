@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from support.planted import NO_CHANCE, TINY, WIDTHS, alone, random_batch
-from vidspan.models.architectures import ARCHITECTURES
+from vidspan.models.checkpoints.architectures import ARCHITECTURES
 from vidspan.training.recipe import ablations, load_recipe
 
 VARIANTS = [
@@ -14,8 +14,8 @@ VARIANTS = [
 ] + [pytest.param(("demaformer", ["loss.salience_target=iou", "loss.iou=1"]), id="demaformer iou")]
 
 
-def build(name, changes, *, by_chance=True):
-    tiny = TINY[name] | ({} if by_chance else NO_CHANCE[name])
+def build(name, changes, *, stochastic=True):
+    tiny = TINY[name] | ({} if stochastic else NO_CHANCE[name])
     settings = [f"model.{key}={value}" for key, value in tiny.items()]
     recipe = load_recipe(f"{name}-charades", ["data.root=.", *settings, *changes])
     torch.manual_seed(0)
@@ -35,7 +35,7 @@ def test_every_parameter_gets_a_gradient(variant):
     for _ in range(2):  # layers that start at zero pass nothing back at first
         train_one_step(model, loss)
     idle = {name for name, p in model.named_parameters() if p.grad is None or not p.grad.any()}
-    if "loss.span=0" in variant[1]:  # the head stays, as it gives the saliency
+    if "loss.span=0" in variant[1]:  # the head stays, as it predicts the saliency
         idle = {name for name in idle if not name.startswith("span_head")}
     assert not idle
     assert all(p.grad.isfinite().all() for p in model.parameters())
@@ -44,7 +44,7 @@ def test_every_parameter_gets_a_gradient(variant):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_padding_and_batch_mates_change_nothing(variant, monkeypatch):
     monkeypatch.setattr(torch, "randn_like", torch.zeros_like)  # Langevin's noise
-    model, loss = build(*variant, by_chance=False)
+    model, loss = build(*variant, stochastic=False)
     train_one_step(model, loss)
     inputs, targets = random_batch()
     together, losses = model(inputs), []
@@ -62,7 +62,7 @@ def test_padding_and_batch_mates_change_nothing(variant, monkeypatch):
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_mixed_precision_keeps_times_and_losses_in_float32(name):
-    (model, loss), (inputs, targets) = build(name, [], by_chance=False), random_batch()
+    (model, loss), (inputs, targets) = build(name, [], stochastic=False), random_batch()
     train_one_step(model, loss)
     with torch.autocast("cpu", torch.bfloat16):
         outputs = model(inputs)

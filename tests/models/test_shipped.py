@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from support.lookalike import QUERY, footage
 from vidspan import VidspanError
-from vidspan.core.features import PictureChange
+from vidspan.core.features import FrameChange
+from vidspan.core.probability import logit
 from vidspan.core.spans import iou, pairwise_iou
-from vidspan.models.checkpoint import load_checkpoint
-from vidspan.models.config import DEFAULT_MODEL, SHIPPED_MODELS, shipped_folder
-from vidspan.models.cues.grounder import Readings
-from vidspan.models.cues.reading import RELEVANCE
-from vidspan.models.grounder import log_odds
+from vidspan.models.checkpoints.checkpoint import load_checkpoint
+from vidspan.models.checkpoints.config import DEFAULT_MODEL, SHIPPED_MODELS, shipped_folder
 from vidspan.models.loading import load_grounder
+from vidspan.models.temporal_head.grounder import PyramidCache
+from vidspan.models.temporal_head.pyramid import RELEVANCE
 
 
 @pytest.fixture(params=SHIPPED_MODELS, scope="module")
@@ -38,18 +38,18 @@ def test_it_is_small_and_names_no_folder(name):
 
 def test_the_converted_network_answers_as_the_trained_one_does(name, grounder):
     video = footage(700, [(300, 316), (500, 510)])
-    fast, own = (
+    fast, trained = (
         g.ground(video, QUERY, 2) for g in (grounder, load_checkpoint(shipped_folder(name)))
     )
     for field in ("spans", "scores", "saliency"):
-        np.testing.assert_allclose(getattr(fast, field), getattr(own, field), atol=2e-3)
+        np.testing.assert_allclose(getattr(fast, field), getattr(trained, field), atol=2e-3)
 
 
 def test_the_best_match_in_a_video_moves_the_odds_of_all_its_moments_alike(name):
     model, video = load_checkpoint(shipped_folder(name)), footage(300, [(100, 116)])
     plain = replace(model, calibration=replace(model.calibration, per_peak=0.0))
-    odds, plain_odds = (log_odds(own.ground(video, QUERY, 2).scores) for own in (model, plain))
-    relevance = 1.5 * Readings(model.background).of(video).of_query(QUERY)[:, RELEVANCE]
+    odds, plain_odds = (logit(m.ground(video, QUERY, 2).scores) for m in (model, plain))
+    relevance = 1.5 * PyramidCache(model.stats).get(video).query_features(QUERY)[:, RELEVANCE]
     shift = model.calibration.per_peak * (relevance.max() - 3)
     assert abs(shift) > 0.05
     np.testing.assert_allclose(odds - plain_odds, shift, atol=1e-3)
@@ -82,7 +82,7 @@ def test_a_moment_that_fills_the_video_is_answered_with_most_of_it(name, grounde
         assert found.scores[0] >= grounder.min_score
 
 
-def test_each_showing_is_a_moment_and_nothing_else_is(grounder):
+def test_each_occurrence_is_a_moment_and_nothing_else_is(grounder):
     moments = [[30, 44], [100, 118], [700, 712]]
     found = grounder.ground(footage(900, moments), QUERY, 10)
     assert sorted(found.spans[found.scores >= grounder.min_score].tolist()) == moments
@@ -93,8 +93,8 @@ def test_what_is_absent_is_no_match(grounder, seconds):
     assert grounder.ground(footage(seconds, []), QUERY, 1).scores[0] < grounder.min_score
 
 
-def test_features_without_a_change_signal_will_do(grounder):
-    video = replace(footage(200, [(50, 70)]), change=PictureChange())
+def test_features_without_a_change_signal_work(grounder):
+    video = replace(footage(200, [(50, 70)]), change=FrameChange())
     assert iou(grounder.ground(video, QUERY, 1).spans[0], np.array([50, 70])) > 0.85
 
 
@@ -112,10 +112,18 @@ def test_answers_are_in_order_apart_and_within_the_video(grounder, seconds, coun
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"cues_version": 2}, "Upgrade vidspan"), ({"encoders": None}, "not a whole")],
+    [({"cues_version": 2}, "Upgrade vidspan"), ({"encoders": None}, "not a complete")],
 )
 def test_a_checkpoint_that_cannot_be_read_says_why(tmp_path, change, cause):
     config = shutil.copytree(shipped_folder("msdetr"), tmp_path / "model") / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(VidspanError, match=cause):
         load_grounder(config.parent)
+
+
+def test_it_ignores_audio_so_that_a_model_with_audio_can_be_compared_with_it(grounder):
+    video = footage(200, [(100, 116)])
+    with_audio = replace(video, audio=np.ones((len(video.times), 384), np.float32))
+    expected, found = (grounder.ground(each, QUERY, 3) for each in (video, with_audio))
+    np.testing.assert_array_equal(found.spans, expected.spans)
+    np.testing.assert_array_equal(found.scores, expected.scores)

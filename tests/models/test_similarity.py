@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidspan.core.features import PictureChange, QueryFeatures, VideoFeatures, unit_length
+from vidspan.core.features import FrameChange, QueryFeatures, VideoFeatures, l2_normalise
 from vidspan.core.spans import between, iou, pairwise_iou
 from vidspan.models.loading import load_grounder
 
-WIDTH = 256
+DIM = 256
 GROUNDER = load_grounder("similarity")
 _GENERATOR = np.random.default_rng(1000)  # not a seed of any footage
-QUERY = QueryFeatures(np.eye(WIDTH)[0], unit_length(_GENERATOR.normal(size=(48, WIDTH))))
+QUERY = QueryFeatures(np.eye(DIM)[0], l2_normalise(_GENERATOR.normal(size=(48, DIM))))
 
 
 def footage(seconds, moments, *, cuts=True, seed=0):
@@ -23,7 +23,7 @@ def footage(seconds, moments, *, cuts=True, seed=0):
     times = between(edges).mean(axis=1)
     ends = np.ravel(moments)
     cut_times = np.union1d(np.arange(20, seconds, 20), ends) if cuts else np.zeros(0)
-    scenes = generator.normal(size=(len(cut_times) + 1, WIDTH))
+    scenes = generator.normal(size=(len(cut_times) + 1, DIM))
     scenes[:, 0] *= 0.3
     embeddings = scenes[np.searchsorted(cut_times, times)]
     embeddings += 0.3 * generator.normal(size=embeddings.shape)
@@ -32,9 +32,7 @@ def footage(seconds, moments, *, cuts=True, seed=0):
         embeddings[:, 0] += 5 * (depth > 0 if cuts else np.clip(0.5 + depth / 4, 0, 1))
     steps = np.arange(0.25, seconds, 0.25)
     change = np.where(np.isin(steps, cut_times), 0.3, 0.01)
-    return VideoFeatures(
-        unit_length(embeddings), times, edges, PictureChange(steps, change, change)
-    )
+    return VideoFeatures(l2_normalise(embeddings), times, edges, FrameChange(steps, change, change))
 
 
 def found(video, count=10):
@@ -84,8 +82,8 @@ def test_saliency_is_highest_inside_the_moment():
 @given(st.lists(st.floats(0.01, 500), min_size=1, max_size=40), st.integers(0, 99), st.booleans())
 def test_any_video_gets_ranked_moments_that_lie_apart_within_it(lengths, seed, is_still):
     edges = np.append(0.0, np.cumsum(lengths))
-    rows = np.random.default_rng(seed).normal(size=(1 if is_still else len(lengths), WIDTH))
-    embeddings = unit_length(np.broadcast_to(rows, (len(lengths), WIDTH)))
+    rows = np.random.default_rng(seed).normal(size=(1 if is_still else len(lengths), DIM))
+    embeddings = l2_normalise(np.broadcast_to(rows, (len(lengths), DIM)))
     video = VideoFeatures(embeddings, between(edges).mean(axis=1), edges)
     grounding = GROUNDER.ground(video, QUERY, 5)
     spans, scores = grounding.spans, grounding.scores

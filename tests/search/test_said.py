@@ -7,10 +7,11 @@ import vidspan
 from support.videos import subtitles
 from vidspan import VidspanWarning
 from vidspan.api import library as library_module
-from vidspan.encoders import meaning
-from vidspan.encoders.source import Source
-from vidspan.library import listening
-from vidspan.media.subtitles import Line
+from vidspan.core.errors import ModelUnavailableError
+from vidspan.core.features import Line
+from vidspan.encoders.model_ref import ModelRef
+from vidspan.encoders.sentence import encoder as sentence_encoder
+from vidspan.streams.speech import transcript
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
 
@@ -29,7 +30,7 @@ def said(query, path, **settings):
     return [(Path(m.video).name, m.start, m.end, m.said, m.matched) for m in moments]
 
 
-def test_words_are_found_across_lines_without_encoding_pictures(talks, colour_encoder):
+def test_words_are_found_across_lines_without_encoding_frames(talks, colour_encoder):
     expected = [("red.mp4", 11, 14, "I bought a red car.", ("words", "meaning"))]
     assert said("bought a red car", talks) == expected
     assert colour_encoder.encoded == 0
@@ -91,20 +92,20 @@ def test_the_index_follows_the_subtitles(library, talks, meanings, home):
 
 
 def test_a_transcript_is_made_on_request_and_moves_with_its_video(library, talks, monkeypatch):
-    heard = []
+    transcribed = []
 
     class Transcriber:
         def transcribe(self, video, duration, report):
-            heard.append(video.name)
+            transcribed.append(video.name)
             return [Line(2, 4, "Nobody wrote this down.")]
 
-    monkeypatch.setattr(library_module, "resolve", lambda name: Source(name, "1"))
-    monkeypatch.setattr(listening, "_transcriber", lambda source: Transcriber())
+    monkeypatch.setattr(library_module, "resolve", lambda name: ModelRef(name, "1"))
+    monkeypatch.setattr(transcript, "_transcriber", lambda model: Transcriber())
     library.index(talks)
     assert library.search("nobody", match="said") == []
     for transcribe in (True, False, True):
         library.index(talks, transcribe=transcribe)
-        assert (len(library.search("nobody", match="said")), heard) == (1, ["green.mp4"])
+        assert (len(library.search("nobody", match="said")), transcribed) == (1, ["green.mp4"])
     moved = shutil.move(talks / "day 2" / "green.mp4", talks / "moved.mp4")
     library.index(talks)
     assert library.search("nobody", match="said")[0].video == str(moved)
@@ -115,22 +116,20 @@ def test_videos_without_speech_say_how_to_get_it(run, shoot):
     assert (outcome.status, "--transcribe" in outcome.err) == (1, True)
 
 
-def test_pictures_are_indexed_even_if_the_model_of_meaning_cannot_be_had(
-    library, talks, monkeypatch
-):
+def test_frames_are_indexed_without_the_sentence_encoder(library, talks, monkeypatch):
     def fail(progress):
-        raise meaning.UnavailableError("No network.")
+        raise ModelUnavailableError("No network.")
 
     with monkeypatch.context() as offline:
-        offline.setattr(meaning, "meaning_encoder", fail)
-        with pytest.warns(VidspanWarning, match="Subtitles are not indexed yet. No network"):
+        offline.setattr(sentence_encoder, "load_sentence_encoder", fail)
+        with pytest.warns(VidspanWarning, match="No network. The rest is indexed"):
             assert library.index(talks).encoded == 3
     library.index(talks)
     assert len(library.search("morning", match="said")) == 1
 
 
 @pytest.mark.usefixtures("vector_index")
-def test_meanings_have_a_vector_index_too(library, talks, home):
+def test_sentence_embeddings_have_a_vector_index_too(library, talks, home):
     library.index(talks)
     assert len(list(home.glob("index/*/"))) == 2
     assert library.search("danke zoë", match="said")[0].said == "Thanks, Zoë!"

@@ -10,9 +10,9 @@ import vidspan
 from support import lookalike
 from support.videos import flat, shots, write_video
 from vidspan import Library
-from vidspan.core.features import PictureChange, unit_length
-from vidspan.encoders.encoder import Encoder
-from vidspan.search.candidate import allowing_for_size
+from vidspan.core.features import FrameChange, l2_normalise
+from vidspan.core.probability import adjust_for_size
+from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.search.duplicates import is_same_footage
 
 
@@ -23,8 +23,8 @@ def spans(moments):
 @pytest.fixture
 def planted(home, tmp_path, monkeypatch):
     """A library of generated features, which the default model searches for `lookalike.QUERY`."""
-    monkeypatch.setattr(Encoder, "prepare", lambda *_: None)
-    monkeypatch.setattr(Encoder, "encode_queries", lambda *_: [lookalike.QUERY])
+    monkeypatch.setattr(VisionTextEncoder, "prepare", lambda *_: None)
+    monkeypatch.setattr(VisionTextEncoder, "encode_queries", lambda *_: [lookalike.QUERY])
 
     def plant(*videos):
         for number, video in enumerate(videos):
@@ -41,7 +41,7 @@ def test_a_moment_deep_in_one_of_many_videos_has_its_own_ends(planted):
     assert spans(library.search("it")) == [("6.mp4", 2001.5, 2019)]
 
 
-def test_a_moment_longer_than_a_stretch_comes_back_whole(planted):
+def test_a_moment_longer_than_a_segment_comes_back_whole(planted):
     (moment,) = planted((600, []), (3000, [1000, 1400]), (600, [])).search("it", top=1, min_score=0)
     assert (moment.start, moment.end) == pytest.approx((1000, 1400), abs=20)
 
@@ -69,16 +69,16 @@ def test_the_same_moment_scores_less_in_a_larger_library(planted, tmp_path):
     few, all_ = (library.search("it", within=within)[0] for within in scopes)
     assert spans([few]) == spans([all_])
     assert few.score > all_.score + 0.1
-    assert allowing_for_size(0.8, 0) == pytest.approx(0.8)
+    assert adjust_for_size(0.8, 0) == pytest.approx(0.8)
 
 
 def test_the_same_footage_moves_alike_and_other_footage_does_not():
     generator, still = np.random.default_rng(0), lookalike.footage(12, [])
 
     def moving(motion, noise=0.0):
-        embeddings = unit_length(still.embeddings + generator.normal(0, noise, (6, 768)))
+        embeddings = l2_normalise(still.embeddings + generator.normal(0, noise, (6, 768)))
         return replace(
-            still, embeddings=embeddings, change=PictureChange(still.change.times, motion, motion)
+            still, embeddings=embeddings, change=FrameChange(still.change.times, motion, motion)
         )
 
     one, other = generator.exponential(0.02, (2, len(still.change.times)))
@@ -137,15 +137,15 @@ class TestOnColours:
         with pytest.raises(vidspan.VidspanError, match="No video is indexed in 'day'"):
             library.search("green", within="day")
 
-    def test_a_picture_or_a_frame_is_a_query(self, run, shoot, film, tmp_path):
+    def test_an_image_or_a_frame_is_a_query(self, run, shoot, film, tmp_path):
         from PIL import Image
 
-        Image.fromarray(flat("green")).save(picture := tmp_path / "green.jpg")
-        for image, expected in (
-            ([picture], "day 2/green.mp4"),
+        Image.fromarray(flat("green")).save(image := tmp_path / "green.jpg")
+        for query, expected in (
+            ([image], "day 2/green.mp4"),
             ([film, "--at", "0:12"], "red.mp4"),
         ):
-            found = run("find", "--image", *image, shoot, "--json").json
+            found = run("find", "--image", *query, shoot, "--json").json
             assert (found["query"], [m["video"] for m in found["moments"]]) == (
                 None,
                 [str(shoot / expected)],
@@ -159,11 +159,11 @@ class TestOnColours:
             (["--image", "{film}"], "give its time with --at"),
             (["--image", "{film}", "--at", "40"], "as it lasts 31 s"),
             (["--image", "{film}", "--match", "said"], "a query by itself"),
-            (["--image", __file__], "not a picture"),
+            (["--image", __file__], "not an image"),
             (["--image", "{film}", "a red thing"], "Leave out 'a red thing'"),
             (["red", "--at", "4"], "--at takes a time"),
         ],
     )
-    def test_a_bad_picture_is_found_out_first(self, run, film, colour_encoder, arguments, cause):
-        assert cause in run("find", *(own.format(film=film) for own in arguments), film).error
+    def test_a_bad_image_fails_before_encoding(self, run, film, colour_encoder, arguments, cause):
+        assert cause in run("find", *(word.format(film=film) for word in arguments), film).error
         assert colour_encoder.encoded == 0

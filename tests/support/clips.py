@@ -7,30 +7,30 @@ import numpy as np
 
 from support.videos import frame_number
 from vidspan.media.frames import FrameReader
-from vidspan.media.pictures import Framing
+from vidspan.media.images import ImageSpec
 
 
 def watch(path):
     """Each frame's time and number, and the duration."""
     reader = FrameReader(path)
-    frames = [(frame.time, frame_number(frame.picture(Framing(96, 64)))) for frame in reader]
+    frames = [(frame.time, frame_number(frame.image(ImageSpec(96, 64)))) for frame in reader]
     assert not reader.damage
     return *map(list, zip(*frames, strict=True)), reader.duration
 
 
 def beeps(path, track=0):
-    """The times at which sound sets in."""
+    """The times at which audio sets in."""
     with av.open(str(path)) as container:
         frames = list(container.decode(audio=track))
         origin = container.start_time / av.time_base
     resampler = av.AudioResampler("fltp")
-    samples = np.concatenate([own.to_ndarray()[0] for f in frames for own in resampler.resample(f)])
+    samples = np.concatenate([out.to_ndarray()[0] for f in frames for out in resampler.resample(f)])
     loud = np.flatnonzero(np.abs(samples) > 0.1) / frames[0].rate + frames[0].time - origin
     return loud[np.diff(loud, prepend=-1) > 0.2].tolist()
 
 
 def beeping(seconds, times, codec="aac", layout="mono", language="eng", offset=0):
-    """For `write_video`'s `before`: a sound track with a beep at each of these times."""
+    """For `write_video`'s `before`: an audio track with a beep at each of these times."""
 
     def add(output):
         stream, rate = output.add_stream(codec, rate=48000, layout=layout), 48000

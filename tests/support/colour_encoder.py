@@ -5,55 +5,61 @@ from concurrent.futures import Future
 import numpy as np
 
 from support.videos import COLOURS
-from vidspan.core.features import QueryFeatures, unit_length
-from vidspan.encoders import encoder as encoding
-from vidspan.encoders import source
-from vidspan.encoders.source import Source
-from vidspan.media.pictures import Framing
+from vidspan.core.features import QueryFeatures, l2_normalise
+from vidspan.encoders import model_ref
+from vidspan.encoders.model_ref import Encoders, ModelRef
+from vidspan.encoders.vision_text import encoder as encoding
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.media.images import ImageSpec
 
 _NAMES = [*COLOURS, "anything else"]
-_EVERYDAY = 26  # further dimensions, which give the reference sentences a spread
-WIDTH = len(_NAMES) + _EVERYDAY
+_REFERENCE = 26  # further dimensions, which give the reference sentences a spread
+WIDTH = len(_NAMES) + _REFERENCE
 
 
-def embed_picture(picture):
-    distance = np.abs(picture[:, :, None].astype(float) - list(COLOURS.values())).sum(axis=-1)
+def embed_image(image):
+    distance = np.abs(image[:, :, None].astype(float) - list(COLOURS.values())).sum(axis=-1)
     shares = (
         np.bincount(distance.argmin(axis=-1).ravel(), minlength=len(_NAMES)) / distance[..., 0].size
     )
-    return np.append(shares, np.resize([0.2, -0.2], _EVERYDAY))
+    return np.append(shares, np.resize([0.2, -0.2], _REFERENCE))
 
 
 class ColourEncoder:
-    framing = Framing(8, 8)
+    image_spec = ImageSpec(8, 8)
 
-    def __init__(self, revision="1", on_picture=lambda count: None, source=None):
-        self.source = source or Source("colours", revision)
+    def __init__(self, revision="1", on_image=lambda count: None, source=None):
+        self.source = source or ModelRef("colours", revision)
         self.encoded = 0
-        self.on_picture = on_picture
+        self.on_image = on_image
 
     def prepare(self, progress):
         pass
 
-    def pictures(self):
+    def images(self):
         return self
 
-    def submit(self, picture):
-        self.on_picture(self.encoded)
+    def submit(self, image):
+        self.on_image(self.encoded)
         self.encoded += 1
         future = Future()
-        future.set_result(embed_picture(picture))
+        future.set_result(embed_image(image))
         return future
 
     def encode_queries(self, sentences):
         axes = np.eye(WIDTH, dtype=np.float32)
         named = [next((i for i, n in enumerate(_NAMES) if n in s), len(COLOURS)) for s in sentences]
-        return [QueryFeatures(unit_length(axes[i]), axes[len(_NAMES) :]) for i in named]
+        return [QueryFeatures(l2_normalise(axes[i]), axes[len(_NAMES) :]) for i in named]
 
 
 def use_colour_encoder(monkeypatch):
     """It passes for another revision of the default, so the default model is `similarity`."""
-    monkeypatch.setattr(source, "_DEFAULT_REVISION", "colours")
-    encoder = ColourEncoder(source=source.Encoders.named().picture)
-    monkeypatch.setattr(encoding, "encoder_for", lambda _: encoder)
+    monkeypatch.setattr(model_ref, "_DEFAULT_REVISION", "colours")
+    encoder = ColourEncoder(source=model_ref.Encoders.named().image)
+    monkeypatch.setattr(encoding, "load_encoder", lambda _: encoder)
     return encoder
+
+
+def extractor_with(encoder, monkeypatch, quality=None):
+    monkeypatch.setattr(encoding, "load_encoder", lambda _: encoder)
+    return Extractor(Encoders(encoder.source), quality)

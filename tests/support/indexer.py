@@ -13,13 +13,15 @@ import pytest
 
 from support.colour_encoder import use_colour_encoder
 from vidspan.cli.main import main
-from vidspan.library import fingerprint, holdings, indexing, vector_index
+from vidspan.core import files
+from vidspan.library import storage, vector_index
+from vidspan.library.indexing import indexer
 
 
 def use_vector_index(monkeypatch):
-    monkeypatch.setattr(holdings, "MOST_EXACT_ROWS", 0)
+    monkeypatch.setattr(storage, "MAX_EXACT_ROWS", 0)
     monkeypatch.setattr(vector_index, "_ROWS_PER_COMMIT", 20)
-    monkeypatch.setattr(vector_index, "_LEAST_ROWS_TO_PARTITION", 16)
+    monkeypatch.setattr(vector_index, "_MIN_ROWS_TO_PARTITION", 16)
 
 
 def start(*arguments, limit=0):
@@ -36,8 +38,8 @@ if __name__ == "__main__":
     patches = pytest.MonkeyPatch()
     use_colour_encoder(patches)
     use_vector_index(patches)
-    patches.setattr(fingerprint, "SETTLED_SECONDS", 0)
-    patches.setattr(indexing, "_SECONDS_BETWEEN_COMMITS", 0.05)
+    patches.setattr(files, "SETTLED_SECONDS", 0)
+    patches.setattr(indexer, "_SECONDS_BETWEEN_COMMITS", 0.05)
     if limit := int(sys.argv[1]):
         import resource
 

@@ -3,28 +3,28 @@
 import numpy as np
 from safetensors.numpy import load_file
 
-from vidspan.core.features import PictureChange, QueryFeatures, VideoFeatures, unit_length
+from vidspan.core.features import FrameChange, QueryFeatures, VideoFeatures, l2_normalise
 from vidspan.core.spans import between
-from vidspan.models.config import DEFAULT_MODEL, WEIGHTS, shipped_folder
-from vidspan.models.cues.background import KEY, Background
+from vidspan.models.checkpoints.config import DEFAULT_MODEL, WEIGHTS, shipped_folder
+from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 
-BACKGROUND = Background(load_file(shipped_folder(DEFAULT_MODEL) / WEIGHTS)[KEY])
-_PICTURES, _SENTENCES = BACKGROUND.table
+STATS = EmbeddingStats(load_file(shipped_folder(DEFAULT_MODEL) / WEIGHTS)[STATS_KEY])
+_IMAGES, _SENTENCES = STATS.table
 
 
 def _departures(kind, generator, count):
-    """From the usual picture or sentence, of unit length."""
+    """From the usual image or sentence, of unit length."""
     main = generator.normal(size=(count, len(kind) - 1)) @ kind[1:]
-    return unit_length(main + generator.normal(0, 0.01, main.shape))
+    return l2_normalise(main + generator.normal(0, 0.01, main.shape))
 
 
 _MEANINGS = _departures(_SENTENCES, np.random.default_rng(99), 49)
-_SAID = unit_length(_SENTENCES[0] + 0.6 * _MEANINGS)
+_SAID = l2_normalise(_SENTENCES[0] + 0.6 * _MEANINGS)
 QUERY = QueryFeatures(_SAID[0], _SAID[1:])
 
 
 def _unrelated(generator, count):
-    departures = _departures(_PICTURES, generator, count)
+    departures = _departures(_IMAGES, generator, count)
     return departures - np.outer(departures @ QUERY.embedding, QUERY.embedding)
 
 
@@ -40,10 +40,8 @@ def footage(seconds, moments, seed=0):
     is_inside = ((moments[:, :1] < times) & (times < moments[:, 1:])).any(axis=0)
     meaning = 0.2 * is_inside + generator.normal(0, 0.012, len(times))
     scenes = _unrelated(generator, len(cuts) + 1)[np.searchsorted(cuts, times)]
-    embeddings = _PICTURES[0] + meaning[:, None] * _MEANINGS[0]
+    embeddings = _IMAGES[0] + meaning[:, None] * _MEANINGS[0]
     embeddings += 0.6 * scenes + 0.3 * _unrelated(generator, len(times))
     steps = np.arange(0.25, seconds, 0.25)
     change = np.where(np.isin(steps, cuts), 0.3, 0.01)
-    return VideoFeatures(
-        unit_length(embeddings), times, edges, PictureChange(steps, change, change)
-    )
+    return VideoFeatures(l2_normalise(embeddings), times, edges, FrameChange(steps, change, change))

@@ -6,9 +6,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from vidspan.encoders.references import REFERENCE_SENTENCES
+from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
 
-PICTURE_SIZE, TEXT_LENGTH = 32, 16
+IMAGE_SIZE, TEXT_LENGTH = 32, 16
 MEAN, STD = [0.48, 0.45, 0.41], [0.27, 0.26, 0.28]
 _LAYERS = {
     "hidden_size": 32,
@@ -31,7 +31,7 @@ def save_tiny_model(folder, kind):
     text = {"vocab_size": len(words), "max_position_embeddings": TEXT_LENGTH}
     config = getattr(transformers, f"{kind}Config")(
         text_config=_LAYERS | text | {"pad_token_id": 0, "eos_token_id": 1, "bos_token_id": None},
-        vision_config=_LAYERS | {"image_size": PICTURE_SIZE, "patch_size": 8},
+        vision_config=_LAYERS | {"image_size": IMAGE_SIZE, "patch_size": 8},
     )
     torch.manual_seed(0)
     model = getattr(transformers, f"{kind}Model")(config).eval()
@@ -41,7 +41,7 @@ def save_tiny_model(folder, kind):
     return model
 
 
-def save_tiny_sound_model(folder, kind):
+def save_tiny_audio_model(folder, kind):
     """`kind` is "Whisper", "Wav2Vec2" or "AST"."""
     sizes = {
         "Whisper": {"d_model": 32, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}

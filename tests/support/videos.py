@@ -16,20 +16,20 @@ COLOURS = {
     "grey": (110, 110, 110),
 }
 SIZE = (96, 64)
-RATE = 16000  # of sound
+RATE = 16000  # of audio
 
 
 def flat(colour, size=SIZE):
     return np.full((size[1], size[0], 3), COLOURS.get(colour, colour), np.uint8)
 
 
-def colour_of(picture):
-    mean = picture.reshape(-1, 3).mean(axis=0)
+def colour_of(image):
+    mean = image.reshape(-1, 3).mean(axis=0)
     return min(COLOURS, key=lambda name: np.abs(mean - COLOURS[name]).sum())
 
 
 def shots(*colours_and_seconds, rate=10, size=SIZE):
-    """Frames, as (time, picture), of flat shots one after another."""
+    """Frames, as (time, image), of flat shots one after another."""
     count = 0
     for colour, seconds in colours_and_seconds:
         for _ in range(round(seconds * rate)):
@@ -50,15 +50,15 @@ def numbered(count, rate=10, times=None):
     """Frames that carry their own number, as twelve stripes. The top left corner is red."""
     for number in range(count):
         bits = (number >> np.arange(12) & 1).astype(np.uint8) * 255
-        picture = np.broadcast_to(bits.repeat(8)[None, :, None], (64, 96, 3)).copy()
-        picture[:16, :16] = COLOURS["red"]
-        yield Fraction(number) / rate if times is None else times[number], picture
+        image = np.broadcast_to(bits.repeat(8)[None, :, None], (64, 96, 3)).copy()
+        image[:16, :16] = COLOURS["red"]
+        yield Fraction(number) / rate if times is None else times[number], image
 
 
-def frame_number(picture):
+def frame_number(image):
     """Of an upright one, at its own size."""
-    assert colour_of(picture[:12, :12]) == "red"
-    return int((picture[40:, 4::8].mean(axis=(0, 2)) > 128) @ 2 ** np.arange(12))
+    assert colour_of(image[:12, :12]) == "red"
+    return int((image[40:, 4::8].mean(axis=(0, 2)) > 128) @ 2 ** np.arange(12))
 
 
 def subtitles(path, *lines):
@@ -94,24 +94,26 @@ def write_video(
     options=None,
     container=None,
     container_options=None,
-    sound=None,
+    audio=None,
     before=None,
     prepare=None,
 ):
-    """`sound` is the (start, end) of a silent track, or its start and samples at 16 kHz.
-    `before(output)` adds streams ahead of the
-    picture and returns their packets. `prepare(stream)` sets what no argument does."""
+    """`audio` is the (start, end) of a silent track, or its start and samples at 16 kHz.
+
+    `before(output)` adds streams ahead of the video and returns their packets. `prepare(stream)`
+    sets what no argument does.
+    """
     tick = tick or 1 / Fraction(rate)
     options = (options or {}) | ({"x265-params": "log-level=none"} if codec == "libx265" else {})
     with av.open(f"file:{path}", "w", container, options=container_options or {}) as output:
         packets = before(output) if before else []
         stream = output.add_stream(codec, rate=rate, options=options)
         stream.pix_fmt, stream.codec_context.time_base = pixels, tick
-        track = output.add_stream("aac", rate=RATE, layout="mono") if sound else None
-        for count, (time, picture) in enumerate(frames):
-            frame = picture
-            if isinstance(picture, np.ndarray):
-                frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        track = output.add_stream("aac", rate=RATE, layout="mono") if audio else None
+        for count, (time, image) in enumerate(frames):
+            frame = image
+            if isinstance(image, np.ndarray):
+                frame = av.VideoFrame.from_ndarray(image, "rgb24")
             if count == 0:
                 stream.width, stream.height = frame.width, frame.height
                 if prepare:
@@ -120,8 +122,8 @@ def write_video(
             frame.pts, frame.time_base = round((time + offset) / tick), tick
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
-        if sound:
-            write_track(output, track, *sound)
+        if audio:
+            write_track(output, track, *audio)
     return path
 
 
@@ -145,7 +147,7 @@ def cover_art(output):
     return stream.encode(frame) + stream.encode()
 
 
-def write_sound(path, codec, *, with_cover=False):
+def write_audio(path, codec, *, with_cover=False):
     with av.open(str(path), "w") as output:
         track = output.add_stream(codec, rate=RATE, layout="mono")
         if with_cover:

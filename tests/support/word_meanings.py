@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from vidspan.core.features import unit_length
+from vidspan.core.features import l2_normalise
 
 _SYNONYMS = {"automobile": "car", "purchased": "bought", "danke": "thanks"}
 
@@ -20,4 +20,4 @@ class WordMeanings:
         for row, sentence in zip(counts, sentences, strict=True):
             for word in re.findall(r"\w+", sentence.lower()):
                 row[zlib.crc32(_SYNONYMS.get(word, word).encode()) % len(row)] += 1
-        return unit_length(counts)
+        return l2_normalise(counts)

@@ -8,9 +8,9 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from support.tiny_models import save_tiny_sound_model
+from support.tiny_models import save_tiny_audio_model
 from support.videos import COLOURS, RATE, shots, tone, write_video
-from vidspan.models.config import shipped_folder
+from vidspan.models.checkpoints.config import shipped_folder
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 RECIPES = pytest.mark.parametrize("recipe", ["finetune", "finetune-msdetr"])
@@ -23,13 +23,13 @@ def shoot(tmp_path_factory):
     folder, generator, rows = tmp_path_factory.mktemp("shoot"), np.random.default_rng(0), []
     for number in range(15):
         colours, lengths = generator.permutation(list(COLOURS))[:4], 4 * generator.integers(2, 4, 4)
-        sound = np.zeros(RATE * lengths.sum(), np.float32)
+        audio = np.zeros(RATE * lengths.sum(), np.float32)
         for colour, length, end in zip(colours, lengths, lengths.cumsum(), strict=True):
             heard = end - length // 2 * generator.integers(1, 3)
-            sound[RATE * heard :][: RATE * length // 2] = tone(length // 2)
+            audio[RATE * heard :][: RATE * length // 2] = tone(length // 2)
             rows.append((f"{number:02}.mp4", colour, end - length, end, heard))
         frames = shots(*zip(colours, lengths, strict=True), rate=4)
-        write_video(folder / f"{number:02}.mp4", frames, rate=4, sound=(0, sound))
+        write_video(folder / f"{number:02}.mp4", frames, rate=4, audio=(0, audio))
     conventions = {
         "whole": lambda start, end, heard: (start, end),
         "first-half": lambda start, end, heard: (start, (start + end) / 2),
@@ -79,10 +79,10 @@ def test_it_says_when_the_new_model_is_no_better(tune, out):
     assert "no better than the default" in tune(*BRIEF).out
     held = (out / "predictions" / "validation-last.jsonl").read_text().splitlines()
     assert {json.loads(line)["vid"] for line in held} == {"00.mp4", "05.mp4", "10.mp4"}
-    shipped, own = (
+    shipped, tuned = (
         json.loads((f / "config.json").read_text()) for f in (shipped_folder("demaformer"), out)
     )
-    assert own["calibration"] != shipped["calibration"]
+    assert tuned["calibration"] != shipped["calibration"]
 
 
 def test_a_copy_of_a_video_is_never_on_the_other_side(run, shoot, write, out, tmp_path):
@@ -102,12 +102,14 @@ def test_a_copy_of_a_video_is_never_on_the_other_side(run, shoot, write, out, tm
 
 
 @RECIPES
-def test_sound_is_learnt_and_a_silent_video_still_works(tune, run, out, film, tmp_path, recipe):
-    model = save_tiny_sound_model(tmp_path / "ears", "Whisper")
+def test_audio_is_learnt_and_a_silent_video_still_works(tune, run, out, film, tmp_path, recipe):
+    model = save_tiny_audio_model(tmp_path / "audio-model", "Whisper")
     tune(
         f"data.sound={model}", "train.epochs=60", "train.pictures=0", labels="heard", recipe=recipe
     )
-    assert metrics(out)["last"]["validation"]["brief"]["mIoU"] > 70  # a deaf model can reach 50
+    assert (
+        metrics(out)["last"]["validation"]["brief"]["mIoU"] > 70
+    )  # a model without audio can reach 50
     best = run("find", "red", film, "--model", out, "--min-score", 0, "--json").json["moments"][0]
     assert 10 <= (best["start"] + best["end"]) / 2 <= 16.3
     shutil.rmtree(model)
@@ -115,7 +117,7 @@ def test_sound_is_learnt_and_a_silent_video_still_works(tune, run, out, film, tm
 
 
 def test_extracted_files_train_the_same_weights(tune, run, shoot, out, tmp_path):
-    model, files = save_tiny_sound_model(tmp_path / "ears", "Whisper"), tmp_path / "files"
+    model, files = save_tiny_audio_model(tmp_path / "audio-model", "Whisper"), tmp_path / "files"
     settings = (*BRIEF, f"data.sound={model}", "data.remix=0.5", "cues.embeddings=true")
     from_files = (*settings, "data.videos=none", f"data.features={files}")
     run("extract", shoot, "--out", files)

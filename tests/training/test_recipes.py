@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from vidspan.models.checkpoint import load_checkpoint
-from vidspan.models.config import shipped_folder
+from vidspan.models.checkpoints.checkpoint import load_checkpoint
+from vidspan.models.checkpoints.config import shipped_folder
+from vidspan.training.data.splits import read_splits
 from vidspan.training.recipe import ablations, load_recipe, shipped_recipes
-from vidspan.training.splits import read_splits
 
 
 def test_every_pairing_in_the_papers_is_listed(run):
@@ -26,7 +26,7 @@ def test_a_recipe_for_raw_video_is_of_a_shipped_models_size(name):
     labels = [] if "speech" in name else ["data.labels=labels.csv"]
     recipe = load_recipe(name, ["data.videos=.", *labels])
     shipped = load_checkpoint(shipped_folder(recipe.architecture))
-    assert (recipe.model, recipe.cues) == (shipped.settings, shipped.cues)
+    assert (recipe.model, recipe.cues) == (shipped.settings, shipped.head)
 
 
 @pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW}))

@@ -36,16 +36,16 @@ def command(planted, model, *arguments):
 @MODELS
 def test_a_planted_task_is_learnt(train, planted, out, model):
     write_planted(planted, train=400, test=100)
-    calm = [f"model.{key}=0" for key in NO_CHANCE[model] if "dropout" in key]
+    no_dropout = [f"model.{key}=0" for key in NO_CHANCE[model] if "dropout" in key]
     schedule = ["train.epochs=25", "train.batch_size=16", "train.schedule=cosine"]
-    train("model.width=32", "train.learning_rate=3e-3", *schedule, *calm, model=model)
+    train("model.width=32", "train.learning_rate=3e-3", *schedule, *no_dropout, model=model)
     report = read(out / "metrics.json")["last"]["test"]
     assert report["blind"]["R1@0.5"] < 50  # which a model that ignored the query would get
     assert report["brief"]["R1@0.5"] >= 85
 
 
 @MODELS
-def test_a_run_folder_is_whole_and_is_a_model(train, run, planted, out, model, tmp_path):
+def test_a_run_folder_is_complete_and_is_a_model(train, run, planted, out, model, tmp_path):
     trained = train("train.pictures=1", model=model)
     assert (trained.status, "warning" in trained.err) == (0, False)
     assert "The test split, last epoch" in trained.out
@@ -225,7 +225,7 @@ def test_a_study_gives_means_spreads_and_paired_differences(train, out):
 
 
 @MODELS
-def test_a_checkpoint_of_version_1_gives_what_it_gave(run, planted, tmp_path, model):
+def test_a_checkpoint_of_version_1_predicts_as_it_did(run, planted, tmp_path, model):
     """Add samples for later versions; never alter one."""
     sample, again = Path(__file__).parent / "samples" / f"{model}-v1", tmp_path / "again.jsonl"
     run("predict", planted / "test.jsonl", "--features", planted, "--model", sample, "--out", again)
@@ -245,7 +245,7 @@ def test_a_checkpoint_of_version_1_gives_what_it_gave(run, planted, tmp_path, mo
     [
         ("config.json", '{"version": 2}', "Upgrade vidspan"),
         ("config.json", '{"model_type": "bert"}', "did not write this"),
-        ("model.safetensors", "cut", "not a whole vidspan checkpoint"),
+        ("model.safetensors", "cut", "not a complete vidspan checkpoint"),
     ],
 )
 def test_an_unusable_checkpoint(run, film, tmp_path, name, content, cause):

@@ -8,10 +8,12 @@ import torch
 from literal import transcribed
 from support.planted import NO_CHANCE, TINY, WIDTHS, random_batch
 from vidspan.core.progress import SILENT
-from vidspan.models.architectures import ARCHITECTURES
-from vidspan.training import compiling, data, fitting
+from vidspan.models.checkpoints.architectures import ARCHITECTURES
+from vidspan.training.augment.time_warp import warp_time
+from vidspan.training.data import benchmark as data
+from vidspan.training.loop import compiled
+from vidspan.training.loop import fit as fitting
 from vidspan.training.recipe import load_recipe
-from vidspan.training.warping import warp_time
 
 
 def build(name):
@@ -31,17 +33,17 @@ def test_the_literal_form_that_is_timed_computes_the_same(name):
 
 @pytest.mark.parametrize("name", TINY)
 def test_one_graph_serves_every_batch_that_fits(name, monkeypatch):
-    monkeypatch.setattr(compiling, "_STEPS_WATCHED", 1)
+    monkeypatch.setattr(compiled, "_WARM_UP_STEPS", 1)
     (model, loss), graphs, calls = build(name), [], []
 
     def backend(graph, _):
         graphs.append(graph)
         return lambda *given: calls.append(1) or graph(*given)
 
-    compiled = compiling.Compiled(model, backend=backend, fullgraph=True)
+    replayed = compiled.Compiled(model, backend=backend, fullgraph=True)
     for lengths in [(11, 6, 40), (9, 3, 5), (40, 2, 2), (41, 2, 2), (4, 4)]:
         batch = random_batch(lengths, (2, 5 if lengths[0] > 9 else 3, 1)[: len(lengths)])
-        torch.testing.assert_close(loss(*compiled(*batch)), loss(model(batch[0]), *batch))
+        torch.testing.assert_close(loss(*replayed(*batch)), loss(model(batch[0]), *batch))
     assert (len(graphs), len(calls)) == (1, 2)
 
 
@@ -71,7 +73,7 @@ def test_the_papers_sizes_use_bf16_where_there_is_any(size, has_bf16, precision,
 def test_features_that_do_not_fit_in_memory_are_read_again(planted, monkeypatch):
     def first_batch(memory):
         monkeypatch.setattr(data, "usable_memory", lambda: memory)
-        loaded = data.load_data(load_recipe(str(planted / "msdetr.toml"), []).data, SILENT, 1)
+        loaded = data.load_benchmark(load_recipe(str(planted / "msdetr.toml"), []).data, SILENT, 1)
         examples = loaded.splits["train"]
         is_kept = loaded.features.video(examples[0]) is loaded.features.video(examples[0])
         return data.LayoutBatcher(loaded.features, examples)(examples), is_kept

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from vidspan.api.serving.app_state import AppState, Settings
 from vidspan.web.app import application
 from vidspan.web.guard import Access
 from vidspan.web.server import server_for
-from vidspan.web.studio import Settings, Studio
 
 
 class Client(httpx.Client):
@@ -30,12 +30,12 @@ class Client(httpx.Client):
 
 @pytest.fixture
 def serve(colour_encoder, meanings):
-    """Starts a real server on loopback, and gives a client once it has indexed the paths."""
+    """Starts a real server on loopback, and returns a client once it has indexed the paths."""
     with ExitStack() as running:
 
         def start(*paths, access=None, **settings):
-            studio = Studio(Settings(list(map(str, paths)), **settings))
-            server = server_for(application(studio, access or Access()))
+            state = AppState(Settings(list(map(str, paths)), **settings))
+            server = server_for(application(state, access or Access()))
             listener = running.enter_context(socket.create_server(("127.0.0.1", 0)))
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             (thread := threading.Thread(target=server.run, args=([listener],))).start()

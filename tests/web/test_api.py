@@ -12,7 +12,7 @@ from PIL import Image
 from support.clips import watch
 from support.videos import colour_of, flat, numbered, shots, subtitles, write_video
 from vidspan import VidspanError
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 
 RED = ("red.mp4", 10, 16)
 skips_a_file = pytest.mark.filterwarnings("ignore:Skipped")
@@ -32,14 +32,14 @@ def test_searching_by_scope_and_page(api):
     assert (len(page["moments"]), page["more"]) == (1, True)
 
 
-def test_searching_by_speech_picture_and_frame(serve, shoot):
+def test_searching_by_speech_image_and_frame(serve, shoot):
     subtitles(shoot / "blue.srt", (5, 7, "Thanks, Zoë!"))
     api = serve(shoot)
     assert api.search(query="thanks", match="said") == [("blue.mp4", 5, 7)]
-    Image.fromarray(flat("red")).save(picture := io.BytesIO(), "JPEG")
-    sent = api.post("/api/pictures", content=picture.getvalue()).json()["id"]
+    Image.fromarray(flat("red")).save(image := io.BytesIO(), "JPEG")
+    sent = api.post("/api/pictures", content=image.getvalue()).json()["id"]
     assert api.search(picture=sent) == api.search(frame_of=api.id_of("red"), frame_at=12) == [RED]
-    assert "not a picture" in api.post("/api/pictures", content=b"words").json()["detail"]
+    assert "not an image" in api.post("/api/pictures", content=b"words").json()["detail"]
 
 
 def test_saliency_and_frames(api):

@@ -50,7 +50,7 @@ def test_a_token_is_needed_for_everything(serve):
     bearer = {"Authorization": f"Bearer {TOKEN}"}
     hosts = "192.0.2.1:80", "studio.example", "other.example"
     assert [
-        api.get("/api/library", headers=bearer | {"Host": own}).status_code for own in hosts
+        api.get("/api/library", headers=bearer | {"Host": host}).status_code for host in hosts
     ] == [200, 200, 403]
     entering = api.get(f"/?token={TOKEN}")
     assert (entering.status_code, "HttpOnly" in entering.headers["Set-Cookie"]) == (303, True)
@@ -69,9 +69,9 @@ def test_a_token_is_needed_for_everything(serve):
 def test_the_command_listens_on_loopback_or_else_makes_a_token(
     run, monkeypatch, options, host, has_token
 ):
-    asked, listening = [], server._listening
+    asked, listening = [], server._listen
     monkeypatch.setattr(
-        server, "_listening", lambda own, port: asked.append(own) or listening("127.0.0.1", 0)
+        server, "_listen", lambda address, port: asked.append(address) or listening("127.0.0.1", 0)
     )
     monkeypatch.setattr(server.uvicorn.Server, "run", lambda *_: None)
     assert ("?token=" in run("serve", *options).out, asked) == (has_token, [host])

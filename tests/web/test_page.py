@@ -11,9 +11,9 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from support.videos import colour_of, flat, shots, subtitles, write_video
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.media.frames import FrameReader
-from vidspan.media.pictures import Framing
+from vidspan.media.images import ImageSpec
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
@@ -33,7 +33,7 @@ def visit(serve):
             address = str(serve(*paths).base_url)
             page = browser.new_page(viewport={"width": width, "height": 800})
             page.on("pageerror", lambda error: faults.append(error))
-            page.on("request", lambda own: address in own.url or faults.append(own.url))
+            page.on("request", lambda request: address in request.url or faults.append(request.url))
             page.goto(address)
             return page
 
@@ -53,8 +53,8 @@ def wait_until_it_stops_at(page, time):
 
 
 def on_screen(page):
-    picture = Image.open(io.BytesIO(page.locator("#video").screenshot())).convert("RGB")
-    return colour_of(flat(picture.getpixel((picture.width // 2, picture.height // 2))))
+    image = Image.open(io.BytesIO(page.locator("#video").screenshot())).convert("RGB")
+    return colour_of(flat(image.getpixel((image.width // 2, image.height // 2))))
 
 
 def test_search_play_adjust_label_download_train_and_choose_the_model(visit, shoot, home, run):
@@ -85,7 +85,7 @@ def test_search_play_adjust_label_download_train_and_choose_the_model(visit, sho
         page.keyboard.press("d")
     assert download.value.suggested_filename == "01-red-0m12s.mp4"
     frames = FrameReader(Path(download.value.path()))
-    assert [colour_of(frame.picture(Framing(8, 8))) for frame in frames] == ["red"] * 29
+    assert [colour_of(frame.image(ImageSpec(8, 8))) for frame in frames] == ["red"] * 29
 
     for query, key, verdict in (("green", "a", "Accepted"), ("blue", "x", "Rejected")):
         search(page, query)
@@ -143,7 +143,7 @@ def test_the_empty_no_match_and_error_states_and_adding_a_video(visit, film, wri
 def indexing(visit, film, colour_encoder):
     """A page whose first video is being encoded, and the function that lets that end."""
     may_end = threading.Event()
-    colour_encoder.on_picture = lambda count: may_end.wait(60)
+    colour_encoder.on_image = lambda count: may_end.wait(60)
     (page := visit()).set_input_files("#video-file", film)
     expect(page.locator("#state")).to_contain_text("appears here when it is ready")
     yield page, may_end.set
@@ -186,7 +186,7 @@ def test_videos_indexed_in_a_terminal_appear_on_coming_back(visit, shoot, run):
     expect(page.locator("#found-title")).to_have_text("3 videos")
 
 
-def test_speech_pictures_scope_and_export_on_a_narrow_screen(visit, shoot, tmp_path):
+def test_speech_images_scope_and_export_on_a_narrow_screen(visit, shoot, tmp_path):
     name, line = (
         "<img src=x onerror=alert(1)>" + "long" * 30 + ".mp4",
         "thanks & &lt;script&gt;alert(1)",

@@ -1,1 +1,1 @@
-"""Puts the parts together, over objects that keep their models loaded."""
+"""The operations behind the Python API, the command line and the HTTP server."""

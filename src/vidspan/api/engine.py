@@ -1,181 +1,122 @@
-"""Indexing and searching over one home, with what was loaded kept for the next call."""
+"""Indexes and searches one library. Every front end goes through this."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from vidspan.api.moment import Moment, Moments, Origin
+from vidspan.api.moment import Moment, Moments
 from vidspan.api.request import Request
 from vidspan.core.errors import warn
-from vidspan.core.features import Curve, QueryFeatures, unit_length
-from vidspan.core.limits import MAX_RESULTS
+from vidspan.core.features import Curve
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
-from vidspan.encoders import encoder as encoding
-from vidspan.encoders import meaning
-from vidspan.encoders.source import Encoders
-from vidspan.library.holdings import Holdings, LostStreamError
-from vidspan.library.indexing import Indexing, Tally, Wanted
-from vidspan.library.places import Place, names_within, roots_of
-from vidspan.library.store import picture_names
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.files.paths import VideoPath, catalogue_roots, display_names
+from vidspan.library.indexing.indexer import Indexer, IndexStats
+from vidspan.library.storage import LibraryStorage, LostStreamError
+from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
-from vidspan.models.likeness import LikenessGrounder
-from vidspan.search.candidate import Candidate
-from vidspan.search.ranking import ranked, together
-from vidspan.search.scope import Scope
-from vidspan.search.seen import Seeing
+from vidspan.models.similarity.image_query import ImageQueryGrounder
+from vidspan.search.pipeline import Searcher
+from vidspan.search.scope import MissingFileError, Scope
+from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.registry import STREAMS, streams_for
+from vidspan.streams.retriever import Candidate, Query
+from vidspan.streams.spec import IndexOptions
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Model(NamedTuple):
     grounder: Grounder
     encoders: Encoders
 
 
-def as_moment(found: Candidate, query: str | None) -> Moment:
-    name, score = found.video.name, round(found.score, 4)
-    return Moment(name, found.start, found.end, score, found.matched, found.said, query)
-
-
-class _MissingFileError(Exception):
-    """A video that was found is no longer as it was indexed."""
-
-
 class Engine:
-    """Threads may share it."""
+    """Keeps the catalogue's listings and the vector indexes open between calls. Thread-safe."""
 
     def __init__(self, home: Path, progress: Progress) -> None:
-        self.holdings, self.progress = Holdings(home.absolute(), progress), progress
+        self.storage, self.progress = LibraryStorage(home.absolute()), progress
         self._scope = lru_cache(maxsize=8)(self._read_scope)
 
-    def scope(self, encoders: Encoders, within: Sequence[str] | None = None) -> Scope:
-        """What the catalogue has at or under these paths, or all of it."""
-        given = None if within is None else tuple(within)
-        roots = None if within is None else roots_of(within)
-        return self._scope(self.holdings.catalogue.revision(), encoders, given, roots)
-
-    def scope_of(
-        self,
-        encoders: Encoders,
-        quality: Quality | None,
-        within: Sequence[str],
-        names: Mapping[str, str],
-    ) -> Scope:
-        """Just these files, which lie within those paths."""
-        listing = self.holdings.catalogue.listing(roots_of(within))
-        return Scope(listing, names, picture_names(encoders.picture, quality))
+    def scope(self, within: Sequence[str] | None = None) -> Scope:
+        """Returns the indexed videos at or under these paths, or all of them."""
+        given, roots = (None, None) if within is None else (tuple(within), catalogue_roots(within))
+        return self._scope(self.storage.catalogue.revision(), given, roots)
 
     def index(
         self,
-        given: Sequence[str],
-        places: Sequence[Place],
-        wanted: Wanted,
+        paths: Sequence[str],
+        videos: Sequence[VideoPath],
+        options: IndexOptions,
         progress: Progress,
         ray: str | None = None,
-    ) -> Tally:
-        """The places are those that the given paths stand for."""
-        indexing = Indexing(self.holdings, wanted, progress, lambda why: warn(f"Skipped {why}"))
-        tally = indexing.run(places, roots_of(given), ray)
-        if wanted.encoders:
-            self.update_indexes(wanted.encoders, progress)
-        return tally
+    ) -> IndexStats:
+        """Indexes every stream of the `videos`, which are those found at or under the `paths`."""
+        indexer = Indexer(self.storage, streams_for(options), lambda why: warn(f"Skipped {why}"))
+        stats = indexer.run(videos, catalogue_roots(paths), progress, ray)
+        self.update_indexes(options.encoders, progress)
+        return stats
 
     def update_indexes(self, encoders: Encoders, progress: Progress) -> None:
-        update = self.holdings.update_index
-        update(encoders.picture, lambda: self.scope(encoders).seen.streams, progress)
-        update(meaning.SOURCE, lambda: self.scope(encoders).said.streams, progress)
+        streams = [s for s in streams_for(IndexOptions(encoders)) if STREAMS[type(s)]]
+        for encoder in dict.fromkeys(stream.encoder for stream in streams):
+            sharing = [stream for stream in streams if stream.encoder == encoder]
+            self.storage.update_index(sharing, lambda s: self.scope().index(s).entries, progress)
 
-    def search(
-        self,
-        request: Request,
-        scope: Scope,
-        model: Model,
-        seeing: Seeing | None,
-        *,
-        is_fresh: bool = False,
-    ) -> list[Candidate]:
-        """`is_fresh` says that the files were just looked at."""
-        hearing = None
-        if request.is_for_said and scope.said.streams:
-            from vidspan.search.said import Hearing  # the readers of subtitles are slow to import
+    def searcher(self, request: Request, model: Model, quality: Quality | None = None) -> Searcher:
+        """Encodes the query for each stream that it is to match."""
+        grounder = model.grounder if request.image is None else ImageQueryGrounder()
+        read_image = None if request.image is None else partial(self._read_image, request)
+        query = Query(request.query or "", read_image, grounder.relevance, self.progress)
+        streams = streams_for(IndexOptions(model.encoders, quality), request.match)
+        retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
+        if any(retriever.grounding_query for retriever in retrievers.values()):
+            grounder.prepare(self.progress)
+        return Searcher(retrievers, grounder)
 
-            hearing = Hearing(self.holdings, request.query or "")
-
-        def candidates(count: int) -> list[Candidate]:
-            seen = seeing.candidates(scope.seen, count) if seeing else []
-            found = together(seen, hearing.candidates(scope.said, count)) if hearing else seen
-            files = {candidate.video.file for candidate in found}
-            if not (is_fresh or all(file.state.holds_for(file.path) for file in files)):
-                raise _MissingFileError
-            return found
-
-        lowest = request.min_score
-        if lowest is None:
-            lowest = (seeing.grounder if seeing else model.grounder).min_score
+    def search(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
+        """Runs the pipeline, and again without any video that turns out to be gone or damaged."""
+        min_score = searcher.grounder.min_score if request.min_score is None else request.min_score
         while True:
             try:
-                results = ranked(candidates, lowest, request.lengths)
-                return list(
-                    islice(results, request.offset, min(request.offset + request.top, MAX_RESULTS))
-                )
-            except _MissingFileError:  # where one is missing, a whole drive may be
-                scope, is_fresh = scope.without_missing(), True
+                return searcher.search(scope, min_score, request.lengths, request.page)
+            except MissingFileError:  # where one is missing, a whole drive may be
+                scope = scope.without_missing()
             except LostStreamError as error:
-                scope = self._without(scope, error)
+                indexes, key = map(scope.index, searcher.retrievers), error.entry.key
+                video = next(index.videos[key] for index in indexes if key in index.videos)
+                if os.path.exists(video.path):  # noqa: PTH110 (Path.exists may raise)
+                    cause = "its stored features are damaged or missing, so it is left out"
+                    warn(f"{video.name}: {cause}. Index it again.")
+                scope = scope.without(error.entry)
 
-    def moments(
-        self, request: Request, scope: Scope, model: Model, seeing: Seeing | None, *, is_fresh: bool
-    ) -> Moments:
-        """The search as users get it."""
+    def moments(self, request: Request, searcher: Searcher, scope: Scope) -> Moments:
+        """Searches, and returns the results in their public form."""
+        for stream in searcher.retrievers:
+            if stream.if_missing and not scope.index(stream).videos:
+                warn(stream.if_missing)
 
         def curve_of(video: Path) -> Curve | None:
-            keys = (key for key, own in scope.seen.videos.items() if Path(own.name) == video)
-            key = next(keys, None)
-            return seeing.curve(scope.seen, key) if seeing and key is not None else None
+            return searcher.curve(scope.only(lambda path: Path(scope.names[path]) == video))
 
-        found = self.search(request, scope, model, seeing, is_fresh=is_fresh)
-        return Moments(
-            (as_moment(own, request.query) for own in found), Origin(self.holdings, curve_of)
+        query = request.query
+        moments = (
+            Moment(c.video.name, c.start, c.end, round(c.score, 4), c.matched, c.said, query)
+            for c in self.search(request, searcher, scope)
         )
+        return Moments(moments, curve_of, self.storage)
 
-    def seeing(self, request: Request, model: Model) -> Seeing | None:
-        if not request.is_for_seen:
-            return None
-        encoder = encoding.encoder_for(model.encoders.picture)
-        encoder.prepare(self.progress)
-        if request.image is None:
-            (query,) = encoder.encode_queries([request.query or ""])
-            model.grounder.prepare(self.progress)
-            return Seeing(self.holdings, model.encoders, model.grounder, query)
+    def _read_image(self, request: Request, spec: ImageSpec) -> Pixels:
         from vidspan.media import stills  # imports Pillow
 
-        if request.at is None or isinstance(request.image, bytes):
-            picture = stills.read_picture(request.image, encoder.framing)
-        else:
-            duration = self.holdings.duration_of(request.image)
-            picture = stills.read_frame(request.image, request.at, encoder.framing, duration)
-        query = QueryFeatures(unit_length(encoder.pictures().submit(picture).result()))
-        return Seeing(self.holdings, Encoders(model.encoders.picture), LikenessGrounder(), query)
+        if request.at is None or not isinstance(request.image, Path):
+            return stills.read_image(request.image or b"", spec)
+        duration = self.storage.duration_of(request.image, FrameStream.kind)
+        return stills.read_frame(request.image, request.at, spec, duration)
 
     def _read_scope(
-        self,
-        revision: str,
-        encoders: Encoders,
-        within: tuple[str, ...] | None,
-        roots: tuple[str, ...] | None,
+        self, revision: str, given: tuple[str, ...] | None, roots: tuple[str, ...] | None
     ) -> Scope:
-        listing = self.holdings.catalogue.listing(roots)
-        names = names_within(listing.files, within)
-        return Scope(listing, names, picture_names(encoders.picture, None))
-
-    def _without(self, scope: Scope, error: LostStreamError) -> Scope:
-        video = (scope.seen.videos | scope.said.videos)[error.stream.key]
-        if os.path.exists(video.file.path):  # noqa: PTH110 (Path.exists may raise)
-            warn(
-                f"{video.name}: what is stored of it is damaged or gone, so it is left out. "
-                "Indexing it again mends that."
-            )
-        return scope.without(error.stream)
+        listing = self.storage.catalogue.listing(roots)
+        return Scope(self.storage, self.progress, listing, display_names(listing.files, given))

@@ -1,23 +1,19 @@
-"""Writing videos' features as files."""
+"""Writes videos' features to files."""
 
-import os
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from vidspan.api.videos import checked_places, usable
-from vidspan.core.errors import VideoError, VidspanError
-from vidspan.core.features import VideoFeatures
+from vidspan.api.videos import checked_videos, is_fatal
+from vidspan.core.errors import VideoError, VidspanError, warn
 from vidspan.core.files import writing_to
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
-from vidspan.encoders.source import Encoders
-from vidspan.library import exported
-from vidspan.library.array_file import Contents
-from vidspan.library.extractor import Extractor
-from vidspan.library.jobs import Job
-from vidspan.library.places import PathLike, Place, listed
-from vidspan.library.store import picture_spec
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.extraction import exported
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.files.paths import PathLike, VideoPath, path_list
+from vidspan.library.indexing.jobs import Job
 
 
 def extract(
@@ -30,50 +26,49 @@ def extract(
     ray: str | None = None,
     progress: Progress = SILENT,
 ) -> int:
-    """Gives the number of videos. `out` gets the subfolders that they lie in."""
-    places = checked_places(listed(paths))
-    targets = _targets(places, out)
+    """Writes features into `out`, mirroring subfolders, and returns the number of videos."""
+    videos = checked_videos(path_list(paths))
+    targets = _targets(videos, out)
     with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
-    extractor, count = Extractor(Encoders.named(encoder, sound), quality, progress), 0
-    spec = picture_spec(extractor.encoders.picture, quality)
-    for place, (picture, heard) in usable(places, _streams(places, extractor, ray)):
-        with writing_to(targets[place]):
-            exported.write(targets[place], picture, spec, heard)
-        count += 1
-    return count
+    extractor, skipped = Extractor(Encoders.named(encoder, sound), quality, progress), 0
+    # A cluster only fills the store, from which the features are then loaded.
+    failed = {} if ray is None else _store_on_cluster(videos, extractor, ray)
+    files = [Path(video.name) for video in videos if video.path not in failed]
+    with closing(extractor.load(files)) as results:
+        for video in videos:
+            result = failed.get(video.path) or next(results)
+            if not isinstance(result, VideoError):
+                with writing_to(targets[video]):
+                    exported.write(targets[video], *result)
+            elif is_fatal(video, skipped := skipped + 1, videos):
+                raise result
+            else:
+                warn(f"Skipped {result}")
+    return len(videos) - skipped
 
 
-def _streams(
-    places: list[Place], extractor: Extractor, ray: str | None
-) -> Generator[tuple[VideoFeatures, Contents | None] | VideoError]:
-    """A cluster puts them in the store, and they are read from there."""
-    failed = {} if ray is None else _store_on_cluster(places, extractor, ray)
-    paths = [Path(place.name) for place in places if place.path not in failed]
-    with closing(extractor.streams(paths)) as results:
-        for place in places:
-            yield failed.get(place.path) or next(results)
+def _store_on_cluster(
+    videos: list[VideoPath], extractor: Extractor, ray: str
+) -> dict[str, VideoError]:
+    from vidspan.library.indexing.cluster import on_cluster
 
-
-def _store_on_cluster(places: list[Place], extractor: Extractor, ray: str) -> dict[str, VideoError]:
-    from vidspan.library.cluster import on_cluster
-
-    jobs = [Job(Path(place.path), extractor.encoders, extractor.quality) for place in places]
+    jobs = [Job(Path(video.path), extractor.streams) for video in videos]
     with closing(on_cluster(ray, jobs, extractor.store)) as outcomes:
         ended = [next(outcomes) for _ in extractor.progress.each("Encoding on the cluster", jobs)]
-    return {os.fspath(job.video): error for job, error in ended if isinstance(error, VideoError)}
+    return {str(job.video): error for job, error in ended if isinstance(error, VideoError)}
 
 
-def _targets(places: list[Place], out: Path) -> dict[Place, Path]:
+def _targets(videos: list[VideoPath], out: Path) -> dict[VideoPath, Path]:
     targets, owners = {}, dict[str, str]()
-    for place in places:
-        within = Path(place.path).relative_to(place.root)
-        targets[place] = target = out / within.with_suffix(exported.SUFFIX)
-        for path in (target, exported.sound_file(target)):
-            # Many disks do not tell capitals from small letters.
-            if (owner := owners.setdefault(str(path).casefold(), place.name)) != place.name:
+    for video in videos:
+        within = Path(video.path).relative_to(video.root)
+        targets[video] = target = out / within.with_suffix(exported.SUFFIX)
+        for path in (target, exported.audio_file(target)):
+            # Many file systems are case-insensitive.
+            if (owner := owners.setdefault(str(path).casefold(), video.name)) != video.name:
                 raise VidspanError(
-                    f"{owner} and {place.name} would both be written to {path}. "
+                    f"{owner} and {video.name} would both be written to {path}. "
                     "Rename one, or extract them to different folders."
                 )
         exported.check_replaceable(target)

@@ -1,21 +1,25 @@
-"""A query and some videos to the best moments, in one call."""
+"""`vidspan.find`: indexes some videos and searches them, in one call."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
-from vidspan.api.request import Request, quality_named
-from vidspan.api.videos import checked_places, is_fatal
+from vidspan.api.request import Request, parse_quality
+from vidspan.api.videos import checked_videos, is_fatal
 from vidspan.core.errors import VideoError, warn
-from vidspan.core.progress import SILENT, on_standard_error
-from vidspan.library.holdings import is_large
-from vidspan.library.indexing import Indexing, Wanted
-from vidspan.library.places import PathLike, Paths, listed, roots_of
-from vidspan.library.store import damage_warning, default_home
-from vidspan.models.loading import for_raw_video
+from vidspan.core.progress import stderr_progress
+from vidspan.library.extraction.extractor import damage_warning
+from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, path_list
+from vidspan.library.indexing.indexer import Indexer
+from vidspan.library.storage import is_large
+from vidspan.library.store.feature_store import default_home
+from vidspan.models.loading import load_for_raw_video
+from vidspan.search.scope import Scope
+from vidspan.streams.registry import streams_for
+from vidspan.streams.spec import IndexOptions
 
-_MOST_WARNINGS = 10  # about files; in an archive they would bury the results
+_MAX_WARNINGS = 10  # about files; in an archive they would bury the results
 
 
 def find(
@@ -42,7 +46,7 @@ def find(
     Args:
         query: What happens, in plain words. None with an `image`.
         path: A video, a folder of videos, or several of either.
-        image: A picture to search with. With `at`, a video.
+        image: An image to search with. With `at`, a video.
         at: The time of that video's frame, in seconds.
         match: Whether the query is for what is "seen", what is "said", or "both".
         model: "demaformer", which is the default, "msdetr", "similarity", or a run's folder.
@@ -51,42 +55,42 @@ def find(
         quality: "fast", "balanced" or "best": how many frames are encoded. The default is the
             best that is stored, or else "balanced".
         top: The most moments to return.
-        offset: How many of the best to pass over, for a later page.
+        offset: How many of the best to skip, for a later page.
         min_score: Leaves out moments that score less. The default is the model's own.
-        min_length: Leaves out moments of fewer seconds.
-        max_length: Leaves out moments of more seconds.
-        progress: Whether to show slow work on standard error.
+        min_length: Leaves out moments shorter than this, in seconds.
+        max_length: Leaves out moments longer than this, in seconds.
+        progress: Whether to show progress on standard error.
 
     Raises:
         VidspanError: The message names the cause and the remedy.
     """
-    picture, own_quality = None if image is None else Path(image), quality_named(quality)
-    request = Request(query, picture, at, match, top, offset, min_score, min_length, max_length)
-    chosen, given = Model(*for_raw_video(model, encoder)), listed(path)
-    places, encoders = checked_places(given), chosen.encoders
-    engine = Engine(default_home(), on_standard_error() if progress else SILENT)
-    seeing = engine.seeing(request, chosen)  # a bad picture is found out before the slow work
-
-    wanted = Wanted(encoders if seeing else None, own_quality, speech=request.is_for_said)
-    skipped = (
-        Indexing(engine.holdings, wanted, engine.progress).run(places, roots_of(given)).skipped
-    )
-    for place, problem in skipped.items():
-        if is_fatal(place, len(skipped), places):
+    image, sampling = None if image is None else Path(image), parse_quality(quality)
+    request = Request(query, image, at, match, top, offset, min_score, min_length, max_length)
+    chosen, paths = Model(*load_for_raw_video(model, encoder)), path_list(path)
+    videos, engine = checked_videos(paths), Engine(default_home(), stderr_progress(progress))
+    searcher = engine.searcher(request, chosen, sampling)  # a bad image fails before the slow work
+    indexer = Indexer(engine.storage, streams_for(IndexOptions(chosen.encoders, sampling), match))
+    skipped = indexer.run(videos, roots := catalogue_roots(paths), engine.progress).skipped
+    for video, problem in skipped.items():
+        if is_fatal(video, len(skipped), videos):
             raise VideoError(problem)
-    names = {place.path: place.name for place in places if place not in skipped}
-    scope = engine.scope_of(encoders, own_quality, given, names)
-    if is_large(scope.seen.streams.values()) or is_large(scope.said.streams.values()):
-        engine.update_indexes(encoders, engine.progress)
-    damaged = ((scope.seen.videos[key].name, s.damage) for key, s in scope.seen.streams.items())
+
+    names = {video.path: video.name for video in videos if video not in skipped}
+    listing = engine.storage.catalogue.listing(roots)
+    scope = Scope(engine.storage, engine.progress, listing, names, is_verified=True)
+    indexes = [scope.index(stream) for stream in searcher.retrievers]
+    if any(is_large(index.entries.values()) for index in indexes):
+        engine.update_indexes(chosen.encoders, engine.progress)
+    damages = {
+        i.videos[key].name: e.damage for i in indexes for key, e in i.entries.items() if e.damage
+    }
     problems = [f"Skipped {problem}" for problem in skipped.values()]
-    _warn_of(problems + [damage_warning(name, damage) for name, damage in damaged if damage])
-    scope.warn_if_mute(request.is_for_said)
-    return engine.moments(request, scope, chosen, seeing, is_fresh=True)
+    _warn_of(problems + [damage_warning(*damage) for damage in damages.items()])
+    return engine.moments(request, searcher, scope)
 
 
 def _warn_of(problems: Sequence[str]) -> None:
-    for problem in problems[:_MOST_WARNINGS]:
+    for problem in problems[:_MAX_WARNINGS]:
         warn(problem)
-    if (rest := len(problems) - _MOST_WARNINGS) > 0:
+    if (rest := len(problems) - _MAX_WARNINGS) > 0:
         warn(f"{rest} more files are skipped or damaged. `vidspan status --files` lists them.")

@@ -1,19 +1,21 @@
-"""The best parts of one video, up to a total length."""
+"""Selects the best parts of one video, up to a total length."""
 
 from pathlib import Path
 
 from vidspan.api.request import check_min_score, check_query
+from vidspan.api.selection import Selection
 from vidspan.core.errors import VidspanError
+from vidspan.core.features import Curve
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
-from vidspan.core.spans import Floats
-from vidspan.encoders.source import Encoders
-from vidspan.library.extractor import Extractor
+from vidspan.encoders.model_ref import Encoders
+from vidspan.exporting.selection import Cut
+from vidspan.library.extraction.extractor import Extractor
 from vidspan.media.container import probe_duration
 from vidspan.models import highlights
-from vidspan.models.loading import for_raw_video
+from vidspan.models.loading import load_for_raw_video
 
-_MOST_MOMENTS = 1000
+_MAX_MOMENTS = 1000
 
 
 def find_highlights(
@@ -26,26 +28,28 @@ def find_highlights(
     quality: Quality | None = None,
     min_score: float | None = None,
     progress: Progress = SILENT,
-) -> tuple[Floats, Floats | None]:
-    """Spans in order of time, and with a query the score of the moment that each is from."""
-    if not highlights.SHORTEST_SECONDS <= length < float("inf"):
-        raise VidspanError(
-            f"The length is {length:g} s. Give {highlights.SHORTEST_SECONDS:g} or more."
-        )
+) -> Selection:
+    """Returns parts in time order. With a query, each has the score of its moment."""
+    if not (shortest := highlights.SHORTEST_SECONDS) <= length < float("inf"):
+        raise VidspanError(f"The length is {length:g} s. Give {shortest:g} or more.")
     probe_duration(video)
     if query is None:
         if model is not None or min_score is not None:
             raise VidspanError("--model and --min-score need a query. Give one, or leave them out.")
         features = Extractor(Encoders.named(encoder), quality, progress).video(video)
-        return highlights.summary(features, length), None
+        spans = highlights.summary(features, length).round(6).tolist()
+        return Selection([Cut(video, start, end) for start, end in spans], lambda _: None)
 
     check_query(query)
     check_min_score(min_score)
-    grounder, encoders = for_raw_video(model, encoder)
+    grounder, encoders = load_for_raw_video(model, encoder)
     grounder.prepare(progress)
     extractor = Extractor(encoders, quality, progress)
     features = extractor.video(video)
-    count = min(round(length / highlights.SHORTEST_SECONDS) + 1, _MOST_MOMENTS)
+    count = min(round(length / shortest) + 1, _MAX_MOMENTS)
     found = grounder.ground(features, extractor.queries([query])[0], count)
     lowest = grounder.min_score if min_score is None else min_score
-    return highlights.best_parts(features, found, lowest, length)
+    parts, scores = highlights.select_highlights(features, found, lowest, length)
+    pairs = zip(parts.round(6).tolist(), scores.round(4).tolist(), strict=True)
+    cuts = [Cut(video, start, end, None, score, query) for (start, end), score in pairs]
+    return Selection(cuts, lambda _: Curve.of(features, found.saliency))

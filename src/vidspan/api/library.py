@@ -1,4 +1,4 @@
-"""All the videos that were indexed, as an object."""
+"""`vidspan.Library` and the results of its methods."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,16 +6,18 @@ from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
-from vidspan.api.request import Request, quality_named
+from vidspan.api.request import Request, parse_quality
 from vidspan.core.errors import VidspanError, excerpt
-from vidspan.core.progress import SILENT, on_standard_error
-from vidspan.encoders.source import DEFAULT_TRANSCRIBER, resolve
-from vidspan.library import inventory, upkeep
-from vidspan.library.indexing import Wanted
-from vidspan.library.inventory import StoredVideo
-from vidspan.library.places import PathLike, Paths, listed, places_in, roots_of
-from vidspan.library.store import default_home
-from vidspan.models.loading import for_raw_video
+from vidspan.core.progress import stderr_progress
+from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
+from vidspan.library import inventory, maintenance
+from vidspan.library.catalogue.catalogue import FileEntry, Listing
+from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, find_videos, path_list
+from vidspan.library.store.feature_store import default_home
+from vidspan.models.loading import load_for_raw_video
+from vidspan.streams.registry import streams_for
+from vidspan.streams.spec import IndexOptions
+from vidspan.streams.speech.stream import SpeechStream
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,31 @@ class IndexSummary:
     """Each file that cannot be used, with the reason."""
 
 
+@dataclass(frozen=True)
+class StoredVideo:
+    path: str
+    status: str
+    """"ready", "changed", "deleted", "offline" if its drive is not there, or "skipped"."""
+    duration: float
+    """Seconds."""
+    lines: int
+    """The number of lines of speech."""
+    size: int
+    """The bytes of its features, which its copies share."""
+    problem: str | None
+    """Why it was skipped, or what is damaged in it."""
+
+
 class Library:
     """Videos that were indexed, to be searched together. Models stay loaded between calls.
 
-    Threads may share one, and any number of processes may use the same home.
+    It is thread-safe, and any number of processes may use the same home.
 
     Args:
-        home: The folder that keeps the library. The default is `VIDSPAN_HOME`, or the user's own.
+        home: The library's folder. The default is `VIDSPAN_HOME`, or the user's data folder.
         model: As in `find`.
         encoder: As in `find`.
-        progress: Whether to show slow work on standard error.
+        progress: Whether to show progress on standard error.
     """
 
     def __init__(
@@ -50,13 +67,13 @@ class Library:
         encoder: PathLike | None = None,
         progress: bool = True,
     ) -> None:
-        folder = default_home() if home is None else Path(listed(home)[0]).expanduser()
-        self._engine = Engine(folder, on_standard_error() if progress else SILENT)
+        folder = default_home() if home is None else Path(path_list(home)[0]).expanduser()
+        self._engine = Engine(folder, stderr_progress(progress))
         self._choice = model, encoder
 
     @property
     def home(self) -> Path:
-        return self._engine.holdings.store.home
+        return self._engine.storage.store.home
 
     def index(
         self,
@@ -66,7 +83,7 @@ class Library:
         transcribe: bool | PathLike = False,
         ray: str | None = None,
     ) -> IndexSummary:
-        """Encodes what is new or changed, with its subtitles. A bad file gives a warning.
+        """Encodes what is new or changed, with its subtitles. Bad files cause warnings.
 
         Args:
             path: A video, a folder of videos, or several of either.
@@ -76,18 +93,16 @@ class Library:
             ray: The address of a Ray cluster to do the work, whose machines share the videos and
                 the home.
         """
-        engine, given, encoders = self._engine, listed(path), self._model.encoders
-        own_quality, transcriber = quality_named(quality), None
-        is_known = engine.holdings.catalogue.has_any
-        places = places_in(given, may_be_empty=lambda folder: is_known(roots_of([folder])))
+        engine, paths, encoders = self._engine, path_list(path), self._model.encoders
+        sampling, transcriber = parse_quality(quality), None
+        videos = find_videos(paths, may_be_empty=lambda folder: bool(engine.scope([folder]).names))
         if transcribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
-        wanted = Wanted(encoders, own_quality, speech=True, transcriber=transcriber)
-        tally = engine.index(given, places, wanted, engine.progress, ray)
-        skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in tally.skipped.items()}
-        return IndexSummary(
-            tally.encoded, tally.recognised, tally.unchanged, tally.removed, skipped
-        )
+        options = IndexOptions(encoders, sampling, transcriber)
+        stats = engine.index(paths, videos, options, engine.progress, ray)
+        skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
+        counts = stats.encoded, stats.recognised, stats.unchanged, stats.removed
+        return IndexSummary(*counts, skipped)
 
     def search(
         self,
@@ -103,45 +118,56 @@ class Library:
         min_length: float | None = None,
         max_length: float | None = None,
     ) -> list[Moment]:
-        """The best moments in what was indexed. Unlike `find`, it looks for no new files.
+        """Searches the indexed videos. Unlike `find`, it does not look for new files.
 
         Args:
             within: Searches only these videos or folders. The other arguments are as in `find`.
         """
-        picture = None if image is None else Path(image)
-        request = Request(query, picture, at, match, top, offset, min_score, min_length, max_length)
-        given = None if within is None else listed(within)
-        scope = self._engine.scope(self._model.encoders, given)
-        if not (scope.seen.streams or scope.said.streams):
+        image = None if image is None else Path(image)
+        request = Request(query, image, at, match, top, offset, min_score, min_length, max_length)
+        given = None if within is None else path_list(within)
+        scope, streams = self._engine.scope(given), streams_for(IndexOptions(self._model.encoders))
+        if not any(scope.index(stream).videos for stream in streams):
             where = f"in {', '.join(map(excerpt, given))}" if given else f"in {self.home}"
             raise VidspanError(
                 f"No video is indexed {where} with this encoder. Give a video or a folder to "
                 "`vidspan find`, or run `vidspan index` first."
             )
-        scope.warn_if_mute(request.is_for_said)
-        seeing = self._engine.seeing(request, self._model)
-        return self._engine.moments(request, scope, self._model, seeing, is_fresh=False)
+        return self._engine.moments(request, self._engine.searcher(request, self._model), scope)
 
     def videos(self, within: Paths | None = None) -> list[StoredVideo]:
-        """Every file that was indexed, or those at or under some paths, with its present status."""
-        roots = None if within is None else roots_of(listed(within))
-        return inventory.videos(self._engine.holdings, roots)
+        """Lists the indexed files, or those at or under some paths, with their current status."""
+        listing = self._engine.scope(None if within is None else path_list(within)).listing
+        deleted = inventory.deleted_in(listing)
+        return [self._describe(file, listing, deleted) for file in listing.files.values()]
 
     def size(self) -> int:
-        """The bytes that the whole library takes on disk."""
+        """Returns the library's size on disk, in bytes."""
         return inventory.size_of(self.home)
 
     def forget(self, path: Paths) -> int:
-        """Removes all that is stored of these videos or folders, and gives the number of files.
+        """Removes the stored data of these videos or folders, and returns the number of files.
 
         The videos themselves are never touched, and need not be there.
         """
-        return upkeep.forget(self._engine.holdings, roots_of(listed(path)))
+        return maintenance.forget(self._engine.storage, catalogue_roots(path_list(path)))
 
     def prune(self) -> None:
-        """Removes what is stored of videos that were deleted or changed, but not offline ones."""
-        upkeep.prune(self._engine.holdings)
+        """Removes the stored data of deleted and changed videos, but not of offline ones."""
+        maintenance.prune(self._engine.storage)
+
+    def _describe(self, file: FileEntry, listing: Listing, deleted: set[str]) -> StoredVideo:
+        entries, store = listing.streams.get(file.content, {}).values(), self._engine.storage.store
+        problems = [file.problem.removeprefix(f"{file.path}: "), *(e.damage for e in entries)]
+        return StoredVideo(
+            file.path,
+            "deleted" if file.path in deleted else inventory.status_of(file),
+            duration=max((entry.seconds for entry in entries), default=0.0),
+            lines=lines.rows if (lines := listing.linked(file, SpeechStream.kind)) else 0,
+            size=inventory.size_of(store.folder_of(file.content)) if file.content else 0,
+            problem=next(filter(None, problems), None),
+        )
 
     @cached_property
     def _model(self) -> Model:
-        return Model(*for_raw_video(*self._choice))
+        return Model(*load_for_raw_video(*self._choice))

@@ -1,17 +1,22 @@
-"""The answer that users get."""
+"""`vidspan.Moment`, the result of a search."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vidspan.core.errors import VidspanError, excerpt
+from vidspan.core.progress import SILENT, Progress
+
 if TYPE_CHECKING:  # importing vidspan imports no more than it must
-    from vidspan.exporting.selection import CurveOf
-    from vidspan.library.holdings import Holdings
+    from vidspan.api.selection import Selection
+    from vidspan.core.features import CurveOf
+    from vidspan.library.storage import LibraryStorage
 
 
 @dataclass(frozen=True)
 class Moment:
-    """A stretch of a video that matches a query. A notebook shows it with its frames."""
+    """A span of a video that matches a query. A notebook shows it with its frames."""
 
     video: str
     """The file's path, as it was given or as it was found inside a given folder."""
@@ -32,26 +37,33 @@ class Moment:
         return Moments([self])._repr_html_()
 
 
-@dataclass(frozen=True)
-class Origin:
-    """The search that some moments came from."""
-
-    holdings: "Holdings"
-    curve_of: "CurveOf"
-
-
 class Moments(list[Moment]):
-    """To users it is a list. It remembers its search, for the sake of pictures and exports."""
+    """A list of moments that keeps its search, for saliency curves and exports."""
 
-    def __init__(self, moments: Iterable[Moment], origin: Origin | None = None) -> None:
+    def __init__(
+        self,
+        moments: Iterable[Moment],
+        curve_of: "CurveOf | None" = None,
+        storage: "LibraryStorage | None" = None,
+    ) -> None:
         super().__init__(moments)
-        self._origin = origin
+        self._curve_of, self._storage = curve_of, storage
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Moments, (list(self),)
 
     def _repr_html_(self) -> str:
-        from vidspan.api.exporting import cuts_of
         from vidspan.exporting.notebook import as_html
 
-        return as_html(cuts_of(self))
+        return as_html(selection_of(self, SILENT).timed_cuts())
+
+
+def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
+    from vidspan.api.selection import Selection, curves_for
+    from vidspan.exporting.selection import Cut
+
+    found = moments if isinstance(moments, Moments) else Moments(moments)
+    if invalid := [moment for moment in found if not isinstance(moment, Moment)]:
+        raise VidspanError(f"{excerpt(invalid[0])} is not a Moment. Give what `find` returns.")
+    cuts = [Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said) for m in found]
+    return Selection(cuts, found._curve_of or curves_for(cuts, None, progress), found._storage)

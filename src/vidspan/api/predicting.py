@@ -1,4 +1,4 @@
-"""Answering every query of an annotation file."""
+"""Predicts moments for every query of an annotation file."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from vidspan.core.errors import VidspanError
 from vidspan.core.files import write_atomically, writing_to
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
 from vidspan.datasets.predictions import WINDOWS, format_predictions
-from vidspan.library import annotated
-from vidspan.library.extractor import Extractor
+from vidspan.library.extraction import annotated
+from vidspan.library.extraction.extractor import Extractor
 from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.models.grounder import Grounder
-from vidspan.models.loading import require_raw_video, with_encoders
+from vidspan.models.loading import load_with_encoders, require_raw_video
 from vidspan.models.predictions import as_prediction
 
 
@@ -30,18 +30,16 @@ def predict_file(
     quality: Quality | None = None,
     progress: Progress = SILENT,
 ) -> int:
-    """Writes a prediction for each query, and gives their number. Slow work comes last."""
+    """Writes a prediction for each query, and returns their number. Checks come first."""
     folder = videos or features
     if folder is None or (videos and features):
         raise VidspanError("Give either --videos or --features, but not both.")
     if quality and features:
-        raise VidspanError(
-            "--quality chooses the frames of --videos. Leave it out with --features."
-        )
+        raise VidspanError("--quality applies only to --videos. Leave it out with --features.")
     examples = read_annotations(annotations)
     if videos and model is not None:
         require_raw_video(model)
-    grounders, encoders = with_encoders(model, encoder, (e.category for e in examples))
+    grounders, encoders = load_with_encoders(model, encoder, (e.category for e in examples))
     first = grounders[examples[0].category]
     _check_output(out)
     first.prepare(progress)
@@ -62,18 +60,19 @@ def predict_file(
 def _from_layout(
     examples: list[Example], folder: Path, grounder: Grounder, progress: Progress
 ) -> Iterator[annotated.Case]:
-    from vidspan.datasets.stored import StoredFeatures, describe_faults  # imports pydantic
+    from vidspan.datasets.features import benchmark  # imports pydantic
 
-    assert grounder.layout
-    stored = StoredFeatures(grounder.layout, folder, examples, progress, longest=grounder.longest)
+    layout, longest = grounder.layout, grounder.longest
+    assert layout
+    stored = benchmark.BenchmarkFeatures(layout, folder, examples, progress, longest=longest)
     if faults := stored.faults(examples):
-        raise VidspanError(describe_faults(faults))
+        raise VidspanError(benchmark.describe_faults(faults))
     for example in progress.each("Queries", examples):
         yield example, stored.video(example), stored.query(example)
 
 
 def _check_output(out: Path) -> None:
-    """Earlier predictions may be replaced. Anything else there is probably a slip of the hand."""
+    """Checks that `out` is writable, and holds only predictions: anything else is a mistake."""
     with writing_to(out):
         if out.exists() and not (out.is_file() and _is_empty_or_predictions(out)):
             raise VidspanError(f"{out}: this exists, and is not predictions. Give another --out.")
@@ -83,5 +82,5 @@ def _check_output(out: Path) -> None:
 
 def _is_empty_or_predictions(path: Path) -> bool:
     with path.open("rb") as file:
-        opening = file.read(2**16)
-    return not opening or WINDOWS.encode() in opening
+        head = file.read(2**16)
+    return not head or WINDOWS.encode() in head

@@ -1,4 +1,4 @@
-"""What a search asks for, checked before any slow work."""
+"""The parameters of a search, validated before any slow work."""
 
 import math
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_RESULTS
 from vidspan.core.quality import Quality
+from vidspan.streams.registry import match_values
 
-MATCHES = ("seen", "said", "both")
+__all__ = ["Request", "check_min_score", "check_query", "match_values", "parse_quality"]
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,12 @@ class Request:
     max_length: float | None = None
 
     def __post_init__(self) -> None:
-        if self.match not in MATCHES:
-            raise VidspanError(f"match is {excerpt(self.match)}. Give seen, said or both.")
+        if self.match not in (matches := match_values()):
+            raise VidspanError(f"match is {excerpt(self.match)}. Try: {', '.join(matches)}.")
         if self.image is None:
             check_query(self.query)
         elif self.query or self.match != "seen":
-            raise VidspanError(
-                "A picture is a query by itself. Leave out the sentence and --match."
-            )
+            raise VidspanError("An image is a query by itself. Leave out the sentence and --match.")
         elif isinstance(self.image, Path):
             check_file(self.image)
         if self.at is not None and not (isinstance(self.image, Path) and 0 <= self.at < math.inf):
@@ -42,23 +41,17 @@ class Request:
         if not 0 <= self.offset < MAX_RESULTS:
             raise VidspanError(f"The offset is {self.offset}. Give 0 to {MAX_RESULTS - 1}.")
         check_min_score(self.min_score)
-        shortest, longest = self.lengths
-        if not (0 <= shortest <= longest and longest > 0):
-            raise VidspanError(
-                f"No moment lasts from {shortest:g} to {longest:g} s. Check the lengths."
-            )
+        low, high = self.lengths
+        if not (0 <= low <= high and high > 0):
+            raise VidspanError(f"No moment lasts from {low:g} to {high:g} s. Check the lengths.")
 
     @property
     def lengths(self) -> tuple[float, float]:
         return self.min_length or 0.0, math.inf if self.max_length is None else self.max_length
 
     @property
-    def is_for_seen(self) -> bool:
-        return self.match != "said"
-
-    @property
-    def is_for_said(self) -> bool:
-        return self.match != "seen"
+    def page(self) -> slice:
+        return slice(self.offset, min(self.offset + self.top, MAX_RESULTS))
 
 
 def check_query(query: object) -> None:
@@ -73,7 +66,7 @@ def check_min_score(min_score: float | None) -> None:
         raise VidspanError(f"The minimum score is {min_score}. It must be from 0 to 1.")
 
 
-def quality_named(quality: str | None) -> Quality | None:
+def parse_quality(quality: str | None) -> Quality | None:
     if quality not in (None, *Quality):
         raise VidspanError(f"The quality is {excerpt(quality)}. Give fast, balanced or best.")
     return Quality(quality) if quality else None

@@ -1,17 +1,35 @@
-"""Moments from a file: what `find --json` printed, or annotations."""
+"""Reads moments from a file: the output of `find --json`, or annotations."""
 
 import json
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from vidspan.core.errors import VidspanError
+from vidspan.api.selection import Selection, curves_for
+from vidspan.core.errors import BadValueError, VidspanError
+from vidspan.core.progress import Progress
 from vidspan.datasets import fields
-from vidspan.datasets.annotations import read_annotations
-from vidspan.datasets.text_files import BadValueError, at, read_text
+from vidspan.datasets.annotations.reader import read_annotations
+from vidspan.datasets.text_files import at, read_text
 from vidspan.exporting.selection import Cut
+from vidspan.library.files.folders import VIDEO_SUFFIXES
 
 
-def read_moments(path: Path) -> list[Cut]:
+def read_selection(
+    source: str, spans: Sequence[tuple[float, float]], model: str | None, progress: Progress
+) -> Selection:
+    """Reads `source`: a video with `spans`, a file of moments, or "-" for standard input."""
+    if spans:
+        cuts = [Cut(Path(source), *span) for span in spans]
+    elif Path(source).suffix.lower() in VIDEO_SUFFIXES:
+        raise VidspanError(f"{source}: this is a video. Give its moments with --span START END.")
+    else:
+        cuts = _piped(sys.stdin.buffer.read()) if source == "-" else _read(Path(source))
+    return Selection(cuts, curves_for(cuts, model, progress))
+
+
+def _read(path: Path) -> list[Cut]:
     if (found := _as_results(read_text(path))) is not None:
         return _cuts_in(path, found)
     return [
@@ -21,7 +39,7 @@ def read_moments(path: Path) -> list[Cut]:
     ]
 
 
-def piped_moments(content: bytes) -> list[Cut]:
+def _piped(content: bytes) -> list[Cut]:
     if (found := _as_results(content)) is None:
         raise VidspanError("Standard input has no moments. Pipe `vidspan find --json` into it.")
     return _cuts_in(Path("standard input"), found)
@@ -45,13 +63,10 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
             if not (isinstance(video, str) and video):
                 raise BadValueError('"video" is not a path')
             times = (fields.number(fields.required(moment, k), f'"{k}"') for k in ("start", "end"))
-            score = (
-                None if moment.get("score") is None else fields.number(moment["score"], '"score"')
-            )
-            query, said = (
-                None if text is None else str(text)
-                for text in (moment.get("query", found.get("query")), moment.get("said"))
-            )
+            if (score := moment.get("score")) is not None:
+                score = fields.number(score, '"score"')
+            texts = moment.get("query", found.get("query")), moment.get("said")
+            query, said = (None if text is None else str(text) for text in texts)
             start, end = times
             cuts.append(Cut(Path(video), start, end, None, score, query, said))
     return cuts

@@ -1,41 +1,21 @@
 """The rule for bad files: one that was named is an error, and one in a folder is skipped."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
-from vidspan.core.errors import VideoError, warn
-from vidspan.library.places import Place, places_in
+from vidspan.library.files.paths import VideoPath, find_videos
 from vidspan.media.container import probe_duration
 
-_Result = TypeVar("_Result")
+
+def checked_videos(given: Sequence[str]) -> list[VideoPath]:
+    """Finds the videos, and probes those that were named directly, before any slow work."""
+    videos = find_videos(given)
+    for video in videos:
+        if video.is_named:
+            probe_duration(Path(video.name))
+    return videos
 
 
-def checked_places(given: Sequence[str]) -> list[Place]:
-    """Those that were named are checked now, before any slow work."""
-    places = places_in(given)
-    for place in places:
-        if place.is_named:
-            probe_duration(Path(place.name))
-    return places
-
-
-def is_fatal(bad: Place, bad_count: int, places: Sequence[Place]) -> bool:
-    """The last of a folder's files is an error too, as nothing would be left."""
-    return bad.is_named or bad_count == len(places)
-
-
-def usable(
-    places: Sequence[Place], results: Generator[_Result | VideoError]
-) -> Iterator[tuple[Place, _Result]]:
-    """Pairs each video with its result."""
-    skipped = 0
-    with closing(results):
-        for place, result in zip(places, results, strict=True):
-            if not isinstance(result, VideoError):
-                yield place, result
-            elif is_fatal(place, skipped := skipped + 1, places):
-                raise result
-            else:
-                warn(f"Skipped {result}")
+def is_fatal(bad: VideoPath, bad_count: int, videos: Sequence[VideoPath]) -> bool:
+    """Whether a bad file is an error: it was named directly, or no usable file is left."""
+    return bad.is_named or bad_count == len(videos)

@@ -1,14 +1,13 @@
 """`vidspan evaluate`."""
 
 import json
-from pathlib import Path
+from typing import Any
 
 import click
 
+from vidspan.api import evaluating
 from vidspan.cli import options
 from vidspan.cli.tables import report_table
-from vidspan.core.errors import VidspanError
-from vidspan.datasets.example import Protocol
 
 
 @click.command()
@@ -17,7 +16,7 @@ from vidspan.datasets.example import Protocol
 @options.as_json
 @click.option(
     "--protocol",
-    type=click.Choice(Protocol, case_sensitive=False),
+    type=click.Choice(evaluating.PROTOCOLS, case_sensitive=False),
     help="How to score.",
     show_default="from the annotations",
 )
@@ -26,27 +25,12 @@ from vidspan.datasets.example import Protocol
     "--nms", type=float, metavar="IOU", help="For R@n: drop windows that overlap a better one."
 )
 @click.option("--soft-nms", is_flag=True, help="For R@n: rank by Gaussian soft-NMS.")
-@click.option("--no-clip", is_flag=True, help="Keep true ends that lie past the video's.")
-def evaluate(
-    predictions: Path,
-    annotations: Path,
-    as_json: bool,
-    protocol: Protocol | None,
-    strict: bool,
-    nms: float | None,
-    soft_nms: bool,
-    no_clip: bool,
-) -> None:
-    """Score predictions against the true answers.
+@click.option("--no-clip", is_flag=True, help="Keep labelled ends past the video's end.")
+def evaluate(as_json: bool, **settings: Any) -> None:
+    """Score predictions against the ground truth.
 
-    PREDICTIONS is as predict writes it. Each score stands beside its 95% interval and a blind
-    guess's score.
+    PREDICTIONS is a file that `predict` wrote. Each score is shown with its 95% confidence
+    interval and the score of a blind guess.
     """
-    from vidspan.metrics.evaluation import evaluate_files
-    from vidspan.metrics.recall import Convention
-
-    if nms is not None and (soft_nms or not 0 <= nms <= 1):
-        raise VidspanError("--nms takes an IoU from 0 to 1, and does not go with --soft-nms.")
-    convention = Convention(strict, nms, soft_nms)
-    report = evaluate_files(predictions, annotations, protocol, convention, clip_ends=not no_clip)
-    print(json.dumps(report.to_json(), indent=2) if as_json else report_table(report.to_json()))
+    report = evaluating.evaluate(**settings)
+    print(json.dumps(report, indent=2) if as_json else report_table(report))

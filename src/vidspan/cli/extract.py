@@ -1,25 +1,21 @@
 """`vidspan extract`."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from vidspan.cli import options
-from vidspan.cli.tables import counted
-from vidspan.core.errors import printable
-from vidspan.core.progress import on_standard_error
+from vidspan.cli.tables import counted, say
+from vidspan.core.progress import stderr_progress
 from vidspan.core.quality import Quality
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option(
-    "--out", type=options.PATH, required=True, metavar="DIR", help="The folder for the files."
-)
+@click.option("--out", type=options.PATH, required=True, metavar="DIR", help="The output folder.")
 @options.encoder
-@click.option("--sound", metavar="MODEL", help="Also encode sound, as with openai/whisper-tiny.")
+@click.option("--sound", metavar="MODEL", help="Also encode audio, as with openai/whisper-tiny.")
 @options.quality_option(default=Quality.BALANCED.value, show_default=True)
 @options.ray
 def extract(paths: tuple[str, ...], out: Path, **settings: Any) -> None:
@@ -30,5 +26,5 @@ def extract(paths: tuple[str, ...], out: Path, **settings: Any) -> None:
     """
     from vidspan.api import extracting
 
-    count = extracting.extract(paths, out, progress=on_standard_error(), **settings)
-    print(printable(f"Wrote the features of {counted(count, 'video')} to {out}."), file=sys.stderr)
+    count = extracting.extract(paths, out, progress=stderr_progress(), **settings)
+    say(f"Wrote the features of {counted(count, 'video')} to {out}.")

@@ -2,36 +2,38 @@
 
 import os
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import click
 
-from vidspan.api.moment import Moments
+from vidspan.api.moment import selection_of
 from vidspan.cli import options
 from vidspan.cli.export import export_options, take_exports, write_exports
 from vidspan.cli.moments import print_moments
 from vidspan.core.errors import VidspanError, excerpt
+from vidspan.core.progress import stderr_progress
 
 
 @click.command(options_metavar="[OPTIONS] QUERY")
 @click.argument("words", metavar="[PATH]...", nargs=-1)
 @click.option(
     "--match",
-    type=click.Choice(["seen", "said", "both"], case_sensitive=False),
+    type=str.lower,
+    metavar="[seen|said|both]",
     default="seen",
     show_default=True,
-    help="Whether the query is for the picture or for speech.",
+    help="Search the frames, the speech, or both.",
 )
-@click.option("--image", metavar="FILE", help="Search with this picture, and give no QUERY.")
-@click.option("--at", type=options.TIME, help="With a video as --image: the time of its frame.")
+@click.option("--image", metavar="FILE", help="Search with this image, and give no QUERY.")
+@click.option("--at", type=options.time, help="With a video as --image: the time of its frame.")
 @options.model
 @options.encoder
 @options.quality
 @click.option("--top", default=5, show_default=True, help="The most moments to list.")
-@click.option("--offset", default=0, help="Pass over this many, for a later page.")
+@click.option("--offset", default=0, help="Skip this many, for a later page.")
 @options.min_score
-@click.option("--min-length", type=options.TIME, help="Leave out shorter moments.")
-@click.option("--max-length", type=options.TIME, help="Leave out longer moments.")
+@click.option("--min-length", type=options.time, help="Leave out shorter moments.")
+@click.option("--max-length", type=options.time, help="Leave out longer moments.")
 @options.as_json
 @export_options()
 def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
@@ -53,27 +55,23 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
             raise VidspanError("--quality needs a PATH to encode. Give one, or leave it out.")
         library = Library(model=settings.pop("model"), encoder=settings.pop("encoder"))
         moments = library.search(query, **settings)
-    origin = cast(Moments, moments)._origin
-    assert origin
+    selection = selection_of(moments, stderr_progress())
     keys = ["video", "start", "end", "score"] + ["matched", "said"] * (settings["match"] != "seen")
     listed = [{key: getattr(moment, key) for key in keys} for moment in moments]
-    curve_of, is_later_page = origin.curve_of, settings["offset"] > 0
+    curve_of, is_later_page = selection.curve_of, settings["offset"] > 0
     print_moments(query, listed, as_json=as_json, is_later_page=is_later_page, curve_of=curve_of)
-    if exports:
-        from vidspan.api.exporting import cuts_of
-
-        write_exports(exports, cuts_of(Moments(moments, origin)), curve_of)
+    write_exports(exports, selection)
 
 
 def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | None, list[str]]:
     if has_image:
         if len(words) > 1 and " " in words[0] and not os.path.exists(words[0]):  # noqa: PTH110
-            raise VidspanError(f"A picture is a query by itself. Leave out {excerpt(words[0])}.")
+            raise VidspanError(f"An image is a query by itself. Leave out {excerpt(words[0])}.")
         return None, list(words[1:] if words[:1] == ("",) else words)
     if not words:
         raise click.MissingParameter(param_type="argument", param_hint="'QUERY'")
     query, *paths = words
-    # A folder may well have a name like "dogs", so only what looks like a path is doubted.
+    # A folder may well have a name like "dogs", so only what looks like a path is refused.
     if not paths and os.path.exists(query) and (Path(query).suffix or os.sep in query):  # noqa: PTH110
         raise VidspanError(f"The query {excerpt(query)} is a path. Put a sentence before it.")
     return query, paths

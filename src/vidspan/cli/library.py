@@ -1,7 +1,6 @@
 """`vidspan index`, `status`, `forget` and `prune`."""
 
 import json
-import sys
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -9,13 +8,13 @@ from typing import Any
 import click
 
 from vidspan.cli import options
-from vidspan.cli.tables import aligned, counted, file_size
+from vidspan.cli.tables import aligned, counted, file_size, say
 from vidspan.core.errors import VidspanError, printable
 from vidspan.core.times import clock
 
 _STATUSES = {
     "changed": "changed since they were indexed",
-    "deleted": "deleted; `vidspan prune` frees their room",
+    "deleted": "deleted; `vidspan prune` frees their space",
     "offline": "offline, as on a drive that is unplugged",
     "skipped": "skipped as unusable",
 }
@@ -25,10 +24,7 @@ _STATUSES = {
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--transcribe", is_flag=True, help="Transcribe the videos that have no subtitles.")
 @click.option(
-    "--transcriber",
-    metavar="MODEL",
-    help="The Whisper model for that.",
-    show_default="whisper-base",
+    "--transcriber", metavar="MODEL", help="The Whisper model to use.", show_default="whisper-base"
 )
 @options.model
 @options.encoder
@@ -55,12 +51,8 @@ def index(
     usable = done.encoded + done.recognised + done.unchanged
     if done.skipped and not usable:
         raise VidspanError(f"Nothing is indexed: {counted(len(done.skipped), 'file')} skipped.")
-    counts = [
-        f"{done.encoded} encoded",
-        f"{done.recognised} already stored",
-        f"{done.unchanged} unchanged",
-    ]
-    summary = f"{counted(usable, 'video')}: {', '.join(counts)}."
+    counts = f"{done.encoded} encoded, {done.recognised} already stored, {done.unchanged} unchanged"
+    summary = f"{counted(usable, 'video')}: {counts}."
     summary += f" {len(done.skipped)} skipped." * bool(done.skipped)
     summary += f" {done.removed} deleted." * bool(done.removed)
     print(json.dumps(asdict(done)) if as_json else summary)
@@ -99,7 +91,7 @@ def status(paths: tuple[str, ...], each: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 def forget(paths: tuple[str, ...]) -> None:
-    """Remove what is stored of some videos or folders.
+    """Remove the stored data of some videos or folders.
 
     The videos themselves are not touched, and need not be there.
     """
@@ -108,14 +100,14 @@ def forget(paths: tuple[str, ...]) -> None:
     library = Library()
     before = library.size()
     if not (count := library.forget(paths)):
-        raise VidspanError("Nothing is stored of that. `vidspan status --files` lists what is.")
+        raise VidspanError("Nothing is stored for that path. See `vidspan status --files`.")
     freed = file_size(max(before - library.size(), 0))
-    print(f"Forgot {counted(count, 'video')}, which freed {freed}.", file=sys.stderr)
+    say(f"Forgot {counted(count, 'video')}, which freed {freed}.")
 
 
 @click.command()
 def prune() -> None:
-    """Remove what is stored of deleted and changed videos.
+    """Remove the stored data of deleted and changed videos.
 
     Videos on a drive that is unplugged keep their features.
     """
@@ -124,7 +116,7 @@ def prune() -> None:
     library = Library()
     before = library.size()
     library.prune()
-    said = f"Freed {file_size(max(before - library.size(), 0))}."
+    message = f"Freed {file_size(max(before - library.size(), 0))}."
     if offline := sum(video.status == "offline" for video in library.videos()):
-        said += f" Kept {counted(offline, 'offline video')}; `vidspan forget` removes those."
-    print(said, file=sys.stderr)
+        message += f" Kept {counted(offline, 'offline video')}; `vidspan forget` removes those."
+    say(message)

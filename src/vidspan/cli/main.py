@@ -16,29 +16,18 @@ from vidspan.cli.highlights import highlights
 from vidspan.cli.library import forget, index, prune, status
 from vidspan.cli.predict import predict
 from vidspan.cli.serve import serve
+from vidspan.cli.tables import say
 from vidspan.cli.train import train
-from vidspan.core.errors import VidspanError, VidspanWarning, printable, reason
+from vidspan.core.errors import VidspanError, VidspanWarning, reason
 
 _ERROR = 2  # the exit status; 1 means no match, as in grep
 _INTERRUPTED = 130  # as shells report Ctrl-C
+_SEARCH_COMMANDS = [find, index, status, forget, prune, serve, highlights, export]
+_MODEL_COMMANDS = [extract, train, predict, evaluate]
 
 
 @click.group(
-    commands=[
-        find,
-        index,
-        status,
-        forget,
-        prune,
-        serve,
-        highlights,
-        export,
-        extract,
-        train,
-        predict,
-        evaluate,
-    ],
-    context_settings={"max_content_width": 100},
+    commands=_SEARCH_COMMANDS + _MODEL_COMMANDS, context_settings={"max_content_width": 100}
 )
 @click.version_option(package_name="vidspan", message="vidspan %(version)s")
 def app() -> None:
@@ -50,9 +39,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack some letters
     with warnings.catch_warnings():
         warnings.simplefilter("always", VidspanWarning)
-        warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
-            # Not by Click's own handling of errors, which ends Ctrl-C with the status of no match.
+            # Click's standalone mode would exit 1 on Ctrl-C, which means no match.
             sys.exit(app(arguments, prog_name="vidspan", standalone_mode=False) or 0)
         except click.Abort:
             sys.exit(_INTERRUPTED)
@@ -65,13 +54,9 @@ def main(arguments: list[str] | None = None) -> None:
             _fail(f"{error.filename}: {reason(error)}." if error.filename else f"{reason(error)}.")
         except Exception:  # Python's own status for this, 1, would be taken for "no match"
             traceback.print_exc()
-            _fail("This is a fault in vidspan. Please report it, with the lines above.")
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+            _fail("This is a bug in vidspan. Please report it, with the lines above.")
 
 
 def _fail(message: str) -> NoReturn:
-    _say(f"error: {message}")
+    say(f"error: {message}")
     sys.exit(_ERROR)

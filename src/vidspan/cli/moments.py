@@ -1,18 +1,16 @@
-"""Moments as a table or as JSON."""
+"""Prints moments as a table or as JSON."""
 
 import json
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vidspan.cli.timeline import timeline
 from vidspan.core.errors import printable
+from vidspan.core.features import CurveOf
 from vidspan.core.times import clock
-
-if TYPE_CHECKING:
-    from vidspan.exporting.selection import CurveOf
 
 
 def print_moments(
@@ -21,9 +19,9 @@ def print_moments(
     *,
     as_json: bool,
     is_later_page: bool = False,
-    curve_of: "CurveOf | None" = None,
+    curve_of: CurveOf | None = None,
 ) -> None:
-    """Ends the program with the status of no match, if there are none."""
+    """Prints the moments, and exits with status 1 if there are none."""
     if as_json:
         print(json.dumps({"query": query, "moments": moments}))
     elif moments:
@@ -36,7 +34,7 @@ def print_moments(
         sys.exit(1)
 
 
-def _table(moments: Sequence[Mapping[str, Any]], curve_of: "CurveOf | None") -> str:
+def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> str:
     width = len(clock(max(moment["end"] for moment in moments)))
     lines = [f"{'start':>{width}}  {'end':>{width}}  score  video"]
     for moment in moments:

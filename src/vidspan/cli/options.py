@@ -2,35 +2,26 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
+from vidspan.core.errors import BadValueError
 from vidspan.core.quality import Quality
-from vidspan.models.config import DEFAULT_MODEL
+from vidspan.core.times import parse_time
 
 PATH = click.Path(readable=False, path_type=Path)  # whoever opens it gives a better message
 
 
-class _Time(click.ParamType[float]):
-    name = "time"
+def time(value: object) -> float:
+    """Parses seconds, or a time such as 1:23.5. Click shows this function's name as TIME."""
+    try:
+        return parse_time(str(value), {"."})
+    except BadValueError as error:
+        raise click.BadParameter(f"{error}.") from None
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        from vidspan.datasets.text_files import BadValueError
-        from vidspan.datasets.times import parse_time
-
-        try:
-            return parse_time(str(value), {"."})
-        except BadValueError as error:
-            self.fail(f"{error}.", param, ctx)
-
-
-TIME = _Time()  # seconds, or as in 1:23.5
 
 model = click.option(
-    "--model", help="demaformer, msdetr, similarity, or a run's folder.", show_default=DEFAULT_MODEL
+    "--model", help="demaformer, msdetr, similarity, or a run's folder.", show_default="demaformer"
 )
 encoder = click.option(
     "--encoder",

@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from vidspan.cli import options
-from vidspan.core.errors import VidspanError
-from vidspan.core.extras import needs_extra
+from vidspan.core.errors import VidspanError, needs_extra
 
 
 @click.command()
@@ -18,23 +17,26 @@ from vidspan.core.extras import needs_extra
     default=8642,
     show_default=True,
     metavar="N",
-    help="0 takes any that is free.",
+    help="0 picks a free port.",
 )
 @click.option(
     "--host", default="127.0.0.1", show_default=True, help="Any other address needs a token."
 )
 @click.option(
-    "--token", envvar="VIDSPAN_TOKEN", show_envvar=True, help="One is made if it is needed."
+    "--token",
+    envvar="VIDSPAN_TOKEN",
+    show_envvar=True,
+    help="The access token. Generated if needed.",
 )
 @click.option(
-    "--allow-host", "names", metavar="NAME", multiple=True, help="A further name to answer to."
+    "--allow-host", "names", metavar="NAME", multiple=True, help="Another host name to accept."
 )
 @click.option(
     "--model",
     "models",
     metavar="MODEL",
     multiple=True,
-    help="Also offer this. The first is the default.",
+    help="A model to offer. The first is the default.",
 )
 @options.encoder
 @options.quality
@@ -50,7 +52,7 @@ from vidspan.core.extras import needs_extra
     default=10_000.0,
     show_default=True,
     metavar="MB",
-    help="Of each video that is added.",
+    help="The maximum size of an uploaded video.",
 )
 def serve(
     host: str,
@@ -68,11 +70,11 @@ def serve(
     if not 0 <= upload_limit < math.inf:
         raise VidspanError(f"The upload limit is {upload_limit:g} MB. Give 0 or more.")
     with needs_extra("serve"):
+        from vidspan.api.serving.app_state import Settings
         from vidspan.web import server
-        from vidspan.web.studio import Settings
 
     def announce(address: str) -> None:
         print(f"Open {address} in a browser. Ctrl-C stops the server.", flush=True)
 
-    own = Settings(upload_limit=round(upload_limit * 1e6), **settings)
-    server.serve(own, host, port, token, names, announce)
+    config = Settings(upload_limit=round(upload_limit * 1e6), **settings)
+    server.serve(config, host, port, token, names, announce)

@@ -1,13 +1,18 @@
-"""Figures as plain text and tables."""
+"""Formats numbers, tables and messages for the terminal."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vidspan.core.errors import printable
 
 
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
 def report_table(report: Mapping[str, Any]) -> str:
-    """Takes a report as `evaluate --json` gives it."""
+    """Formats the report that `evaluate --json` prints."""
     rows = [["", "score", "95% interval", "blind guess"]]
     for name, score in report["brief"].items():
         interval = " to ".join(f"{end:5.2f}" for end in report["interval"][name] or ()) or "-"
@@ -17,14 +22,14 @@ def report_table(report: Mapping[str, Any]) -> str:
 
 
 def study_table(rows: Mapping[str, Mapping[str, Any]]) -> str:
-    """A row for each variation. With only one, a row for each figure."""
+    """Formats a row for each variation, or if there is only one, a row for each metric."""
     cells = {name: {k: _cell(**cell) for k, cell in row.items()} for name, row in rows.items()}
-    figures = list(next(iter(cells.values())))
+    metrics = list(next(iter(cells.values())))
     if len(cells) == 1:
-        return aligned([[figure, text] for row in cells.values() for figure, text in row.items()])
-    figures = [name for name in figures if not name.startswith(f"{figures[0]}-")]  # categories
-    body = [[name, *(row.get(figure, "-") for figure in figures)] for name, row in cells.items()]
-    return aligned([["", *figures], *body], str.ljust)
+        return aligned([[metric, text] for row in cells.values() for metric, text in row.items()])
+    metrics = [name for name in metrics if not name.startswith(f"{metrics[0]}-")]  # categories
+    body = [[name, *(row.get(metric, "-") for metric in metrics)] for name, row in cells.items()]
+    return aligned([["", *metrics], *body], str.ljust)
 
 
 def _cell(

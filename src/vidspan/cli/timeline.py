@@ -1,22 +1,20 @@
-"""A video on one line of a terminal: how well each part matches, and where a moment lies."""
+"""Draws a video's saliency curve as a sparkline in the terminal."""
 
 import math
 import os
 import sys
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from vidspan.core.features import Curve
+from vidspan.core.features import Curve
 
 _CELLS = 40
 _BLOCKS, _PLAIN = "▁▂▃▄▅▆▇█", "_.-=*#"
 
 
-def timeline(curve: "Curve", start: float, end: float) -> str:
-    """The moment is in brackets, and bright."""
+def timeline(curve: Curve, start: float, end: float) -> str:
+    """Returns the sparkline, with the moment highlighted and in brackets."""
     is_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
     marks, cell = _BLOCKS if is_unicode else _PLAIN, curve.edges[-1] / _CELLS
     first = min(round(start / cell), _CELLS - 1)
@@ -30,6 +28,5 @@ def timeline(curve: "Curve", start: float, end: float) -> str:
     before, moment, after = line[:first], f"[{line[first:stop]}]", line[stop:]
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return before + moment + after
-    return (
-        click.style(before, dim=True) + click.style(moment, "yellow") + click.style(after, dim=True)
-    )
+    before, after = (click.style(part, dim=True) for part in (before, after))
+    return before + click.style(moment, "yellow") + after

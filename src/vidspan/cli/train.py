@@ -1,7 +1,6 @@
 """`vidspan train`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,9 +8,7 @@ import click
 from vidspan.cli import options
 from vidspan.cli.tables import report_table, study_table
 from vidspan.core.errors import VidspanError, excerpt
-from vidspan.core.extras import needs_extra
-from vidspan.core.machine import spare_page_faults
-from vidspan.core.progress import on_standard_error
+from vidspan.core.progress import stderr_progress
 
 _VERDICTS = {
     "better": "The new model is better than the default. Give its folder to --model.",
@@ -22,7 +19,7 @@ _VERDICTS = {
 
 def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from vidspan.training.recipe import shipped_recipes
+        from vidspan.api.training import shipped_recipes
 
         recipes = shipped_recipes()
         for name, description in recipes.items():
@@ -36,10 +33,11 @@ def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> N
 @click.option(
     "--out", type=options.PATH, required=True, metavar="RUN", help="A new folder for the run."
 )
-@click.option("--resume", is_flag=True, help="Go on with the run that is in the folder.")
+@click.option("--resume", is_flag=True, help="Resume the run in that folder.")
 @click.option("--seeds", metavar="0,1,2", help="Run once with each seed.")
 @click.option(
     "--vary",
+    "variations",
     multiple=True,
     help="Also run an ablation, 'all' of them, or 'KEY=VALUE ...'. Repeatable.",
 )
@@ -51,14 +49,7 @@ def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> N
     callback=_list_recipes,
     help="List the recipes.",
 )
-def train(
-    recipe: str,
-    changes: tuple[str, ...],
-    out: Path,
-    resume: bool,
-    seeds: str | None,
-    vary: tuple[str, ...],
-) -> None:
+def train(seeds: str | None, **settings: Any) -> None:
     """Train a model on your videos or on a benchmark's features, and score it.
 
     RECIPE is a recipe's name or its file. Each KEY=VALUE changes one of its settings, as in
@@ -67,19 +58,9 @@ def train(
     numbers = [] if seeds is None else seeds.replace(",", " ").split()
     if seeds is not None and not (numbers and all(map(str.isdecimal, numbers))):
         raise VidspanError(f"--seeds is {excerpt(seeds)}. Give whole numbers, as in 0,1,2.")
-    spare_page_faults()
-    with needs_extra("train"):
-        from vidspan.training import study
+    from vidspan.api import training
 
-    result = study.train(
-        recipe,
-        list(changes),
-        out,
-        seeds=[int(number) for number in numbers],
-        variations=list(vary),
-        resume=resume,
-        progress=on_standard_error(),
-    )
+    result = training.train(seeds=list(map(int, numbers)), progress=stderr_progress(), **settings)
     if result is not None:
         print("\n\n".join(_of_study(result) if "tables" in result else _of_run(result)))
 
@@ -90,13 +71,13 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
     for split, report in metrics["last"].items():
         yield f"The {split} split, last epoch\n{report_table(report)}"
     if comparison := metrics.get("against_default"):
-        yield f"Beside the default, on the held-out videos\n{study_table(comparison['rows'])}"
+        yield f"Against the default, on the held-out videos\n{study_table(comparison['rows'])}"
         yield _VERDICTS[comparison["verdict"]]
     if choice := metrics.get("choice"):
         for split, report in metrics["chosen"].items():
             yield f"The {split} split, epoch chosen on {choice['on']}\n{report_table(report)}"
         yield (
-            f"Choosing on the {choice['on']} split flatters its scores: blind guesses, chosen in "
+            f"Choosing on the {choice['on']} split inflates its scores: blind guesses, chosen in "
             f"the same way, get {choice['by']} {choice['blind']:.2f}."
         )
 

@@ -1,1 +1,1 @@
-"""What every other package shares: types, span arithmetic, limits and errors."""
+"""Shared types, span arithmetic, limits and errors."""

@@ -1,24 +1,37 @@
-"""The one error and the one warning that vidspan gives its users."""
+"""Errors and warnings, and helpers for their messages."""
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class VidspanError(Exception):
-    """Bad input, or a fault outside vidspan. The message names the cause and the remedy."""
+    """Bad input or an external failure. The message names the cause and the remedy."""
 
 
 class VidspanWarning(UserWarning):
-    """The work went on, but the result may be less than what was asked for."""
+    """The work continued, but the result may be incomplete."""
 
 
 class VideoError(VidspanError):
-    """One video cannot be used. Work on other videos can go on."""
+    """One video cannot be used. Other videos are unaffected."""
 
 
 class UnusableVideoError(VideoError):
-    """The fault is in the file's content, so trying again cannot help."""
+    """The video's content is bad, so retrying cannot help."""
+
+
+class NotFoundError(VidspanError):
+    """A client named a video, folder, image or model that the server does not have."""
+
+
+class ModelUnavailableError(VidspanError):
+    """A pretrained model cannot be downloaded or loaded right now."""
+
+
+class BadValueError(Exception):
+    """An invalid value, with its remedy. The file reader adds the location."""
 
 
 def warn(message: str) -> None:
@@ -26,26 +39,34 @@ def warn(message: str) -> None:
 
 
 def reason(error: BaseException) -> str:
-    """The cause in one line, without the error number and path that the system adds."""
+    """The cause in one line, without the errno and path that the OS adds."""
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
     return text.splitlines()[0].rstrip(".")
 
 
 def excerpt(value: object, length: int = 60) -> str:
-    """A user's value, quoted and short enough for a message."""
+    """A value's repr, shortened for a message."""
     text = repr(value)
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def printable(text: str) -> str:
-    """Text on one line, with nothing in it that a terminal would obey or XML refuse."""
-    return re.sub(
-        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]",
-        lambda found: ascii(found[0])[1:-1],
-        text,
-    )
+    """Escapes line breaks, terminal control codes and characters that XML forbids."""
+    unsafe = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
+    return re.sub(unsafe, lambda match: ascii(match[0])[1:-1], text)
 
 
 def some_of(names: Sequence[object], shown: int = 5) -> str:
     rest = f" and {len(names) - shown} more" if len(names) > shown else ""
     return ", ".join(excerpt(name) for name in names[:shown]) + rest
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turns a failed import of an optional dependency into advice on how to install it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise VidspanError(
+            f"This needs the package {error.name}. Install it with: pip install 'vidspan[{extra}]'"
+        ) from error

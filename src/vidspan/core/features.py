@@ -1,13 +1,17 @@
-"""What encoders make and grounders read. Times are seconds as a player shows them."""
+"""Encoder outputs and grounder inputs. Times are seconds as a player shows them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from vidspan.core.spans import Floats
 
-_LEAST_SALIENCY_RANGE = 2.0  # or a video that matches throughout would show its noise
+CHANCE_COSINE, CHANCE_COSINE_STD = 0.55, 0.08  # of two unrelated images
+_MIN_SALIENCY_RANGE = 2.0  # so that a flat curve's noise is not magnified
 
 
 @dataclass(frozen=True)
@@ -21,14 +25,14 @@ class FeatureSpec:
 
 
 @dataclass(frozen=True, eq=False)
-class PictureChange:
-    """How much the picture differs from the frame before, from 0 to 1.
+class FrameChange:
+    """How much each frame differs from the previous one, from 0 to 1.
 
     Each quarter of a second is represented by its frame of greatest change, with its exact time.
     """
 
     times: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,)
-    whole: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) over the whole picture
+    whole: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) over the whole frame
     local: Floats = field(default_factory=lambda: np.zeros(0))  # (steps,) where it changed most
 
     @cached_property
@@ -36,7 +40,7 @@ class PictureChange:
         """(steps,): how far each step stands out from the motion around it; 0 for most."""
         if not len(self.times):
             return np.zeros(0)
-        # A cut changes everything. Something that appears in a still picture changes one part.
+        # A cut changes everything. Something that appears in a static shot changes one region.
         return np.maximum(_excess(self.whole, 1.5, 0.03), _excess(self.local, 3.0, 0.1) / 10)
 
 
@@ -49,42 +53,37 @@ def _excess(signal: Floats, factor: float, floor: float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class VideoFeatures:
-    """A video as a row of clips of any lengths, each represented by one of its frames."""
+    """A video as a sequence of clips of any lengths, each represented by one of its frames."""
 
-    embeddings: Floats  # (clips, width); an encoder's are of unit length
+    embeddings: Floats  # (clips, dim); L2-normalised if from an encoder
     times: Floats  # (clips,) when each encoded frame is shown
-    edges: Floats  # (clips + 1,) rising; clip i lasts from edges[i] to edges[i + 1]
-    change: PictureChange = field(default_factory=PictureChange)  # empty for others' features
+    edges: Floats  # (clips + 1,) increasing; clip i lasts from edges[i] to edges[i + 1]
+    change: FrameChange = field(default_factory=FrameChange)  # empty for external features
     damage: str = ""  # what was wrong with the file, if not all of it could be decoded
-    audio: Floats | None = None  # (clips, width of sound)
+    audio: Floats | None = None  # (clips, audio dim)
 
     @property
     def duration(self) -> float:
         return float(self.edges[-1])
 
     def during(self, span: Floats) -> "VideoFeatures":
-        """The clips that a span touches."""
+        """The clips that overlap a span."""
         first, last = np.searchsorted(self.edges[1:-1], span + np.array([1e-3, -1e-3]))
         return self.part(first, max(last, first) + 1)
 
     def part(self, first: int, stop: int) -> "VideoFeatures":
-        """These clips as a video of their own, which starts at 0."""
+        """Clips `first` to `stop` (exclusive) as a separate video that starts at 0."""
         clips, edges, change = slice(first, stop), self.edges[first : stop + 1], self.change
         start, after = edges[0], np.searchsorted(change.times, edges[0], side="right")
         steps = slice(after, np.searchsorted(change.times, edges[-1]))
-        change = PictureChange(
-            change.times[steps] - start, change.whole[steps], change.local[steps]
-        )
-        audio = None if self.audio is None else self.audio[clips]
-        embeddings = self.embeddings[clips]
-        return VideoFeatures(
-            embeddings, self.times[clips] - start, edges - start, change, audio=audio
-        )
+        change = FrameChange(change.times[steps] - start, change.whole[steps], change.local[steps])
+        times, audio = self.times[clips] - start, None if self.audio is None else self.audio[clips]
+        return VideoFeatures(self.embeddings[clips], times, edges - start, change, audio=audio)
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """How well each clip matches a query, for showing."""
+    """Per-clip saliency, scaled for display."""
 
     edges: Floats  # (clips + 1,)
     values: Floats  # (clips,) from 0, for the video's worst tenth, to 1 for its best
@@ -92,30 +91,48 @@ class Curve:
     @classmethod
     def of(cls, video: VideoFeatures, saliency: Floats) -> "Curve":
         high = saliency.max()
-        low = min(np.quantile(saliency, 0.1, method="lower"), high - _LEAST_SALIENCY_RANGE)
+        low = min(np.quantile(saliency, 0.1, method="lower"), high - _MIN_SALIENCY_RANGE)
         scaled = (saliency - low) / (high - low)
         # Squared, as log-odds also differ much between clips that hardly match.
         return cls(video.edges, scaled.clip(0, 1) ** 2)
 
 
+CurveOf = Callable[[Path], Curve | None]  # takes a video's path
+
+
 @dataclass(frozen=True, eq=False)
 class Tokens:
     words: tuple[str, ...] = ()  # empty if only the vectors are known
-    vectors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (tokens, width)
+    vectors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (tokens, dim)
 
 
 @dataclass(frozen=True, eq=False)
 class QueryFeatures:
-    """A sentence. An encoder gives the first two fields, and a data set's features the third."""
+    """An encoded query. Encoders fill the first two fields, and benchmark features the third."""
 
-    # (width,), of unit length, in the same space as a video's embeddings
+    # (dim,), L2-normalised, in the same space as a video's embeddings
     embedding: Floats = field(default_factory=lambda: np.zeros(0))
-    # (sentences, width): everyday sentences, to judge similarities against
+    # (sentences, dim): embeddings of the reference sentences, a baseline for similarities
     references: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     tokens: Tokens = Tokens()
 
+    def chance_cosine(self, frame: Floats, deviations: float = 0.0) -> float:
+        """A frame's cosine similarity to unrelated queries: the mean plus `deviations` stds."""
+        if not len(self.references):  # the query is an image
+            return CHANCE_COSINE + deviations * CHANCE_COSINE_STD
+        cosines = self.references @ frame
+        return float(cosines.mean() + deviations * cosines.std())
 
-def unit_length(vectors: Floats) -> Floats:
+
+class Line(NamedTuple):
+    """A subtitle or a line of a transcript."""
+
+    start: float
+    end: float
+    text: str
+
+
+def l2_normalise(vectors: Floats) -> Floats:
     """Float32 vectors scaled to length 1 along the last axis. Zero vectors stay zero."""
     vectors = vectors.astype(np.float32)
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

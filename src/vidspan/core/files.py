@@ -1,52 +1,89 @@
-"""Checks and writes that every reader and writer of files needs."""
+"""File checks, atomic writes and versioned JSON."""
 
 import errno
 import json
 import os
 import secrets
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from vidspan.core.errors import VidspanError, reason
 
+# File times can be this coarse, so a younger file may change again without its times showing it.
+SETTLED_SECONDS = 2.0
+
+
+class FileState(NamedTuple):
+    """A file's size and times, for detecting changes.
+
+    Programs can set mtime back, but not ctime. The inode is left out, as FAT drives get new ones
+    on every mount.
+    """
+
+    size: int
+    modified: int  # nanoseconds
+    changed: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> Self:
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    @classmethod
+    def at(cls, path: str | Path) -> Self | None:
+        try:
+            return cls.of(os.stat(path))  # noqa: PTH116 (making a Path costs more than the call)
+        except (OSError, ValueError):
+            return None
+
+    @property
+    def has_settled(self) -> bool:
+        # A camera's clock may be far in the future, which does not mean that the file is changing.
+        return abs(time.time() - self.changed / 1e9) >= SETTLED_SECONDS
+
+    def is_unchanged(self, path: str) -> bool:
+        """Whether the file exists with the same size and mtime. Permissions and tags may differ."""
+        now = self.at(path)
+        return now is not None and now[:2] == self[:2]
+
 
 def check_file(path: Path, error: Callable[[str], VidspanError] = VidspanError) -> os.stat_result:
-    """Refuses all but an ordinary file with something in it: a pipe would block for ever."""
+    """Checks that a path is a non-empty regular file. A pipe would block forever."""
     try:
         status = path.stat()
     except FileNotFoundError:
-        # Path has already reduced the "//" of an address to one slash.
-        is_address = len(path.parts) > 1 and len(path.parts[0]) > 3 and path.parts[0].endswith(":")
-        remedy = "Addresses are not opened; download it first" if is_address else "Check the path"
+        # Path has already reduced the "//" of a URL to one slash.
+        is_url = len(path.parts) > 1 and len(path.parts[0]) > 3 and path.parts[0].endswith(":")
+        remedy = "URLs are not opened; download it first" if is_url else "Check the path"
         raise error(f"{path}: no such file. {remedy}.") from None
     except (OSError, ValueError) as cause:
         raise error(f"{path}: cannot be read ({reason(cause)}). Check the path.") from cause
     if not stat.S_ISREG(status.st_mode):
         kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
-        raise error(f"{path}: this is {kind}. Give an ordinary file.")
+        raise error(f"{path}: this is {kind}. Give a regular file.")
     if status.st_size == 0:
-        raise error(f"{path}: the file is empty. Check that it was saved or copied whole.")
+        raise error(f"{path}: the file is empty. Check that it was saved or copied completely.")
     return status
 
 
 @contextmanager
-def appearing_whole(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
-    """Gives a file to write. Whatever happens, `path` is either as it was or all of that file."""
+def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yields a temporary path to write, and moves it to `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        yield unfinished
-        move_whole(unfinished, path, overwrite=overwrite)
+        yield temporary
+        move_atomically(temporary, path, overwrite=overwrite)
     finally:
-        unfinished.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def move_whole(source: Path, target: Path, *, overwrite: bool) -> None:
-    """Within one folder. The content is on disk before it has its name."""
-    _flush(source, os.O_RDWR)
+def move_atomically(source: Path, target: Path, *, overwrite: bool) -> None:
+    """Renames a file within one folder, after syncing its content to disk."""
+    _fsync(source, os.O_RDWR)
     if overwrite:
         source.replace(target)
         return
@@ -60,18 +97,18 @@ def move_whole(source: Path, target: Path, *, overwrite: bool) -> None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    with appearing_whole(path) as unfinished:
-        unfinished.write_bytes(content)
+    with atomic_file(path) as temporary:
+        temporary.write_bytes(content)
 
 
 def write_durably(path: Path, content: bytes) -> None:
-    """For what cannot be made again. Once this returns, not even a power cut undoes it."""
+    """Writes atomically and syncs the folder, so that irreplaceable data survives a power cut."""
     write_atomically(path, content)
-    with suppress(OSError):  # Windows opens no folders
-        _flush(path.parent, os.O_RDONLY)
+    with suppress(OSError):  # Windows cannot open folders
+        _fsync(path.parent, os.O_RDONLY)
 
 
-def _flush(path: Path, mode: int) -> None:
+def _fsync(path: Path, mode: int) -> None:
     descriptor = os.open(path, mode)
     try:
         os.fsync(descriptor)
@@ -81,12 +118,12 @@ def _flush(path: Path, mode: int) -> None:
 
 @contextmanager
 def writing_to(out: Path) -> Iterator[None]:
-    """Goes round the writing of what a command's --out names."""
+    """Turns an OSError from writing a command's output into a VidspanError."""
     try:
         yield
     except OSError as error:
         raise VidspanError(
-            f"{out}: cannot be written ({reason(error)}). Make room, or give another path."
+            f"{out}: cannot be written ({reason(error)}). Free some space, or give another path."
         ) from error
 
 
@@ -95,7 +132,7 @@ def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
 
 
 def read_versioned(path: Path, latest: int) -> dict[str, Any]:
-    """What `write_versioned` was given."""
+    """Reads JSON from `write_versioned`, refusing versions newer than `latest`."""
     check_file(path)
     try:
         content = dict(json.loads(path.read_bytes()))

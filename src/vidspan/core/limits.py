@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. They are far above real use, and stop absurd files early."""
+"""Input size limits. They are far above real use, and reject absurd files early."""
 
 MAX_FRAME_PIXELS = 100_000_000  # 12K cinema frames have 80 million
 MAX_VIDEO_SECONDS = 72 * 3600

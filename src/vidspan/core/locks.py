@@ -1,10 +1,10 @@
-"""Taking turns with other processes."""
+"""File locks between processes."""
 
 from filelock import FileLock, Timeout
 
 
-def try_to_lock(lock: FileLock, seconds: float) -> bool:
-    """Whether the lock was had within that time."""
+def try_lock(lock: FileLock, seconds: float) -> bool:
+    """Returns whether the lock was acquired within `seconds`."""
     try:
         lock.acquire(timeout=seconds)
     except Timeout:

@@ -1,4 +1,4 @@
-"""The machine's cores and memory, as this process gets them."""
+"""The CPU cores and memory available to this process."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ _core_limit: int | None = None
 
 
 def limit_cores(count: int) -> None:
-    """For a process that shares its machine with others like it. Call it before loading a model."""
+    """Caps this process's cores, for workers that share a machine. Call before loading a model."""
     global _core_limit
     _core_limit = max(count, 1)
 
@@ -29,7 +29,7 @@ def usable_cores() -> int:
 
 
 def usable_memory() -> int:
-    """Bytes: the machine's, or the limit of a container or a cluster's job if that is lower."""
+    """Physical memory in bytes, or the container's or cluster job's limit if that is lower."""
     if not hasattr(os, "sysconf"):
         return _ASSUMED_BYTES
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
@@ -40,7 +40,7 @@ def usable_memory() -> int:
 
 
 def _limit_files() -> Iterator[Path]:
-    """Of this process's control groups and those above them, in both of Linux's layouts."""
+    """The memory limit files of this process's cgroups and their ancestors (v1 and v2)."""
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             group = Path(line.split(":", 2)[-1].lstrip("/"))
@@ -49,9 +49,10 @@ def _limit_files() -> Iterator[Path]:
                 yield Path("/sys/fs/cgroup/memory", folder, "memory.limit_in_bytes")
 
 
-def spare_page_faults() -> None:
-    """For training on Linux, before PyTorch's first tensor. Each step would otherwise get fresh
-    memory for its tensors, and faulting that in takes up to a fifth of the time.
+def reduce_page_faults() -> None:
+    """Tunes memory allocation for training on Linux. Call before PyTorch's first tensor.
+
+    Otherwise each step gets fresh pages, and page faults take up to a fifth of the time.
     """
     if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages, for the largest tensors
@@ -59,6 +60,6 @@ def spare_page_faults() -> None:
         import ctypes
 
         # glibc's M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: smaller blocks are kept when freed.
-        if tune := getattr(ctypes.CDLL(None), "mallopt", None):
-            tune(-3, 32 * 2**20)
-            tune(-1, 2**30)
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(-3, 32 * 2**20)
+            mallopt(-1, 2**30)

@@ -1,6 +1,7 @@
-"""How slow work says how far it has come, without knowing who is watching."""
+"""Progress reporting, independent of how it is displayed."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,24 +10,25 @@ from typing import TypeVar
 
 from vidspan.core.errors import printable
 
+_LOG_INTERVAL_SECONDS = 15.0
 _Item = TypeVar("_Item")
 Report = Callable[[float], None]  # takes the amount done so far, in the unit of the total
 
 
 class Progress:
-    """Shows nothing."""
+    """The base reporter, which shows nothing."""
 
     @contextmanager
     def task(self, label: str, total: float | None = None, done: float = 0) -> Iterator[Report]:
         yield lambda done: None
 
-    def for_several(self, items: Sequence[object]) -> "Progress":
-        """With only one item, its own progress says all."""
+    def for_batch(self, items: Sequence[object]) -> "Progress":
+        """This reporter, or a silent one for a single item, whose own progress is enough."""
         return self if len(items) > 1 else SILENT
 
     def each(self, label: str, items: Sequence[_Item]) -> Iterator[_Item]:
-        """Goes through the items as one task."""
-        with self.for_several(items).task(label, len(items)) as report:
+        """Yields the items, reporting them as one task."""
+        with self.for_batch(items).task(label, len(items)) as report:
             for count, item in enumerate(items, 1):
                 yield item
                 report(count)
@@ -35,32 +37,50 @@ class Progress:
 SILENT = Progress()
 
 
-class ProgressLines(Progress):
-    """For logs: a line on standard error now and then, and none for quick work."""
+class Stoppable(Progress):
+    """Interrupts other threads when they next report, as Ctrl-C reaches only the main one."""
 
-    def __init__(self, seconds_between_lines: float = 15.0) -> None:
-        self._interval = seconds_between_lines
+    def __init__(self, inner: Progress) -> None:
+        self._inner, self._stopped = inner, threading.Event()
+
+    def stop(self) -> None:
+        self._stopped.set()
 
     @contextmanager
     def task(self, label: str, total: float | None = None, done: float = 0) -> Iterator[Report]:
-        began = last_line = time.monotonic()
+        with self._inner.task(label, total, done) as show:
 
-        def report(now_done: float) -> None:
+            def report(completed: float) -> None:
+                if self._stopped.is_set():
+                    raise KeyboardInterrupt
+                show(completed)
+
+            yield report
+
+
+class ProgressLines(Progress):
+    """Prints an occasional line to stderr, for logs. Quick tasks print nothing."""
+
+    @contextmanager
+    def task(self, label: str, total: float | None = None, done: float = 0) -> Iterator[Report]:
+        started = last_line = time.monotonic()
+
+        def report(completed: float) -> None:
             nonlocal last_line
             now = time.monotonic()
-            if now - last_line < self._interval:
+            if now - last_line < _LOG_INTERVAL_SECONDS:
                 return
             last_line, line = now, printable(label)
-            if total and done < now_done <= total:
-                left = (now - began) * (total - now_done) / (now_done - done)
-                line += f": {now_done / total:.0%}, {timedelta(seconds=round(left))} left"
+            if total and done < completed <= total:
+                left = (now - started) * (total - completed) / (completed - done)
+                line += f": {completed / total:.0%}, {timedelta(seconds=round(left))} left"
             print(line, file=sys.stderr, flush=True)
 
         yield report
 
 
 class ProgressBars(Progress):
-    """For terminals: a bar for each running task, with the time left."""
+    """Shows a terminal progress bar for each running task, with the time left."""
 
     def __init__(self) -> None:
         from rich import console, progress
@@ -83,12 +103,14 @@ class ProgressBars(Progress):
         bar = self._bars.add_task(label, total=total, completed=int(done))
         self._bars.start()
         try:
-            yield lambda now_done: self._bars.update(bar, completed=now_done)
+            yield lambda completed: self._bars.update(bar, completed=completed)
         finally:
             self._bars.remove_task(bar)
             if not self._bars.tasks:
                 self._bars.stop()
 
 
-def on_standard_error() -> Progress:
+def stderr_progress(is_shown: bool = True) -> Progress:
+    if not is_shown:
+        return SILENT
     return ProgressBars() if sys.stderr and sys.stderr.isatty() else ProgressLines()

@@ -1,10 +1,10 @@
-"""The one setting that trades the speed of encoding for care."""
+"""The setting that trades encoding speed for accuracy."""
 
 from enum import StrEnum
 
 
 class Quality(StrEnum):
-    """In order of rising care."""
+    """Quality levels, from fastest to most accurate."""
 
     FAST = "fast"
     BALANCED = "balanced"

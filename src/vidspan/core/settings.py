@@ -1,4 +1,4 @@
-"""Typed settings, as recipes and checkpoints hold them."""
+"""The base class for validated settings in recipes and checkpoints."""
 
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
@@ -18,21 +18,21 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, values: Any, section: str) -> Self:
-        """Reports every fault at once, each as `section.name`."""
+        """Validates `values`, reporting all errors at once, each as `section.name`."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            faults = (cls._describe(fault, section) for fault in error.errors())
-            raise VidspanError(" ".join(faults)) from None
+            problems = (cls._describe(problem, section) for problem in error.errors())
+            raise VidspanError(" ".join(problems)) from None
 
     @classmethod
-    def _describe(cls, fault: Any, section: str) -> str:
-        name = ".".join(map(str, [section, *fault["loc"]]))
-        if fault["type"] == "extra_forbidden":
-            near = get_close_matches(str(fault["loc"][-1]), cls.model_fields)
-            return f"There is no setting {name}. Try: {', '.join(near or cls.model_fields)}."
-        if fault["type"] == "missing":
+    def _describe(cls, problem: Any, section: str) -> str:
+        name = ".".join(map(str, [section, *problem["loc"]]))
+        if problem["type"] == "extra_forbidden":
+            similar = get_close_matches(str(problem["loc"][-1]), cls.model_fields)
+            return f"There is no setting {name}. Try: {', '.join(similar or cls.model_fields)}."
+        if problem["type"] == "missing":
             return f"{name} is not set. Add {name}=VALUE."
-        cause = fault["msg"].removeprefix("Value error, ")
-        given = f" is {excerpt(fault['input'])}" if fault["loc"] else ""
+        cause = problem["msg"].removeprefix("Value error, ")
+        given = f" is {excerpt(problem['input'])}" if problem["loc"] else ""
         return f"{name}{given}: {cause[0].lower()}{cause[1:]}."

@@ -10,7 +10,7 @@ Indices = NDArray[np.intp]
 
 
 def as_spans(spans: ArrayLike) -> Floats:
-    """Shape (n, 2), also when there are none."""
+    """Converts to float64 of shape (n, 2), even if empty."""
     return np.asarray(spans, dtype=np.float64).reshape(-1, 2)
 
 
@@ -30,18 +30,18 @@ def iou(first: Floats, second: Floats) -> Floats:
 
 
 def pairwise_iou(first: Floats, second: Floats) -> Floats:
-    """(..., n, 2) and (..., m, 2) give (..., n, m)."""
+    """The IoU of every pair: (..., n, 2) and (..., m, 2) -> (..., n, m)."""
     return iou(first[..., :, None, :], second[..., None, :, :])
 
 
 def nms(spans: Floats, scores: Floats, max_iou: float, count: int | None = None) -> Indices:
-    """Indices of spans, best first, without those that overlap a better one by over `max_iou`."""
-    waiting = np.argsort(-scores, kind="stable")
+    """Non-maximum suppression. Returns the kept indices, best first."""
+    remaining = np.argsort(-scores, kind="stable")
     kept: list[np.intp] = []
-    while len(waiting) and len(kept) != count:
-        best, waiting = waiting[0], waiting[1:]
+    while len(remaining) and len(kept) != count:
+        best, remaining = remaining[0], remaining[1:]
         kept.append(best)
-        waiting = waiting[iou(spans[best], spans[waiting]) <= max_iou]
+        remaining = remaining[iou(spans[best], spans[remaining]) <= max_iou]
     return np.array(kept, dtype=np.intp)
 
 
@@ -60,18 +60,18 @@ def mean_over(spans: Floats, edges: Floats, values: Floats) -> Floats:
 
 
 def soft_nms(spans: Floats, scores: Floats, sigma: float) -> Indices:
-    """Indices of all spans, best first, as each in turn lowers the scores of those it overlaps."""
-    waiting, scores = np.arange(len(spans)), scores.astype(np.float64)
+    """Gaussian soft-NMS. Returns all indices, best first."""
+    remaining, scores = np.arange(len(spans)), scores.astype(np.float64)
     order = []
-    while len(waiting):
-        best = waiting[scores[waiting].argmax()]
+    while len(remaining):
+        best = remaining[scores[remaining].argmax()]
         order.append(best)
-        waiting = waiting[waiting != best]
-        scores[waiting] *= np.exp(-(iou(spans[best], spans[waiting]) ** 2) / sigma)
+        remaining = remaining[remaining != best]
+        scores[remaining] *= np.exp(-(iou(spans[best], spans[remaining]) ** 2) / sigma)
     return np.array(order, dtype=np.intp)
 
 
-def half_overlapping(count: int, size: int) -> Indices:
-    """The starts of evenly spread windows that cover `count` steps, and overlap by half or more."""
+def window_starts(count: int, size: int) -> Indices:
+    """The starts of evenly spaced windows that cover `count` steps and overlap by half or more."""
     last = max(count - size, 0)
     return np.linspace(0, last, math.ceil(2 * last / size) + 1).round().astype(int)

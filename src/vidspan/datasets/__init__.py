@@ -1,1 +1,1 @@
-"""Annotation, prediction and feature files, in the layouts that people have."""
+"""Annotation, prediction and feature files, in their common formats."""

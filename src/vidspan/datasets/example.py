@@ -1,10 +1,12 @@
-"""The one type that every annotation format is read into."""
+"""The common type that every annotation format is read into."""
 
+import typing
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
+from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats, between
 
 CLIP_SECONDS = 2.0  # of the clips that QVHighlights and TVSum rate
@@ -13,7 +15,7 @@ QueryId = int | str
 
 
 class Protocol(StrEnum):
-    """A benchmark's way of scoring."""
+    """A benchmark's evaluation protocol."""
 
     QVHIGHLIGHTS = "qvhighlights"
     RECALL = "recall"  # Charades-STA, ActivityNet Captions, TACoS, and users' own labels
@@ -23,7 +25,7 @@ class Protocol(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """How good a highlight each clip is, on the scale of the benchmark that they come from."""
+    """Per-clip highlight ratings, on their benchmark's scale."""
 
     protocol: Protocol
     values: Floats  # (clips, raters)
@@ -49,3 +51,10 @@ class Example:
         else:
             return self.ratings.fractions * video_duration
         return between(CLIP_SECONDS * np.arange(count + 1))
+
+
+class ExampleFeatures(typing.Protocol):
+    """A provider of video and query features for examples."""
+
+    def video(self, example: Example) -> VideoFeatures: ...
+    def query(self, example: Example) -> QueryFeatures: ...

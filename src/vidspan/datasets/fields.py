@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vidspan.core.errors import excerpt
+from vidspan.core.errors import BadValueError, excerpt
 from vidspan.core.limits import MAX_VIDEO_SECONDS
 from vidspan.core.spans import Floats
 from vidspan.datasets.example import QueryId
-from vidspan.datasets.text_files import BadValueError
 
 Record = dict[str, Any]
 
@@ -29,7 +28,7 @@ def text(value: Any, name: str) -> str:
 
 
 def tidy(value: str) -> str:
-    """macOS stores accents apart from their letters, so equal names may differ until joined."""
+    """Strips and NFC-normalises text. macOS stores names decomposed, so equal ones may differ."""
     return unicodedata.normalize("NFC", value.strip())
 
 
@@ -40,8 +39,8 @@ def identifier(record: Record, key: str) -> QueryId:
     return value if type(value) is int else text(value, f'"{key}"')
 
 
-def numbers(value: Any, name: str, shape: tuple[int | None, ...], wanted: str) -> Floats:
-    """A finite array with as many axes as `shape`, and with its last size unless that is None."""
+def numbers(value: Any, name: str, shape: tuple[int | None, ...], expected: str) -> Floats:
+    """Parses a finite array with `shape`'s number of axes and, unless None, its last size."""
     try:
         array = np.array(value, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -51,7 +50,7 @@ def numbers(value: Any, name: str, shape: tuple[int | None, ...], wanted: str) -
     # Called several times for each record, so it is written for speed: count_nonzero beats all().
     fits = array.ndim == len(shape) and 0 < array.size == np.count_nonzero(np.isfinite(array))
     if not fits or isinstance(value, bool) or (shape and shape[-1] not in (None, array.shape[-1])):
-        raise BadValueError(f"{name} is {excerpt(value)}. It must be {wanted}")
+        raise BadValueError(f"{name} is {excerpt(value)}. It must be {expected}")
     return array
 
 
@@ -62,9 +61,9 @@ def number(value: Any, name: str) -> float:
 def positive(value: Any, name: str) -> float:
     if type(value) in (int, float) and 0 < value < 1e300:
         return float(value)
-    if (own := number(value, name)) <= 0:
+    if (parsed := number(value, name)) <= 0:
         raise BadValueError(f"{name} is {excerpt(value)}. It must be more than 0")
-    return own
+    return parsed
 
 
 def within_limit(seconds: float, name: str) -> float:

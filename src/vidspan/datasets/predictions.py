@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.errors import VidspanError, excerpt, some_of
+from vidspan.core.errors import BadValueError, VidspanError, excerpt, some_of
 from vidspan.core.spans import Floats
 from vidspan.datasets import fields
 from vidspan.datasets.example import Example, QueryId
 from vidspan.datasets.fields import Record
-from vidspan.datasets.text_files import BadValueError, at, json_records, read_text
+from vidspan.datasets.text_files import at, json_records, read_text
 
 WINDOWS, SALIENCY = "pred_relevant_windows", "pred_saliency_scores"
 
@@ -39,10 +39,10 @@ def format_predictions(predictions: Iterable[Prediction]) -> bytes:
 
 
 def read_predictions(path: Path, examples: list[Example]) -> list[Prediction]:
-    """The prediction for each example, in their order. The two sets of queries must be the same."""
+    """Returns one prediction per example, in order. Both must cover the same queries."""
     by_qid: dict[str, Prediction] = {}
-    for place, record in json_records(path, read_text(path)):
-        with at(path, place):
+    for location, record in json_records(path, read_text(path)):
+        with at(path, location):
             prediction = _parse(record)
             if by_qid.setdefault(str(prediction.qid), prediction) is not prediction:
                 raise BadValueError(f"qid {excerpt(prediction.qid)} is repeated. Keep one")
@@ -50,13 +50,13 @@ def read_predictions(path: Path, examples: list[Example]) -> list[Prediction]:
     wanted = {str(example.qid): example for example in examples}
     missing = [qid for qid in wanted if qid not in by_qid]
     extra = [qid for qid in by_qid if qid not in wanted]
-    others = [q for q, p in by_qid.items() if q in wanted and not _is_same_video(p, wanted[q])]
-    if not (missing or extra or others):
+    wrong = [q for q, p in by_qid.items() if q in wanted and not _is_same_video(p, wanted[q])]
+    if not (missing or extra or wrong):
         return [by_qid[qid] for qid in wanted]
     if paired := _pair_by_text(by_qid.values(), examples):
         return paired
-    faults = {"no prediction for": missing, "no annotation for": extra, "another video for": others}
-    listed = "; ".join(f"{fault} qid {some_of(qids)}" for fault, qids in faults.items() if qids)
+    problems = {"no prediction": missing, "no annotation": extra, "another video": wrong}
+    listed = "; ".join(f"{what} for qid {some_of(qids)}" for what, qids in problems.items() if qids)
     raise VidspanError(
         f"{path}: the queries differ from the annotations' ({listed}). "
         "Give the annotations that the predictions were made from."
@@ -64,21 +64,19 @@ def read_predictions(path: Path, examples: list[Example]) -> list[Prediction]:
 
 
 def _is_same_video(prediction: Prediction, example: Example) -> bool:
-    if prediction.video in (None, example.video):
-        return True
-    return Path(str(prediction.video)).stem == Path(example.video).stem
+    return prediction.video is None or Path(prediction.video).stem == Path(example.video).stem
 
 
 def _pair_by_text(predictions: Iterable[Prediction], examples: list[Example]) -> list[Prediction]:
-    """Copies of one benchmark number its queries differently, but agree on video and sentence."""
-    waiting = defaultdict(list)
+    """Pairs by video and sentence, as copies of a benchmark number their queries differently."""
+    unpaired = defaultdict(list)
     for prediction in predictions:
-        waiting[prediction.video, prediction.query].append(prediction)
+        unpaired[prediction.video, prediction.query].append(prediction)
     try:
-        paired = [waiting[example.video, example.query].pop(0) for example in examples]
+        paired = [unpaired[example.video, example.query].pop(0) for example in examples]
     except IndexError:
         return []
-    return [] if any(waiting.values()) else paired
+    return [] if any(unpaired.values()) else paired
 
 
 def _parse(record: Record) -> Prediction:

@@ -1,1 +1,1 @@
-"""Pretrained picture and text models, and which frames of a video they are spent on."""
+"""Pretrained models and their runtimes."""

@@ -1,1 +1,1 @@
-"""Moments as files: clips, reels, editors' timelines, subtitles, tables and pictures."""
+"""Exporting moments: clips, reels, editing timelines, subtitles, tables and figures."""

@@ -1,6 +1,6 @@
 """CMX 3600 edit decision lists.
 
-OpenTimelineIO's writer has no sound and no FCM lines, and makes all 29.97 timecode drop-frame.
+OpenTimelineIO's writer has no audio and no FCM lines, and makes all 29.97 timecode drop-frame.
 """
 
 from collections.abc import Sequence
@@ -12,30 +12,30 @@ from vidspan.core.errors import VidspanError, printable, warn
 from vidspan.exporting.conforming import Event, events_of, timeline_start
 from vidspan.exporting.selection import Cut
 
-_MOST_EVENTS = 999
-_LONGEST_TITLE = 70
+_MAX_EVENTS = 999
+_MAX_TITLE_LENGTH = 70
 _MODES = {True: "FCM: DROP FRAME", False: "FCM: NON-DROP FRAME"}
 
 
 def as_edl(cuts: Sequence[Cut], title: str) -> bytes:
-    if len(cuts) > _MOST_EVENTS:
-        raise VidspanError(f"An EDL holds {_MOST_EVENTS} moments at most. Export fewer, or XML.")
+    if len(cuts) > _MAX_EVENTS:
+        raise VidspanError(f"An EDL holds {_MAX_EVENTS} moments at most. Export fewer, or XML.")
     events = events_of(cuts)
     rate, mode = events[0].media.rate, events[0].media.drops_frames
     if any(event.media.rate != rate for event in events):
         warn(
             f"An EDL has one frame rate, here {float(rate):.5g}, so moments at other rates may "
-            "not conform exactly. OTIO and XML keep each one's own."
+            "not conform exactly. OTIO and XML keep each moment's rate."
         )
-    lines, record_mode = [f"TITLE: {title[:_LONGEST_TITLE]}", _MODES[mode], ""], mode
+    lines, record_mode = [f"TITLE: {title[:_MAX_TITLE_LENGTH]}", _MODES[mode], ""], mode
     position = round(timeline_start(events[0].media).value)
     for number, event in enumerate(events, 1):
-        (start, length), media = _at(rate, event), event.media
-        if (own_mode := media.drops_frames and media.rate == rate) != mode:
-            lines.append(_MODES[mode := own_mode])
+        (start, length), media = _at_rate(rate, event), event.media
+        if (event_mode := media.drops_frames and media.rate == rate) != mode:
+            lines.append(_MODES[mode := event_mode])
         times = [_timecode(frame, rate, mode) for frame in (start, start + length)]
         times += [_timecode(frame, rate, record_mode) for frame in (position, position + length)]
-        tracks = ("V", "B", "AA/V")[min(media.facts.channels, 2)]
+        tracks = ("V", "B", "AA/V")[min(media.metadata.channels, 2)]
         lines += [
             f"{number:03}  {media.reel:8} {tracks:5} C        {' '.join(times)}",
             f"* FROM CLIP NAME: {event.cut.name}",
@@ -47,14 +47,13 @@ def as_edl(cuts: Sequence[Cut], title: str) -> bytes:
     return "\r\n".join(lines).encode()
 
 
-def _at(rate: Fraction, event: Event) -> tuple[int, int]:
-    """Its start and length. At another rate, the start keeps its hours, minutes and seconds."""
-    own = event.media.rate
-    start = round(Fraction(event.start * round(rate), round(own)))
-    return start, max(round(event.length * rate / own), 1)
+def _at_rate(rate: Fraction, event: Event) -> tuple[int, int]:
+    """An event's start and length in frames at `rate`. The start keeps its HH:MM:SS."""
+    source_rate = event.media.rate
+    start = round(Fraction(event.start * round(rate), round(source_rate)))
+    return start, max(round(event.length * rate / source_rate), 1)
 
 
 def _timecode(frame: int, rate: Fraction, drops_frames: bool) -> str:
-    return str(
-        opentime.to_timecode(opentime.RationalTime(frame, float(rate)), float(rate), drops_frames)
-    )
+    time = opentime.RationalTime(frame, float(rate))
+    return str(opentime.to_timecode(time, float(rate), drops_frames))

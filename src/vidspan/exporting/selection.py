@@ -1,18 +1,13 @@
-"""What is exported."""
+"""A moment to export."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from vidspan.core.errors import printable
-from vidspan.core.features import Curve
-from vidspan.media.cutting import Piece
-
-CurveOf = Callable[[Path], Curve | None]
+from vidspan.media.cutting import VideoSpan
 
 
 @dataclass(frozen=True)
-class Cut(Piece):
+class Cut(VideoSpan):
     score: float | None = None
     query: str | None = None
     said: str | None = None
@@ -23,5 +18,5 @@ class Cut(Piece):
 
     @property
     def caption(self) -> str:
-        """On one line, with nothing in it that a format cannot hold."""
+        """The spoken text, query or file name, as one line that is safe in every format."""
         return printable(" ".join((self.said or self.query or self.video.name).split()))

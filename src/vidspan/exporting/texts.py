@@ -11,7 +11,7 @@ from vidspan.core.errors import VidspanError, printable
 from vidspan.exporting.selection import Cut
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-# SRT has no escapes, so what would be taken for markup is replaced by letters that look like it.
+# SRT has no escapes, so what would be taken for markup is replaced by lookalike characters.
 _LOOKALIKES = str.maketrans("<>{}\\", "\u2039\u203a\uff5b\uff5d\uff3c")
 
 
@@ -28,8 +28,8 @@ def as_srt(cuts: Sequence[Cut]) -> bytes:
 
 
 def as_csv(cuts: Sequence[Cut]) -> bytes:
-    """With a BOM, without which Excel misreads accents. `vidspan train` reads it as labels."""
-    # Quoted, or a spreadsheet that divides cells at semicolons would find a formula after one.
+    """CSV that `vidspan train` reads as labels. It has a BOM, or Excel misreads accents."""
+    # Quoted, or a spreadsheet that splits cells at semicolons would find a formula after one.
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["video", "query", "start", "end", "score", "said"])
     for cut in cuts:
@@ -39,7 +39,7 @@ def as_csv(cuts: Sequence[Cut]) -> bytes:
 
 
 def as_json(cuts: Sequence[Cut]) -> bytes:
-    """As `find --json` prints it. Moments of several queries each name their own."""
+    """The JSON of `find --json`. With several queries, each moment names its query."""
     queries, moments = {cut.query for cut in cuts}, []
     for cut in cuts:
         moment = {"video": str(cut.video), "start": cut.start, "end": cut.end, "score": cut.score}
@@ -50,13 +50,13 @@ def as_json(cuts: Sequence[Cut]) -> bytes:
 
 
 def _cue(cut: Cut) -> str:
-    """Lenient readers take any line with two times for a new cue. An unseen joiner spoils them."""
+    """The caption, with word joiners in its times, which lenient parsers take for a new cue."""
     return re.sub(r":(?=\d+[.,]\d)", ":\u2060", cut.caption)
 
 
-def _cell(text: str | None, guard: str = "'") -> str:
+def _cell(text: str | None, escape: str = "'") -> str:
     plain = printable(" ".join((text or "").splitlines()))
-    return guard * plain.lstrip().startswith(_FORMULA_STARTS) + plain
+    return escape * plain.lstrip().startswith(_FORMULA_STARTS) + plain
 
 
 def _in_order(cuts: Sequence[Cut]) -> list[Cut]:

@@ -1,4 +1,4 @@
-"""From a path to the files that it asks for. None is overwritten unasked, or left half-written."""
+"""Writing exports atomically, in the format that the output path implies."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
-from vidspan.core.errors import VidspanError, excerpt, printable
-from vidspan.core.extras import needs_extra
-from vidspan.core.files import appearing_whole, writing_to
+from vidspan.core.errors import VidspanError, excerpt, needs_extra, printable
+from vidspan.core.features import CurveOf
+from vidspan.core.files import atomic_file, writing_to
 from vidspan.core.progress import SILENT, Progress
 from vidspan.exporting import texts
-from vidspan.exporting.names import safe_stem, time_in_a_name
-from vidspan.exporting.selection import CurveOf, Cut
+from vidspan.exporting.names import safe_stem, time_label
+from vidspan.exporting.selection import Cut
 from vidspan.media.container import probe_duration
-from vidspan.media.copying import suffix_for_a_copy, write_copy
-from vidspan.media.cutting import Style, write_cut
+from vidspan.media.copying import copy_suffix, write_copy
+from vidspan.media.cutting import EncodeSettings, write_cut
 
 Format = Literal["clips", "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png"]
 CLIPS, FORMATS = "clips", get_args(Format)
@@ -26,7 +26,7 @@ _Write = Callable[[Path], object]
 
 @dataclass(frozen=True)
 class Export:
-    """It is checked when it is made, so before any search."""
+    """An export request. It is validated on construction, so before any search."""
 
     out: str
     pad: float = 0.0  # seconds, on each side
@@ -62,11 +62,8 @@ class Export:
         files = self._files(cuts, curve_of, progress)
         self._check_free(files, {cut.video for cut in cuts})
         for target in progress.each("Clips", list(files)):
-            with (
-                writing_to(target),
-                appearing_whole(target, overwrite=self.overwrite) as unfinished,
-            ):
-                files[target](unfinished)
+            with writing_to(target), atomic_file(target, overwrite=self.overwrite) as temporary:
+                files[target](temporary)
         return list(files)
 
     def _padded(self, cut: Cut) -> Cut:
@@ -93,21 +90,19 @@ class Export:
             }
         if self.format != "mp4":
             return {out: lambda file: file.write_bytes(self._content(cuts, curve_of))}
-        if self.copy and (len(cuts) > 1 or suffix_for_a_copy(cuts[0].video) != ".mp4"):
-            raise VidspanError(
-                "--copy makes a file of its own kind for each moment. Give a folder."
-            )
+        if self.copy and (len(cuts) > 1 or copy_suffix(cuts[0].video) != ".mp4"):
+            raise VidspanError("--copy writes each moment in its source's format. Give a folder.")
         return {out: self._video(cuts, progress)}
 
     def _clip_name(self, number: int, cut: Cut, count: int) -> str:
-        suffix = suffix_for_a_copy(cut.video) if self.copy else ".mp4"
+        suffix = copy_suffix(cut.video) if self.copy else ".mp4"
         rank = f"{number:0{max(len(str(count)), 2)}}"
-        return f"{rank}-{safe_stem(cut.video.stem)}-{time_in_a_name(cut.start)}{suffix}"
+        return f"{rank}-{safe_stem(cut.video.stem)}-{time_label(cut.start)}{suffix}"
 
     def _video(self, cuts: list[Cut], progress: Progress) -> _Write:
         def encode(file: Path) -> None:
             with progress.task("Cutting", sum(cut.end - cut.start for cut in cuts)) as report:
-                write_cut(cuts, file, Style(), report)
+                write_cut(cuts, file, EncodeSettings(), report)
 
         return partial(write_copy, cuts[0]) if self.copy else encode
 

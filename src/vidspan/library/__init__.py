@@ -1,1 +1,1 @@
-"""What is kept of videos, so that each is encoded once."""
+"""Storage and indexing, so that each video is encoded once."""

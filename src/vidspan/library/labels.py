@@ -1,4 +1,4 @@
-"""People's verdicts on results, in a file that training reads as it is: see `docs/serve.md`."""
+"""Relevance labels, in a file that training reads directly: see `docs/guides/serve.md`."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from vidspan.core.errors import VidspanError, reason
+from vidspan.core.errors import BadValueError, VidspanError, reason
 from vidspan.core.files import write_durably
 from vidspan.core.spans import as_spans, iou
 from vidspan.datasets import fields
-from vidspan.datasets.text_files import BadValueError, at, json_records, read_text
+from vidspan.datasets.text_files import at, json_records, read_text
 
 FORMAT_VERSION, _VERSION_KEY = 1, "vidspan_labels"
 _SAME_IOU = 0.5  # a verdict on a moment replaces those on moments that overlap it so much
@@ -23,24 +23,24 @@ Span = tuple[float, float]
 
 @dataclass
 class Entry:
-    """All that was said of one query in one video."""
+    """The labels of one query in one video."""
 
-    content: str  # the video's fingerprint, by which it is known when it has moved
+    content: str  # the video's fingerprint, which finds it after a move
     query: str
     video: str
     duration: float
     accepted: list[Span] = field(default_factory=list)
     rejected: list[Span] = field(default_factory=list)
-    others: dict[str, Any] = field(default_factory=dict)  # what its owner added to the record
+    others: dict[str, Any] = field(default_factory=dict)  # extra keys that the user added
 
     def withdraw(self, span: Span) -> None:
         for spans in (self.accepted, self.rejected):
             is_same = iou(as_spans(spans), np.array(span)) >= _SAME_IOU
-            spans[:] = [own for own, same in zip(spans, is_same, strict=True) if not same]
+            spans[:] = [old for old, same in zip(spans, is_same, strict=True) if not same]
 
 
 class Labels:
-    """Any number of threads and processes may share the file."""
+    """The labels file. A file lock lets threads and processes share it."""
 
     def __init__(self, file: Path) -> None:
         self.file = file.resolve()
@@ -57,10 +57,10 @@ class Labels:
     def set(
         self, about: Entry, span: Span, is_match: bool | None, instead_of: Span | None
     ) -> Entry:
-        """None withdraws a verdict. `instead_of` is the moment that `span` corrects."""
-        with self._changing() as entries:
+        """Stores a verdict, or withdraws it if None. `instead_of` is the span being corrected."""
+        with self._editing() as entries:
             key = about.content, about.query
-            entry = next((own for own in entries if (own.content, own.query) == key), None)
+            entry = next((e for e in entries if (e.content, e.query) == key), None)
             if entry is None:
                 entries.append(entry := about)
             entry.video = about.video
@@ -71,30 +71,28 @@ class Labels:
         return entry
 
     def follow(self, paths: Mapping[str, str]) -> None:
-        """Takes each content's present path, for the videos that have moved."""
+        """Updates the paths of videos that have moved. `paths` maps fingerprints to paths."""
 
         def has_moved(entry: Entry) -> bool:
             return entry.content in paths and not Path(entry.video).exists()
 
         if any(map(has_moved, self.entries())):
-            with self._changing() as entries:
+            with self._editing() as entries:
                 for entry in filter(has_moved, entries):
                     entry.video = paths[entry.content]
 
     @contextmanager
-    def _changing(self) -> Iterator[list[Entry]]:
+    def _editing(self) -> Iterator[list[Entry]]:
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.file.with_name(f".{self.file.name}.lock")):
                 yield (entries := self.entries())
-                records = (_record(entry) for entry in entries if entry.accepted or entry.rejected)
-                write_durably(
-                    self.file, "".join(f"{json.dumps(own)}\n" for own in records).encode()
-                )
+                lines = (json.dumps(_record(e)) + "\n" for e in entries if e.accepted or e.rejected)
+                write_durably(self.file, "".join(lines).encode())
         except OSError as error:
             raise VidspanError(
                 f"{self.file}: the label cannot be saved ({reason(error)}). "
-                "Make room, or give another file with --labels."
+                "Free some space, or give another file with --labels."
             ) from error
 
 

@@ -1,4 +1,4 @@
-"""Opening a file as a video, and as nothing else."""
+"""Opening a file as a video, with other formats and protocols disabled."""
 
 import errno
 from collections.abc import Iterator
@@ -22,11 +22,11 @@ _VIDEO_FORMATS = (
     "mov,matroska,avi,mxf,mpegts,mpeg,gif,apng,flv,live_flv,asf,ogg,rm,dv,nut,gxf,wtv,dhav,ivf,"
     "yuv4mpegpipe,h264,hevc,vvc,m4v,mpegvideo,obu,av1,vc1,dnxhd,mpjpeg"
 )
-# These are opened only so that the message can say that they have no picture.
-_SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr,au,wv,ape"
-_OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # so not faults of the video
+# These are opened only so that the message can say that they have no video.
+_AUDIO_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr,au,wv,ape"
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # not the input video's fault
 _POSTER_CODECS = ("mjpeg", "png", "bmp", "webp")
-_NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+_THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,14 @@ class OpenVideo:
     stream: VideoStream
 
     def packets(self, *streams: Stream) -> Iterator["Packet[Any]"]:
-        """Of these streams, or of all. Each stream ends with an empty one, to flush its decoder."""
-        # A broadcast can gain streams on the way, and damage can look like one. PyAV may then go
-        # on to flush streams that it does not know, after all those that it does.
+        """Demuxes these streams, or all. Each ends with an empty packet, to flush its decoder."""
+        # A broadcast can gain streams midway, and damage can look like one. PyAV may then try
+        # to flush streams that it does not know, after all those that it does.
         with suppress(IndexError):
             yield from self.container.demux(*streams)
+
+    def seek(self, seconds: float) -> None:
+        self.container.seek(int((seconds + self.origin) * av.time_base))
 
     @property
     def origin(self) -> float:
@@ -48,11 +51,11 @@ class OpenVideo:
         return (self.container.start_time or 0) / av.time_base
 
     @property
-    def claimed_duration(self) -> float | None:
-        """Seconds according to the header, which may be absent or wrong."""
+    def header_duration(self) -> float | None:
+        """The duration in seconds according to the header, which may be absent or wrong."""
         stream, container = self.stream, self.container
         if container.format.name == "avi" and stream.frames and stream.time_base:
-            # FFmpeg shortens a truncated AVI's duration to fit; its frame count keeps the claim.
+            # FFmpeg shortens a truncated AVI's duration to fit; its frame count keeps the original.
             return float(stream.frames * stream.time_base)
         if not container.duration or container.duration < 0:
             return None
@@ -68,34 +71,30 @@ def open_video(path: Path) -> Iterator[OpenVideo]:
     try:
         # FFmpeg gets an open file and no protocols, so no name or content can send it elsewhere.
         with path.open("rb") as file, _open_container(path, file) as container:
-            video = OpenVideo(path, container, _picture_stream(path, container))
-            check_frame_size(path, video.stream.width, video.stream.height)
-            check_duration(path, video.claimed_duration or 0.0)
+            video = OpenVideo(path, container, _video_stream(path, container))
+            if (width := video.stream.width) * (height := video.stream.height) > MAX_FRAME_PIXELS:
+                raise UnusableVideoError(
+                    f"{path}: frames of {width}x{height} are over the limit of "
+                    f"{MAX_FRAME_PIXELS // 10**6} megapixels. Scale the video down."
+                )
+            check_duration(path, video.header_duration or 0.0)
             yield video
     except OSError as error:
-        if error.errno in _OF_WRITING:
+        if error.errno in _WRITE_ERRORS:
             raise
         raise unreadable(path, error) from error
 
 
 def probe_duration(path: Path) -> float | None:
-    """The header's claim, in seconds. Raises at once for most files that cannot be used."""
+    """The header's duration in seconds. Raises for most unusable files, without decoding."""
     with open_video(path) as video:
-        return video.claimed_duration
+        return video.header_duration
 
 
 def unreadable(path: Path, error: OSError) -> VideoError:
     return VideoError(
         f"{path}: cannot be read ({reason(error)}). Check its permissions and its drive."
     )
-
-
-def check_frame_size(path: Path, width: int, height: int) -> None:
-    if width * height > MAX_FRAME_PIXELS:
-        raise UnusableVideoError(
-            f"{path}: frames of {width}x{height} are over the limit of "
-            f"{MAX_FRAME_PIXELS // 10**6} megapixels. Scale the video down."
-        )
 
 
 def check_duration(path: Path, seconds: float) -> None:
@@ -108,7 +107,7 @@ def check_duration(path: Path, seconds: float) -> None:
 
 def _open_container(path: Path, file: object) -> InputContainer:
     options = {
-        "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
+        "format_whitelist": f"{_VIDEO_FORMATS},{_AUDIO_FORMATS}",
         "protocol_whitelist": "-",
         # Reads an AVI by its index. If frames are counted instead, damage shifts later times.
         "fflags": "+sortdts",
@@ -121,27 +120,25 @@ def _open_container(path: Path, file: object) -> InputContainer:
         cause = (
             "its index is missing or damaged, as when a recording or a copy is cut short"
             if is_mp4
-            else "not a video, or too damaged to open (playlists and still pictures are not read)"
+            else "not a video, or too damaged to open (playlists and still images are not read)"
         )
         raise UnusableVideoError(
             f"{path}: {cause}. Check that it plays in a video player."
         ) from error
 
 
-def _picture_stream(path: Path, container: InputContainer) -> VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & _NOT_THE_PICTURE]
+def _video_stream(path: Path, container: InputContainer) -> VideoStream:
+    streams = [s for s in container.streams.video if not s.disposition & _THUMBNAILS]
     if not streams:
-        cause = "has sound but no picture" if container.streams.audio else "has no picture"
-        raise UnusableVideoError(f"{path}: the file {cause}. Give a video.")
+        cause = "audio but no video" if container.streams.audio else "no video stream"
+        raise UnusableVideoError(f"{path}: the file has {cause}. Give a video.")
     streams = [stream for stream in streams if stream.codec_context is not None]
     if not streams:
-        raise UnusableVideoError(
-            f"{path}: there is no decoder for its picture. Convert it to H.264."
-        )
-    return max(streams, key=_merit)
+        raise UnusableVideoError(f"{path}: its video codec is unsupported. Convert it to H.264.")
+    return max(streams, key=_preference)
 
 
-def _merit(stream: VideoStream) -> tuple[bool, int, int]:
-    """Some files carry a poster or a preview as an ordinary stream."""
+def _preference(stream: VideoStream) -> tuple[bool, int, int]:
+    """Sort key that avoids posters and previews stored as ordinary video streams."""
     is_poster = stream.frames == 1 or stream.codec_context.name in _POSTER_CODECS
     return not is_poster, stream.disposition & Disposition.default, stream.width * stream.height

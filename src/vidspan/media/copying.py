@@ -1,88 +1,78 @@
-"""A piece of a video without encoding it again. It starts at the key frame before its start."""
+"""Cutting by stream copy, without re-encoding. The clip starts at the preceding keyframe."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import av
-
 from vidspan.core.errors import VideoError
+from vidspan.media.audio import audio_tracks
 from vidspan.media.container import OpenVideo, open_video
-from vidspan.media.cutting import TOLERANCE_SECONDS, Piece, writing
-from vidspan.media.sound import tracks_of
+from vidspan.media.cutting import TOLERANCE_SECONDS, VideoSpan, open_output
 from vidspan.media.timing import Clock
 
 _CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".webm": "webm", ".avi": "avi", ".ts": "mpegts"}
 _SUFFIXES = {".m4v": ".mp4", ".mxf": ".mov", ".mts": ".ts", ".m2ts": ".ts"}
-_SLACK_SECONDS = 2.0  # by which sound may be stored ahead of its picture, or behind it
+_SLACK_SECONDS = 2.0  # how far audio may be interleaved before or after its video
 
 
-def suffix_for_a_copy(video: Path) -> str:
-    """Its own kind of file if that can be written, as it surely holds the codecs."""
+def copy_suffix(video: Path) -> str:
+    """The source's container format if it is writable, as it supports the codecs; else Matroska."""
     suffix = _SUFFIXES.get(video.suffix.lower(), video.suffix.lower())
     return suffix if suffix in _CONTAINERS else ".mkv"
 
 
-def write_copy(piece: Piece, target: Path) -> None:
-    container = _CONTAINERS.get(suffix_for_a_copy(piece.video), "matroska")
-    with open_video(piece.video) as video, writing(target, container, piece.video) as output:
-        key = _key_frame_before(piece)
-        sources = [video.stream, *tracks_of(video)]
-        copies = {own.index: output.add_stream_from_template(own, opaque=True) for own in sources}
+def write_copy(span: VideoSpan, target: Path) -> None:
+    container = _CONTAINERS.get(copy_suffix(span.video), "matroska")
+    with open_video(span.video) as video, open_output(target, container, span.video) as output:
+        keyframe = _keyframe_before(span)
+        sources = [video.stream, *audio_tracks(video)]
+        copies = {s.index: output.add_stream_from_template(s, opaque=True) for s in sources}
         for source in sources:
             copies[source.index].metadata.update(source.metadata)
             copies[source.index].metadata.pop("timecode", None)  # it would be of another frame
         has_begun = False
-        for packet, shown, decoded in _timed(video, key - _SLACK_SECONDS, sources):
-            if decoded > piece.end + _SLACK_SECONDS:
+        for packet, shown, decoded in _timed_packets(video, keyframe - _SLACK_SECONDS, sources):
+            if decoded > span.end + _SLACK_SECONDS:
                 break
-            is_picture = packet.stream_index == video.stream.index
-            has_begun |= is_picture and shown == key
-            # What is shown before the key frame needs frames from before it.
-            if (
-                (has_begun or not is_picture)
-                and shown >= key
-                and decoded < piece.end - TOLERANCE_SECONDS
-            ):
-                shift = round((key + video.origin) / packet.time_base)
-                packet.pts, packet.dts = (
-                    None if t is None else t - shift for t in (packet.pts, packet.dts)
-                )
+            is_video = packet.stream_index == video.stream.index
+            has_begun |= is_video and shown == keyframe
+            # Frames shown before the keyframe reference frames from before it.
+            is_inside = shown >= keyframe and decoded < span.end - TOLERANCE_SECONDS
+            if is_inside and (has_begun or not is_video):
+                shift = round((keyframe + video.origin) / packet.time_base)
+                packet.pts = None if packet.pts is None else packet.pts - shift
+                packet.dts = None if packet.dts is None else packet.dts - shift
                 packet.stream = copies[packet.stream_index]
                 output.mux(packet)
 
 
-def _key_frame_before(piece: Piece) -> float:
-    """Its time, or the first one's if none comes before."""
-    early = _SLACK_SECONDS
+def _keyframe_before(span: VideoSpan) -> float:
+    """The time of the last keyframe at or before the span's start, or else of the first one."""
+    margin, latest = _SLACK_SECONDS, span.start + TOLERANCE_SECONDS
     while True:
-        with open_video(piece.video) as video:
-            if piece.duration is not None and not Clock(video).can_seek(piece.duration):
-                raise VideoError(f"{piece.video}: its clock jumps. Export it without --copy.")
-            keys, last = list[float](), -1.0
-            for packet, shown, _ in _timed(video, piece.start - early, [video.stream]):
+        with open_video(span.video) as video:
+            if span.duration is not None and not Clock(video).can_seek(span.duration):
+                raise VideoError(f"{span.video}: its timestamps jump. Export it without --copy.")
+            keyframes, last = list[float](), -1.0
+            for packet, shown, _ in _timed_packets(video, span.start - margin, [video.stream]):
                 last = max(last, shown + float((packet.duration or 0) * packet.time_base))
-                if packet.is_keyframe and (not keys or shown <= piece.start + TOLERANCE_SECONDS):
-                    keys.append(shown)
-                if keys and shown > piece.start + _SLACK_SECONDS:
+                if packet.is_keyframe and (not keyframes or shown <= latest):
+                    keyframes.append(shown)
+                if keyframes and shown > span.start + _SLACK_SECONDS:
                     break
-        if (
-            keys
-            and last > piece.start
-            and (keys[-1] <= piece.start + TOLERANCE_SECONDS or early > piece.start)
-        ):
-            return keys[-1]
-        if early > piece.start:
-            raise VideoError(f"{piece.video}: it ends before {piece.start:g} s. Check the times.")
-        early *= 4
+        if keyframes and last > span.start and (keyframes[-1] <= latest or margin > span.start):
+            return keyframes[-1]
+        if margin > span.start:
+            raise VideoError(f"{span.video}: it ends before {span.start:g} s. Check the times.")
+        margin *= 4
 
 
-def _timed(
+def _timed_packets(
     video: OpenVideo, start: float, streams: list[Any]
 ) -> Iterator[tuple[Any, float, float]]:
-    """Packets from about `start`, with the times at which each is shown and decoded."""
+    """Yields (packet, presentation time, decoding time) from about `start`."""
     if start > 0:
-        video.container.seek(int((start + video.origin) * av.time_base))
+        video.seek(start)
     by_decoding_time = Clock(video).by_decoding_time
     for packet in video.packets(*streams):
         if packet.size and (stamps := [t for t in (packet.pts, packet.dts) if t is not None]):

@@ -1,4 +1,4 @@
-"""Packets to frames, on demand."""
+"""Lazy decoding of video packets."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,24 +12,24 @@ from vidspan.core.limits import MAX_FRAME_PIXELS
 
 
 class Decoder:
-    """Iterating decodes only as many of the given packets as it must, and may go on later."""
+    """Decodes queued packets on demand. Iteration can stop and resume."""
 
     def __init__(
         self, stream: VideoStream, on_damage: Callable[[], None], threads: int = 0
     ) -> None:
-        """0 threads is one for each core. Each thread makes it read one packet further ahead."""
+        """`threads=0` means one per core. Each thread adds one packet of read-ahead."""
         self._codec, self._on_damage = stream.codec_context, on_damage
         self._codec.thread_type, self._codec.thread_count = "AUTO", threads
         self._codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}  # the size can change midway
         self._packets: deque[tuple[Packet[VideoStream] | None, bool]] = deque()
         self._frames: deque[VideoFrame] = deque()
 
-    def give(self, packet: "Packet[VideoStream] | None", *, is_needed: bool = True) -> None:
-        """None ends the stream. A frame that is not needed is decoded only if others use it."""
+    def send(self, packet: "Packet[VideoStream] | None", *, is_needed: bool = True) -> None:
+        """Queues a packet, or None to flush. An unneeded frame is decoded only as a reference."""
         self._packets.append((packet, is_needed))
 
-    def restart(self) -> None:
-        """Forgets everything, as for a seek."""
+    def reset(self) -> None:
+        """Drops all queued packets, frames and codec state, as for a seek."""
         self._packets.clear()
         self._frames.clear()
         self._codec.flush_buffers()
@@ -52,5 +52,5 @@ class Decoder:
 
     def decode(self, packets: "Iterable[Packet[VideoStream] | None]") -> Iterator[VideoFrame]:
         for packet in packets:
-            self.give(packet)
+            self.send(packet)
             yield from self

@@ -1,21 +1,21 @@
-"""Fitting any frames to one plain picture: upright, progressive, 8 bits, of one size."""
+"""Converting frames to one output format: upright, progressive, 8-bit and of one size."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Self
 
 import av
 from av.video.frame import VideoFrame
 
-from vidspan.media.facts import Facts
-from vidspan.media.pictures import Orientation, is_hdr, tone_mapped
+from vidspan.media.images import Orientation, is_hdr, tone_mapped
+from vidspan.media.metadata import VideoMetadata
 
 # FFmpeg's numbers for colour matrices, and its scaler's names for them.
 _BT709, _BT601 = 1, 6
 _MATRICES = {_BT709: "bt709", 5: "bt601", _BT601: "bt601", 7: "smpte240m", 9: "bt2020"}
-_MOST_SD_ROWS = 576
+_MAX_SD_ROWS = 576
 
 
 @dataclass(frozen=True)
@@ -25,43 +25,44 @@ class Canvas:
     matrix: int
 
     @classmethod
-    def like(cls, facts: Facts, frame: VideoFrame, most_rows: int | None = None) -> Self:
-        """`most_rows` limits the shorter side."""
-        scale = min((most_rows or facts.height + facts.width) / min(facts.width, facts.height), 1)
+    def like(cls, metadata: VideoMetadata, frame: VideoFrame, max_short_side: int | None) -> Self:
+        short_side = min(metadata.width, metadata.height)
+        scale = min((max_short_side or short_side) / short_side, 1)
         matrix = _BT709 if is_hdr(frame) else _matrix_of(frame)
-        return cls(_even(facts.width * scale), _even(facts.height * scale), matrix)
+        return cls(_even(metadata.width * scale), _even(metadata.height * scale), matrix)
 
 
-def fitted(frames: Iterable[VideoFrame], facts: Facts, canvas: Canvas) -> Iterator[VideoFrame]:
-    """Each keeps its timestamp. A picture of another shape gets black bars."""
+def fit_frames(
+    frames: Iterable[VideoFrame], metadata: VideoMetadata, canvas: Canvas
+) -> Iterator[VideoFrame]:
+    """Scales frames to the canvas, keeping timestamps. Other aspect ratios get black bars."""
     orientation = None
-    for _, run in groupby(frames, lambda own: (own.width, own.height, own.format.name)):
-        first = next(run)
-        orientation, graph = orientation or Orientation.of(first), None
-        for frame in chain([first], run):
-            plain = tone_mapped(frame) if is_hdr(frame) else frame
-            graph = graph or _graph(plain, orientation, facts, canvas)
-            graph.vpush(plain)
-            yield from _ready(graph)
+    for _, group in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
+        graph = None
+        for frame in group:
+            orientation = orientation or Orientation.of(frame)
+            sdr = tone_mapped(frame) if is_hdr(frame) else frame
+            graph = graph or _graph(sdr, orientation, metadata, canvas)
+            yield from _filter(graph, sdr)
         if graph:
-            graph.vpush(None)
-            yield from _ready(graph)
+            yield from _filter(graph, None)  # flushes
 
 
-def _ready(graph: av.filter.Graph) -> Iterator[VideoFrame]:
+def _filter(graph: av.filter.Graph, frame: VideoFrame | None) -> Iterator[VideoFrame]:
+    graph.vpush(frame)
     with suppress(av.BlockingIOError, av.EOFError):
         while True:
             yield graph.vpull()
 
 
 def _graph(
-    frame: VideoFrame, orientation: Orientation, facts: Facts, canvas: Canvas
+    frame: VideoFrame, orientation: Orientation, metadata: VideoMetadata, canvas: Canvas
 ) -> av.filter.Graph:
-    scale = min(canvas.width / facts.width, canvas.height / facts.height)
-    width = min(_even(scale * facts.width + 2), canvas.width)  # too wide is better than a thin bar
-    height = min(_even(scale * facts.height + 2), canvas.height)
-    given, wanted = _MATRICES[_matrix_of(frame)], _MATRICES[canvas.matrix]
-    matrices = f"in_color_matrix={given}:out_color_matrix={wanted}"
+    scale = min(canvas.width / metadata.width, canvas.height / metadata.height)
+    width = min(_even(scale * metadata.width + 2), canvas.width)  # + 2 avoids a thin black bar
+    height = min(_even(scale * metadata.height + 2), canvas.height)
+    source_matrix, target_matrix = _MATRICES[_matrix_of(frame)], _MATRICES[canvas.matrix]
+    matrices = f"in_color_matrix={source_matrix}:out_color_matrix={target_matrix}"
     steps = [
         ("bwdif", "mode=send_frame:deint=interlaced", frame.interlaced_frame),
         ("transpose", "cclock_flip", orientation.transpose),
@@ -85,10 +86,10 @@ def _graph(
 
 
 def _matrix_of(frame: VideoFrame) -> int:
-    """Where the file does not say, players go by its size."""
+    """The frame's colour matrix. If it is untagged, it is guessed from the size, as players do."""
     if frame.colorspace in _MATRICES:
         return frame.colorspace
-    return _BT709 if min(frame.width, frame.height) > _MOST_SD_ROWS else _BT601
+    return _BT709 if min(frame.width, frame.height) > _MAX_SD_ROWS else _BT601
 
 
 def _even(length: float) -> int:

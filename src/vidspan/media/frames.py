@@ -1,4 +1,4 @@
-"""Streaming decode: one frame at a time, past any damage."""
+"""Streaming decoding, one frame at a time, that continues past damage."""
 
 import math
 from collections import deque
@@ -15,38 +15,38 @@ from av.video.frame import VideoFrame
 from vidspan.core.errors import UnusableVideoError
 from vidspan.media.container import OpenVideo, check_duration, open_video
 from vidspan.media.decoding import Decoder
-from vidspan.media.pictures import Framing, Pixels, Renderer
-from vidspan.media.skimming import Skimmer, Skimming, is_worth_skimming
+from vidspan.media.frame_skipping import FrameSkipper, FrameSkipping, is_worth_skipping
+from vidspan.media.images import WHOLE_FRAME, ImageSpec, Pixels, Region, Renderer
 from vidspan.media.timing import Clock
 
-_EARLY_SECONDS = 1.0  # of a seek: frames next to a key frame may depend on the one before it
-_LONGEST_GAP_SECONDS = 3.0  # that is decoded through
-_MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would go on for ever
+_SEEK_MARGIN = 1.0  # seconds; frames next to a keyframe may reference the previous GOP
+_MAX_GAP_SECONDS = 3.0  # shorter gaps are decoded through instead of seeking
+_MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would loop forever
 
 
 @dataclass(frozen=True)
 class Frame:
     time: float  # seconds, as a player shows them
-    follows_a_jump: bool  # skimming left out the stretch just before it
+    follows_skip: bool  # the frames just before it were skipped
     decoded: VideoFrame
     _renderer: Renderer
 
-    def picture(self, framing: Framing) -> Pixels:
+    def image(self, spec: ImageSpec, region: Region = WHOLE_FRAME) -> Pixels:
         """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
-        return self._renderer.render(self.decoded, framing)
+        return self._renderer.render(self.decoded, spec, region)
 
 
 class FrameReader:
-    """A video's frames in the order shown, from the one whose time is `start`.
+    """Reads a video's frames in presentation order, from the one at time `start`.
 
-    With `skimming`, some frames of a large video are left out.
-    `duration` and `damage` are final only after the last frame: headers are not believed.
+    With `skipping`, some frames of a large video are skipped.
+    `duration` and `damage` are final only after the last frame: headers are not trusted.
     """
 
-    def __init__(self, path: Path, start: float = 0.0, skimming: Skimming | None = None) -> None:
-        self._path = path
-        self._start = start
-        self._skimming = skimming
+    def __init__(
+        self, path: Path, start: float = 0.0, skipping: FrameSkipping | None = None
+    ) -> None:
+        self._path, self._start, self._skipping = path, start, skipping
         self._after_jumps: deque[VideoFrame] = deque(maxlen=2)  # the clock reads one frame ahead
         self._read_until = 0.0  # seconds, over all streams
         self.duration = 0.0
@@ -54,7 +54,7 @@ class FrameReader:
 
     def __iter__(self) -> Iterator[Frame]:
         if self._start > 0:
-            frames = self._frames(max(self._start - _EARLY_SECONDS, 0))
+            frames = self._frames(max(self._start - _SEEK_MARGIN, 0))
             first = next(frames, None)
             if first is not None and first.time == self._start:
                 self.damage = ""  # a decoder may complain of frames from before the seek
@@ -63,14 +63,14 @@ class FrameReader:
             del frames  # seeking missed the frame, so count up to it from the beginning
         yield from self._frames(None)
 
-    def showing_from(self, time: float, duration: float | None = None) -> Generator[Frame]:
-        """From the frame that is shown at `time`, or from the first if that comes later.
+    def frames_from(self, time: float, duration: float | None = None) -> Generator[Frame]:
+        """Yields frames from the one on screen at `time`, or from the first if that is later.
 
-        A broadcast stream is sought in only if its true `duration` shows that its clock is steady.
+        A broadcast stream is seekable only if its true `duration` rules out timestamp resets.
         """
-        early = _EARLY_SECONDS
+        margin = _SEEK_MARGIN
         while True:  # ever earlier, until decoding starts in time
-            target = time - early if time > early else None
+            target = time - margin if time > margin else None
             with closing(self._frames(target, duration)) as frames:
                 shown = next(frames, None)
                 if shown is not None and (target is None or shown.time <= time):
@@ -82,17 +82,17 @@ class FrameReader:
                     if time < self.duration:
                         yield shown
                     return
-            early *= 4
+            margin *= 4
 
-    def shown_at(self, times: Sequence[float], duration: float | None) -> Iterator[Frame | None]:
-        """For rising times; None beyond the end. It seeks only where that is quicker."""
+    def frames_at(self, times: Sequence[float], duration: float | None) -> Iterator[Frame | None]:
+        """Yields the frame at each increasing time, or None past the end. Seeks only if faster."""
         with open_video(self._path) as video:
-            longest_gap = _LONGEST_GAP_SECONDS if Clock(video).can_seek(duration) else math.inf
+            max_gap = _MAX_GAP_SECONDS if Clock(video).can_seek(duration) else math.inf
         frames: Iterator[Frame] = iter(())
         shown, following, last = None, None, None
         for time in times:
-            if last is None or time - last > longest_gap:
-                frames = self.showing_from(time, duration)
+            if last is None or time - last > max_gap:
+                frames = self.frames_from(time, duration)
                 shown, following = next(frames, None), next(frames, None)
             while following and following.time <= time:
                 shown, following = following, next(frames, None)
@@ -100,7 +100,7 @@ class FrameReader:
             yield shown if following or time < self.duration else None
 
     def _frames(self, target: float | None, duration: float | None = None) -> Generator[Frame]:
-        """After seeking to about `target`, if there is one. There are none if that fails."""
+        """Yields frames, after seeking to about `target` if given. Yields none if that fails."""
         self.damage, self._read_until = "", 0.0
         with open_video(self._path) as video:
             clock, renderer = Clock(video), Renderer(video)
@@ -126,8 +126,8 @@ class FrameReader:
             if clock.by_decoding_time:
                 with open_video(self._path) as again:
                     decoder = Decoder(again.stream, self._note_damage)
-                    clock.learn_delay(decoder.decode(self._packets(again)))
-            video.container.seek(int((time + video.origin) * av.time_base))
+                    clock.measure_delay(decoder.decode(self._packets(again)))
+            video.seek(time)
         except av.FFmpegError:
             return False
         return True
@@ -135,15 +135,15 @@ class FrameReader:
     def _decode(
         self, video: OpenVideo, clock: Clock, packets: Iterator["Packet[av.VideoStream]"]
     ) -> Iterator[VideoFrame]:
-        # Times that come from the order of decoding would shift if frames were left out.
-        if self._skimming and is_worth_skimming(video) and not clock.by_decoding_time:
+        # Times that come from the order of decoding would shift if frames were skipped.
+        if self._skipping and is_worth_skipping(video) and not clock.by_decoding_time:
             with open_video(self._path) as again:
-                listeners = self._note_damage, self._after_jumps.append
-                skimmer = Skimmer((video, again), self._skimming, *listeners)
-                yield from skimmer.frames(packets)
+                callbacks = self._note_damage, self._after_jumps.append
+                skipper = FrameSkipper((video, again), self._skipping, *callbacks)
+                yield from skipper.frames(packets)
         else:
             yield from Decoder(video.stream, self._note_damage).decode(chain(packets, [None]))
-        claimed = video.claimed_duration or 0.0
+        claimed = video.header_duration or 0.0
         if self._read_until < claimed - max(0.5, 0.002 * claimed):
             self.damage = f"it ends at {self._read_until:.1f} s of a stated {claimed:.1f} s"
 
@@ -155,7 +155,7 @@ class FrameReader:
                     if not packet.size:
                         continue
                     failures = 0
-                    # Sound counts too: a picture that stops before the sound is not truncated.
+                    # Audio counts too: video that ends before its audio is not truncated.
                     stamp = packet.dts if packet.pts is None else packet.pts
                     if stamp is not None:
                         end = float((stamp + (packet.duration or 0)) * packet.time_base) - origin

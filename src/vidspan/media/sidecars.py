@@ -1,4 +1,4 @@
-"""Finding the subtitle files that lie beside a video."""
+"""Finding the sidecar subtitle files next to a video."""
 
 import os
 import re
@@ -13,25 +13,23 @@ _LANGUAGE = re.compile(r"(\.([a-z]{2,3}([-_]\w+)?|english|default|forced))*", re
 
 
 class Sidecars:
-    """It lists each folder only once."""
+    """Finds sidecars, listing each folder only once."""
 
     def __init__(self) -> None:
         self._by_stem = cache(_by_stem)
 
     def of(self, video: Path) -> list[Path]:
-        """One that names no language comes first, then English, which encoders know best."""
-        tags = {
-            path: path.stem[len(video.stem) :].removeprefix(video.suffix).lower()
-            for path in self._by_stem(video.parent).get(video.stem, ())
-        }
-        own = (path for path, tag in tags.items() if _LANGUAGE.fullmatch(tag))
-        return sorted(
-            own, key=lambda p: ("forced" in tags[p], bool(tags[p]), ".en" not in tags[p], p)
-        )
+        """A video's sidecars: untagged first, then English, which encoders know best."""
+        ranked = []
+        for path in self._by_stem(video.parent).get(video.stem, ()):
+            tag = path.stem[len(video.stem) :].removeprefix(video.suffix).lower()
+            if _LANGUAGE.fullmatch(tag):
+                ranked.append(("forced" in tag, bool(tag), ".en" not in tag, path))
+        return [path for *_, path in sorted(ranked)]
 
 
 def _by_stem(folder: Path) -> dict[str, list[Path]]:
-    """Each file under every stem that a video of its own could have."""
+    """Maps every possible video stem to the subtitle files that start with it."""
     found = defaultdict(list)
     with suppress(OSError):
         for name in os.listdir(folder):  # noqa: PTH208 (most names never need a Path)

@@ -1,7 +1,8 @@
-"""One picture, from a picture file or from a video."""
+"""Reading a single image, from an image file or a video."""
 
 import io
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,42 +13,41 @@ from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_FRAME_PIXELS
 from vidspan.media.container import probe_duration
 from vidspan.media.frames import FrameReader
-from vidspan.media.pictures import Framing, Pixels
+from vidspan.media.images import ImageSpec, Pixels
 
 # Pillow knows many more, some of which it hands to other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
 
 
-def read_picture(source: Path | bytes, framing: Framing) -> Pixels:
-    """As a viewer shows it: upright, and on white where it is transparent."""
-    name = "The picture" if isinstance(source, bytes) else source
+def read_image(source: Path | bytes, spec: ImageSpec) -> Pixels:
+    """Reads an image as RGB, upright and with transparency on white."""
+    name = "The image" if isinstance(source, bytes) else source
+    file = io.BytesIO(source) if isinstance(source, bytes) else source
     if isinstance(source, Path):
         check_file(source)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")  # of its size, which is checked here
-            image = Image.open(
-                io.BytesIO(source) if isinstance(source, bytes) else source, "r", _FORMATS
-            )
+            warnings.filterwarnings("ignore", module="PIL")  # about its size, which is checked here
+            image = Image.open(file, "r", _FORMATS)
         with image:
-            image.draft("RGB", (4 * framing.width, 4 * framing.height))  # decodes a JPEG smaller
+            image.draft("RGB", (4 * spec.width, 4 * spec.height))  # decodes a JPEG smaller
             if image.width * image.height > MAX_FRAME_PIXELS:
                 raise ValueError(f"it has over {MAX_FRAME_PIXELS // 10**6} megapixels")
             upright = _opaque(ImageOps.exif_transpose(image))
     except Exception as error:  # Pillow's decoders raise all kinds
-        cause = "not a picture" if isinstance(error, UnidentifiedImageError) else reason(error)
+        cause = "not an image" if isinstance(error, UnidentifiedImageError) else reason(error)
         raise VidspanError(f"{name}: cannot be read ({cause}). {_remedy(source)}.") from error
-    size, bilinear = (framing.width, framing.height), Image.Resampling.BILINEAR
+    size, bilinear = (spec.width, spec.height), Image.Resampling.BILINEAR
     return np.array(
-        ImageOps.fit(upright, size, bilinear) if framing.crop else upright.resize(size, bilinear)
+        ImageOps.fit(upright, size, bilinear) if spec.crop else upright.resize(size, bilinear)
     )
 
 
-def read_frame(video: Path, time: float, framing: Framing, duration: float | None = None) -> Pixels:
-    """The one that is shown at that time. `duration` is as in `FrameReader.showing_from`."""
+def read_frame(video: Path, time: float, spec: ImageSpec, duration: float | None = None) -> Pixels:
+    """Reads the frame on screen at `time`. `duration` is as in `FrameReader.frames_from`."""
     reader = FrameReader(video)
-    for frame in reader.showing_from(time, duration):
-        return frame.picture(framing)
+    for frame in reader.frames_from(time, duration):
+        return frame.image(spec)
     raise VidspanError(
         f"{video}: there is no frame at {time:g} s, as it lasts {reader.duration:g} s. "
         "Give an earlier time."
@@ -62,9 +62,7 @@ def _opaque(image: Image.Image) -> Image.Image:
 
 
 def _remedy(source: Path | bytes) -> str:
-    try:
+    with suppress(VideoError):
         if isinstance(source, Path) and probe_duration(source):
             return "To search with a frame of this video, give its time with --at"
-    except VideoError:
-        pass
     return "Save it as JPEG or PNG"

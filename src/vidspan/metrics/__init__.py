@@ -1,1 +1,1 @@
-"""The benchmarks' official protocols, in NumPy. `docs/evaluation.md` states them."""
+"""The benchmarks' official protocols, in NumPy. `docs/guides/evaluation.md` states them."""

@@ -1,4 +1,4 @@
-"""Lining up the answers to many queries, so that they can be scored together."""
+"""Padding and batching predictions, so that many queries are scored at once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -7,14 +7,14 @@ import numpy as np
 
 from vidspan.core.spans import Floats
 
-# Each figure's value for every query, from 0 to 1. NaN where a query does not count towards it.
+# Each metric's value for every query, from 0 to 1. NaN where a query does not count towards it.
 Values = dict[str, Floats]
 
 WINDOWS_SCORED = 10
 
 
 def first_windows(windows: Sequence[Floats], count: int) -> Floats:
-    """(queries, count, 3). A short list is filled with windows that are last and match nothing."""
+    """Stacks windows as (queries, count, 3). Padding ranks last and matches nothing."""
     filled = np.zeros((len(windows), count, 3))
     filled[..., 2] = -np.inf
     for row, listed in zip(filled, windows, strict=True):
@@ -23,7 +23,7 @@ def first_windows(windows: Sequence[Floats], count: int) -> Floats:
 
 
 def fit_length(saliency: Floats, clips: int) -> Floats:
-    """Cut, or filled with zeros, along the last axis, as the official scripts do."""
+    """Truncates or zero-pads the last axis, as the official scripts do."""
     fitted = np.zeros((*saliency.shape[:-1], clips))
     fitted[..., : saliency.shape[-1]] = saliency[..., :clips]
     return fitted
@@ -32,7 +32,7 @@ def fit_length(saliency: Floats, clips: int) -> Floats:
 def in_batches(
     score: Callable[[Floats, Floats], Floats], guesses: Sequence[Floats], truths: Sequence[Floats]
 ) -> Floats:
-    """Calls `score` once for all the queries of each shape, as a call for each would be slow."""
+    """Calls `score` once per group of equal shapes, as a call per query would be slow."""
     groups = defaultdict(list)
     for index, (guess, truth) in enumerate(zip(guesses, truths, strict=True)):
         groups[guess.shape, truth.shape].append(index)

@@ -1,4 +1,4 @@
-"""Answers given without looking at the video or the query. A model must beat them to mean much."""
+"""The blind baseline, which ignores the video and the query. A useful model must beat it."""
 
 from collections import defaultdict
 
@@ -15,7 +15,7 @@ _STEPS = 20  # fixed windows start and end at multiples of 5% of the video
 
 
 def scores(like: Scores, draws: int, convention: Convention | None = None) -> list[Scores]:
-    """The scores of so many blind guesses: the same fixed windows, and random saliency."""
+    """Scores `draws` blind predictions: the same fixed windows, and random saliency."""
     examples, generator = like.examples, np.random.default_rng(0)
     windows: list[Floats] | list[None] = [None] * len(examples)
     if like.protocol in (Protocol.RECALL, Protocol.QVHIGHLIGHTS):
@@ -34,7 +34,7 @@ def scores(like: Scores, draws: int, convention: Convention | None = None) -> li
 
 
 def _fixed_windows(examples: list[Example], truths: list[Floats]) -> list[Floats]:
-    """The same fractions of every video: those that score best at R1@0.5 on these very labels."""
+    """Picks the fractions of a video that score best at R1@0.5 on these same labels."""
     last_end: dict[str, float] = defaultdict(float)  # stands in for a duration that is not given
     for example, truth in zip(examples, truths, strict=True):
         last_end[example.video] = max(last_end[example.video], truth[:, 1].max())

@@ -1,11 +1,11 @@
-"""Puts each score beside its interval and a blind guess's score."""
+"""Evaluation reports: each metric with its confidence interval and blind baseline."""
 
 from pathlib import Path
 
 import numpy as np
 
 from vidspan.core.errors import VidspanError
-from vidspan.datasets.annotations import read_annotations
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Protocol
 from vidspan.datasets.predictions import read_predictions
 from vidspan.metrics import blind, bootstrap, qvhighlights

@@ -25,7 +25,7 @@ def _ranking(saliency: Floats, clips: int) -> NDArray[np.intp]:
 
 
 def _trapezoidal_precision(is_hit: NDArray[np.bool_]) -> Floats:
-    """(ranks, raters) gives (raters,): the area under the curve from recall 0 and precision 1."""
+    """Trapezoidal AP from recall 0 and precision 1: (ranks, raters) -> (raters,)."""
     precision = is_hit.cumsum(axis=0) / np.arange(1, len(is_hit) + 1)[:, None]
     before = np.vstack([np.ones_like(precision[:1]), precision[:-1]])
     area: Floats = (is_hit * (before + precision) / 2).sum(axis=0)

@@ -16,7 +16,7 @@ _LEVELS = {"Fair": 2, "Good": 3, "VeryGood": 4}
 BRIEF = (
     *("MR-full-R1@0.5", "MR-full-R1@0.7", "MR-full-mAP", "MR-full-mAP@0.5", "MR-full-mAP@0.75"),
     *("MR-long-mAP", "MR-middle-mAP", "MR-short-mAP"),
-    *(f"HL-min-{level}-{figure}" for level in _LEVELS for figure in ("mAP", "Hit1")),
+    *(f"HL-min-{level}-{metric}" for level in _LEVELS for metric in ("mAP", "Hit1")),
 )
 
 
@@ -35,9 +35,9 @@ def moment_values(windows: list[Floats], truths: list[Floats]) -> Values:
 def highlight_values(saliency: list[Floats], ratings: list[Floats]) -> Values:
     scores = in_batches(_score_highlights, saliency, ratings)  # (queries, 2, levels)
     return {
-        f"HL-min-{level}-{figure}": scores[:, row, column]
+        f"HL-min-{level}-{metric}": scores[:, row, column]
         for column, level in enumerate(_LEVELS)
-        for row, figure in enumerate(("mAP", "Hit1"))
+        for row, metric in enumerate(("mAP", "Hit1"))
     }
 
 
@@ -58,9 +58,11 @@ def official_layout(scores: Mapping[str, float | None]) -> dict[str, Any]:
 
 
 def _score_moments(listed: Floats, truths: Floats) -> Floats:
-    """(queries, windows, 3) and (queries, true windows, 2) give R1 and AP at each threshold, for
-    the true windows of each length. They are NaN where there is none."""
-    # Reversed, so that of two true windows that fit equally well the later is claimed.
+    """R1 and AP at each threshold, for true windows of each length; NaN where there are none.
+
+    `listed` is (queries, windows, 3), and `truths` is (queries, true windows, 2).
+    """
+    # Reversed, so that of two true windows that fit equally well the later is matched.
     truths = truths[:, ::-1]
     seconds = truths[..., 1] - truths[..., 0]
     counts = np.stack([(seconds > low) & (seconds <= high) for low, high in _LENGTHS.values()], 1)
@@ -83,22 +85,22 @@ def _score_moments(listed: Floats, truths: Floats) -> Floats:
 
 
 def _hits(overlaps: Floats) -> NDArray[np.bool_]:
-    """(queries, ranks, true windows) gives (ranks, queries, thresholds). A truth is hit once."""
+    """Matches each true window once: (queries, ranks, truths) -> (ranks, queries, thresholds)."""
     queries, ranks, true_count = overlaps.shape
     is_free = np.ones((queries, len(_THRESHOLDS), true_count), dtype=bool)
     hits = np.zeros((ranks, queries, len(_THRESHOLDS)), dtype=bool)
     may_hit = overlaps.max(axis=-1) >= _THRESHOLDS[0]  # few do
     for rank in np.flatnonzero(may_hit.any(axis=0)):
-        some = np.flatnonzero(may_hit[:, rank])
-        on_offer = np.where(is_free[some], overlaps[some, None, rank], -1.0)
-        rows, levels = np.nonzero((on_offer >= _THRESHOLDS[:, None]).any(axis=-1))
-        hits[rank, some[rows], levels] = True
-        is_free[some[rows], levels, on_offer[rows, levels].argmax(axis=-1)] = False
+        active = np.flatnonzero(may_hit[:, rank])
+        available = np.where(is_free[active], overlaps[active, None, rank], -1.0)
+        rows, levels = np.nonzero((available >= _THRESHOLDS[:, None]).any(axis=-1))
+        hits[rank, active[rows], levels] = True
+        is_free[active[rows], levels, available[rows, levels].argmax(axis=-1)] = False
     return hits
 
 
 def _score_highlights(saliency: Floats, ratings: Floats) -> Floats:
-    """(queries, any length) and (queries, clips, raters) give AP and HIT@1 at each level."""
+    """AP and HIT@1 per level, from saliency (queries, any) and ratings (queries, clips, raters)."""
     queries, clips, _ = ratings.shape
     levels, rows = np.array(list(_LEVELS.values())), np.arange(queries)
 
@@ -118,8 +120,10 @@ def _score_highlights(saliency: Floats, ratings: Floats) -> Floats:
 
 
 def _average_precision(is_positive: NDArray[np.bool_], taken: Indices) -> Floats:
-    """(queries, raters, ranks) gives (queries, raters). `taken`, (queries, ranks), is the number of
-    clips down to each rank's threshold. Only positive clips are visited, as they are few."""
+    """AP, (queries, raters, ranks) -> (queries, raters), visiting only the few positive clips.
+
+    `taken`, (queries, ranks), is the number of clips down to each rank's threshold.
+    """
     queries, raters, clips = is_positive.shape
     lists, ranks = np.divmod(np.flatnonzero(is_positive), clips)
     found = np.arange(1, len(lists) + 1) - np.searchsorted(lists, lists)

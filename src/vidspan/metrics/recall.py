@@ -14,7 +14,7 @@ _SOFT_NMS_SIGMA = 0.5
 
 @dataclass(frozen=True)
 class Convention:
-    """The points on which papers differ. The defaults are MS-DETR's."""
+    """The evaluation details on which papers differ. The defaults are MS-DETR's."""
 
     strict: bool = False  # a hit needs more than the threshold, not just as much
     nms: float | None = None  # drop windows that overlap a better one by more than this

@@ -1,4 +1,4 @@
-"""Scores, as `evaluate` gives them."""
+"""The report that `evaluate` returns."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,7 @@ from vidspan.datasets.example import Protocol
 
 @dataclass(frozen=True)
 class Figure:
-    """Percentages, rounded to two decimals. None where there is nothing to work them out from."""
+    """One metric, as percentages rounded to two decimals. None where there is no data."""
 
     score: float | None
     interval: tuple[float, float] | None

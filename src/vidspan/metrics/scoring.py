@@ -14,6 +14,7 @@ from vidspan.metrics.answers import Values
 from vidspan.metrics.bootstrap import weighted_mean
 from vidspan.metrics.recall import Convention, recall_values
 
+_PredictedAndTrue = tuple[list[Floats], list[Floats]]
 _BY_CATEGORY = {
     Protocol.TVSUM: ("top5-mAP", highlights.tvsum_precision),
     Protocol.YOUTUBE: ("mAP", highlights.youtube_precision),
@@ -49,7 +50,7 @@ def score(
     protocol: Protocol | None = None,
     convention: Convention | None = None,
 ) -> Scores:
-    """`predictions` are in the order of `examples`."""
+    """Scores each query. `predictions` are in the order of `examples`."""
     protocol, convention = protocol or protocol_of(examples), convention or Convention()
     if protocol is not Protocol.RECALL and convention != Convention():
         raise AnnotationsError(
@@ -59,7 +60,14 @@ def score(
     if protocol in _BY_CATEGORY:
         return _by_category(protocol, predictions, examples)
 
-    predictions, examples = _with_a_true_moment(predictions, examples)
+    truths = _require([e.windows for e in examples], examples, "true windows")
+    kept = [index for index, truth in enumerate(truths) if len(truth)]
+    if not kept:
+        raise AnnotationsError("no query has a true moment, so there is nothing to score")
+    if len(kept) < len(examples):
+        warn(f"{len(examples) - len(kept)} queries have no true moment, and are not scored.")
+    predictions, examples = [predictions[i] for i in kept], [examples[i] for i in kept]
+
     if protocol is Protocol.RECALL:
         values = recall_values(*_windows(predictions, examples), convention)
     else:
@@ -68,7 +76,7 @@ def score(
 
 
 def _qvhighlights(predictions: list[Prediction], examples: list[Example]) -> Values:
-    """As in the official script, either half of the task may be left out."""
+    """Scores moments and highlights. As in the official script, either may be left out."""
     values: Values = {}
     if examples[0].ratings and any(p.saliency is not None for p in predictions):
         values |= qvhighlights.highlight_values(*_saliency(predictions, examples))
@@ -80,51 +88,31 @@ def _qvhighlights(predictions: list[Prediction], examples: list[Example]) -> Val
 def _by_category(
     protocol: Protocol, predictions: list[Prediction], examples: list[Example]
 ) -> Scores:
-    """The overall figure gives each category the same weight, however many videos it has."""
+    """Scores highlights per category. The overall metric weights all categories equally."""
     name, precision = _BY_CATEGORY[protocol]
     categories = np.array([example.category for example in examples])
     sizes = Counter(categories.tolist())
-    each = np.array(list(map(precision, *_saliency(predictions, examples))))
-    parts = {f"{name}-{c}": np.where(categories == c, each, np.nan) for c in sorted(sizes) if c}
+    values = np.array(list(map(precision, *_saliency(predictions, examples))))
+    parts = {f"{name}-{c}": np.where(categories == c, values, np.nan) for c in sorted(sizes) if c}
     weights = np.array([1 / sizes[example.category] for example in examples])
-    return Scores(protocol, examples, {name: each} | parts, weights)
+    return Scores(protocol, examples, {name: values} | parts, weights)
 
 
-def _with_a_true_moment(
-    predictions: list[Prediction], examples: list[Example]
-) -> tuple[list[Prediction], list[Example]]:
-    truths = _all_of([e.windows for e in examples], examples, "true windows")
-    kept = [index for index, truth in enumerate(truths) if len(truth)]
-    if not kept:
-        raise AnnotationsError("no query has a true moment, so there is nothing to score")
-    if len(kept) < len(examples):
-        warn(f"{len(examples) - len(kept)} queries have no true moment, and are not scored.")
-    return [predictions[index] for index in kept], [examples[index] for index in kept]
-
-
-def _windows(
-    predictions: list[Prediction], examples: list[Example]
-) -> tuple[list[Floats], list[Floats]]:
-    windows = _all_of([p.windows for p in predictions], examples, WINDOWS, PredictionsError)
+def _windows(predictions: list[Prediction], examples: list[Example]) -> _PredictedAndTrue:
+    windows = _require([p.windows for p in predictions], examples, WINDOWS)
     if unanswered := sum(not len(listed) for listed in windows):
         warn(f"{unanswered} predictions list no window, and count as misses.")
-    return windows, _all_of([e.windows for e in examples], examples, "true windows")
+    return windows, _require([e.windows for e in examples], examples, "true windows")
 
 
-def _saliency(
-    predictions: list[Prediction], examples: list[Example]
-) -> tuple[list[Floats], list[Floats]]:
+def _saliency(predictions: list[Prediction], examples: list[Example]) -> _PredictedAndTrue:
     given = [example.ratings.values if example.ratings else None for example in examples]
-    ratings = _all_of(given, examples, "clip ratings")
-    return _all_of([p.saliency for p in predictions], examples, SALIENCY, PredictionsError), ratings
+    ratings = _require(given, examples, "clip ratings")
+    return _require([p.saliency for p in predictions], examples, SALIENCY), ratings
 
 
-def _all_of(
-    arrays: list[Floats | None],
-    examples: list[Example],
-    what: str,
-    error: type[VidspanError] = AnnotationsError,
-) -> list[Floats]:
-    if lacking := [e.qid for e, array in zip(examples, arrays, strict=True) if array is None]:
-        raise error(f"there are no {what} for qid {some_of(lacking)}, and scoring needs them")
+def _require(arrays: list[Floats | None], examples: list[Example], what: str) -> list[Floats]:
+    if missing := [e.qid for e, array in zip(examples, arrays, strict=True) if array is None]:
+        error = PredictionsError if what in (WINDOWS, SALIENCY) else AnnotationsError
+        raise error(f"there are no {what} for qid {some_of(missing)}, and scoring needs them")
     return [array for array in arrays if array is not None]

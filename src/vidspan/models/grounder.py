@@ -1,19 +1,20 @@
-"""The one interface that every model offers."""
+"""The interface of every model: features in, ranked moments and saliency out."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
-from vidspan.encoders.source import Encoders
-from vidspan.models.cues.background import PER_MEAN, PER_SPREAD
+from vidspan.encoders.model_ref import Encoders
+from vidspan.models.embedding_stats import PER_MEAN, PER_SPREAD
 
 if TYPE_CHECKING:  # pydantic is slow to import
-    from vidspan.datasets.layouts import Layout
+    from vidspan.datasets.features.layouts import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,66 +22,39 @@ class Grounding:
     spans: Floats  # (moments, 2) seconds, best first
     scores: Floats  # (moments,) the probability of an IoU of 0.5 or more with a true moment
     saliency: Floats  # (clips,) how well each of the video's clips matches; higher is better
+    peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
 
 
-def probability(logits: Floats) -> Floats:
-    """The sigmoid, in a form that cannot overflow."""
-    chances: Floats = (1 + np.tanh(logits / 2)) / 2
-    return chances
+class Grounder(ABC):
+    encoders: Encoders | None = None  # those that it was trained with; None if any will do
+    layout: "Layout | None" = None  # the feature files that it reads, in place of raw video
+    longest: float | None = None  # seconds: the longest such file that it was trained on
 
-
-def log_odds(chances: Floats) -> Floats:
-    bounded = chances.clip(1e-7, 1 - 1e-7)
-    logits: Floats = np.log(bounded / (1 - bounded))
-    return logits
-
-
-class Grounder(Protocol):
     @property
+    @abstractmethod
     def min_score(self) -> float:
         """The default score below which a moment counts as no match."""
 
-    @property
-    def layout(self) -> "Layout | None":
-        """The feature files that it reads, or None if it reads what an encoder makes."""
-
-    @property
-    def longest(self) -> float | None:
-        """Seconds: of the videos in that layout that it was trained on, if that is known."""
-
-    @property
-    def encoders(self) -> Encoders | None:
-        """Those that it was trained with, or None if any will do."""
-
-    def prepare(self, progress: Progress) -> None:
-        """Does any slow work that is needed only once. `ground` would do it too, but silently."""
-
+    @abstractmethod
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        """The best `count` moments, however low they score, and always at least one."""
+        """Returns the best `count` moments, however low they score, and always at least one."""
 
+    def ground_each(
+        self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
+    ) -> list[Grounding]:
+        """Grounds each query in its video. A network overrides this to batch them."""
+        return [self.ground(*pair, count) for pair in zip(videos, queries, strict=True)]
 
-def ground_each(
-    grounder: Grounder, videos: Sequence[VideoFeatures], query: QueryFeatures, count: int
-) -> list[Grounding]:
-    """A grounder may offer a method of this name, if it is faster at several videos together."""
-    if videos and (at_once := getattr(grounder, "ground_each", None)):
-        return list(at_once(videos, query, count))
-    return [grounder.ground(video, query, count) for video in videos]
+    def prepare(self, progress: Progress) -> None:  # noqa: B027
+        """Does slow one-off setup, with progress. Otherwise `ground` does it silently."""
 
+    def curve(self, video: VideoFeatures, query: QueryFeatures) -> Curve:
+        return Curve.of(video, self.ground(video, query, 1).saliency)
 
-def merits_of(embeddings: Floats, query: QueryFeatures, grounder: Grounder) -> Floats:
-    """Each picture's similarity to the query, less what is chance."""
-    return np.asarray(embeddings @ query.embedding - _head_starts(embeddings, query, grounder))
-
-
-def _head_starts(embeddings: Floats, query: QueryFeatures, grounder: Grounder) -> Floats:
-    """How much of each picture's similarity to any sentence is chance, up to a constant.
-
-    A grounder may offer a method `head_starts`, if it has more to go by than everyday sentences.
-    """
-    if own := getattr(grounder, "head_starts", None):
-        return np.asarray(own(embeddings))
-    if not len(query.references):
-        return np.zeros(len(embeddings))
-    everyday = embeddings @ query.references.T
-    return np.asarray(PER_MEAN * everyday.mean(axis=1) + PER_SPREAD * everyday.std(axis=1))
+    def relevance(self, frames: Floats, query: QueryFeatures) -> Floats:
+        """Each frame's cosine similarity to the query, minus that to the reference sentences."""
+        if not len(query.references):
+            return np.asarray(frames @ query.embedding, np.float64)
+        chance = frames @ query.references.T
+        bias = PER_MEAN * chance.mean(axis=1) + PER_SPREAD * chance.std(axis=1)
+        return np.asarray(frames @ query.embedding - bias)

@@ -6,8 +6,10 @@ from torch.nn import functional
 
 
 class Dropout(nn.Dropout):
-    """On a processor, drawing a number for each element takes a sixth of a step. This draws one
-    for every four."""
+    """Dropout that draws one random number for every four elements on a CPU.
+
+    With PyTorch's, DemaFormer's forward and backward pass takes 13% to 29% longer, by machine.
+    """
 
     def forward(self, inputs: Tensor) -> Tensor:
         if not (self.training and self.p and inputs.is_cpu):
@@ -25,29 +27,27 @@ def feed_forward(inputs: int, hidden: int, outputs: int, activation: nn.Module) 
 
 
 class AddAndNorm(nn.Module):
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, dim: int, dropout: float) -> None:
         super().__init__()
-        self.dropout, self.norm = Dropout(dropout), nn.LayerNorm(width)
+        self.dropout, self.norm = Dropout(dropout), nn.LayerNorm(dim)
 
     def forward(self, inputs: Tensor, update: Tensor) -> Tensor:
         normalised: Tensor = self.norm(inputs + self.dropout(update))
         return normalised
 
 
-def attend(
-    queries: Tensor, keys: Tensor, values: Tensor, is_real: Tensor, dropout: Dropout
-) -> Tensor:
-    """Three of (batch, heads, length, width), and (batch, length) that is false for padding."""
-    is_real, share = is_real[:, None, None], dropout.p if dropout.training else 0.0
-    if share and queries.is_cpu:  # there is no fused kernel for this, and its stand-in is slow
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, dropout: Dropout) -> Tensor:
+    """Attention over (batch, heads, length, dim). `mask`, (batch, length), is false at padding."""
+    mask, rate = mask[:, None, None], dropout.p if dropout.training else 0.0
+    if rate and queries.is_cpu:  # there is no fused kernel for this, and the fallback is slow
         logits = queries * queries.shape[-1] ** -0.5 @ keys.mT
-        weights: Tensor = dropout(logits.masked_fill_(~is_real, -torch.inf).softmax(dim=-1))
+        weights: Tensor = dropout(logits.masked_fill_(~mask, -torch.inf).softmax(dim=-1))
         return weights @ values
-    return functional.scaled_dot_product_attention(queries, keys, values, is_real, share)
+    return functional.scaled_dot_product_attention(queries, keys, values, mask, rate)
 
 
 def split_heads(rows: Tensor, heads: int) -> Tensor:
-    """(batch, length, width) to (batch, heads, length, width / heads)."""
+    """Reshapes (batch, length, dim) to (batch, heads, length, dim / heads)."""
     return rows.reshape(*rows.shape[:2], heads, -1).transpose(1, 2)
 
 

@@ -1,1 +1,1 @@
-"""Searching many videos: a first stage picks stretches, and a grounder ranks what is in them."""
+"""The search pipeline: retrieve, ground, rank, drop duplicates, page."""

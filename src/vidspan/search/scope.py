@@ -1,81 +1,92 @@
-"""The videos that one search goes through."""
+"""The videos that one search covers, and each stream's index over them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
 
-from vidspan.core.errors import warn
-from vidspan.library.catalogue import File, Listing, Stream
+from vidspan.core.progress import Progress
+from vidspan.core.spans import Floats
+from vidspan.library.catalogue import full_text
+from vidspan.library.catalogue.catalogue import FileEntry, Listing, StreamEntry
+from vidspan.library.storage import LibraryStorage
+from vidspan.library.store.video_folder import VideoFolder
+from vidspan.streams.retriever import Candidate, Hit, Video
+from vidspan.streams.spec import StreamData, StreamSpec
 
 
-@dataclass(frozen=True)
-class Video:
-    name: str  # as it is to be shown
-    file: File
+class MissingFileError(Exception):
+    """A video that was found has been deleted, changed or unplugged since it was indexed."""
 
 
+@dataclass(frozen=True, eq=False)
 class Scope:
-    """Each content once, under the first of its names."""
+    storage: LibraryStorage
+    progress: Progress
+    listing: Listing
+    names: Mapping[str, str]  # the paths to search, each with the name to show
+    is_verified: bool = False  # whether the files were just checked
+    _indexes: dict[StreamSpec, "ScopedIndex"] = field(default_factory=dict, init=False)
 
-    def __init__(self, listing: Listing, names: Mapping[str, str], pictures: Iterable[str]) -> None:
-        """`names` has the paths to search. `pictures` names the streams that serve, best first."""
-        self._listing, self._names, self._pictures = listing, names, list(pictures)
+    def index(self, stream: StreamSpec) -> "ScopedIndex":
+        if stream not in self._indexes:
+            self._indexes[stream] = ScopedIndex(self, stream)
+        return self._indexes[stream]
 
-    @cached_property
-    def seen(self) -> "Streams":
-        return self._streams(self.pictures())
+    def files(self, stream: StreamSpec) -> Iterator[tuple[FileEntry, StreamEntry]]:
+        """Yields every file that has the stream, copies included."""
+        listing, names = self.listing, stream.file_names()
+        for file in filter(None, map(listing.files.get, self.names)):
+            entry = listing.first_of(file, names) if names else listing.linked(file, stream.kind)
+            if entry:
+                yield file, entry
 
-    @cached_property
-    def said(self) -> "Streams":
-        return self._streams(self._files(lambda file: [file.lines]))
+    def verified(self, candidates: list[Candidate]) -> list[Candidate]:
+        paths = {candidate.video.path for candidate in candidates}
+        if not (self.is_verified or all(map(self._is_unchanged, paths))):
+            raise MissingFileError
+        return candidates
 
-    def warn_if_mute(self, is_speech_wanted: bool) -> None:
-        if is_speech_wanted and not self.said.streams:
-            warn(
-                "None of these videos has subtitles or a transcript. "
-                "`vidspan index --transcribe` makes transcripts."
-            )
+    def only(self, is_wanted: Callable[[str], bool]) -> Self:
+        return replace(self, names={p: name for p, name in self.names.items() if is_wanted(p)})
 
-    def pictures(self) -> Iterator[tuple[File, Stream]]:
-        """Every file that has one, copies too."""
-        return self._files(lambda file: self._pictures)
+    def without_missing(self) -> Self:
+        return replace(self.only(self._is_unchanged), is_verified=True)
 
-    def only(self, is_wanted: Callable[[str], bool]) -> "Scope":
-        names = {path: name for path, name in self._names.items() if is_wanted(path)}
-        return Scope(self._listing, names, self._pictures)
+    def without(self, lost: StreamEntry) -> Self:
+        streams = self.listing.streams
+        kept = {name: entry for name, entry in streams[lost.content].items() if entry != lost}
+        return replace(self, listing=Listing(self.listing.files, streams | {lost.content: kept}))
 
-    def without_missing(self) -> "Scope":
-        """Without files that were deleted, changed or unplugged since they were indexed."""
-        files = self._listing.files
-        return self.only(lambda path: path in files and files[path].state.holds_for(path))
-
-    def without(self, stream: Stream) -> "Scope":
-        own = {n: s for n, s in self._listing.streams[stream.content].items() if s != stream}
-        listing = Listing(self._listing.files, self._listing.streams | {stream.content: own})
-        return Scope(listing, self._names, self._pictures)
-
-    def _files(self, serving: Callable[[File], list[str]]) -> Iterator[tuple[File, Stream]]:
-        for file in filter(None, map(self._listing.files.get, self._names)):
-            if stream := self._listing.first_of(file, serving(file)):
-                yield file, stream
-
-    def _streams(self, files: Iterable[tuple[File, Stream]]) -> "Streams":
-        streams, videos = {}, dict[int, Video]()
-        for file, stream in files:
-            streams[key := stream.key] = stream
-            videos.setdefault(key, Video(self._names[file.path], file))
-        return Streams(streams, videos)
+    def _is_unchanged(self, path: str) -> bool:
+        return path in self.listing.files and self.listing.files[path].state.is_unchanged(path)
 
 
-@dataclass(frozen=True)
-class Streams:
-    """Of one kind. Both are by key."""
+class ScopedIndex:
+    """The `StreamIndex` of a scope. Copies of a video count once, under the first name."""
 
-    streams: dict[int, Stream]
-    videos: dict[int, Video]
+    def __init__(self, scope: Scope, stream: StreamSpec) -> None:
+        self._storage, self._progress, self._stream = scope.storage, scope.progress, stream
+        self.entries, self.videos = dict[int, StreamEntry](), dict[int, Video]()
+        for file, entry in scope.files(stream):
+            self.entries[key := entry.key] = entry
+            self.videos.setdefault(key, Video(scope.names[file.path], file.path, file.content))
+        seconds = [entry.seconds for entry in self.entries.values()]
+        self.other_seconds = sum(seconds) - max(seconds, default=0.0)
 
-    @cached_property
-    def other_seconds(self) -> float:
-        """How much there is beside the longest video, which a grounder allows for by itself."""
-        seconds = [stream.seconds for stream in self.streams.values()]
-        return sum(seconds) - max(seconds, default=0.0)
+    def nearest(self, vector: Floats, count: int) -> list[Hit]:
+        return self._storage.nearest(self._stream, self.entries, vector, count)
+
+    def with_words(self, text: str, count: int, *, in_order: bool) -> list[tuple[int, int]]:
+        keys = {entry[:2]: key for key, entry in self.entries.items()}
+        expression = full_text.expression(text, in_order=in_order)
+        found = self._storage.catalogue.lines_matching(expression, keys, count)
+        return [(keys[content, name], position) for content, name, position in found]
+
+    def read(self, key: int) -> StreamData:
+        return self._storage.read(self.entries[key])
+
+    def open(self, key: int) -> VideoFolder:
+        video = VideoFolder(self._storage.store, Path(self.videos[key].path), self._progress)
+        video.duration = self.entries[key].seconds
+        return video

@@ -1,1 +1,1 @@
-"""Recipes, batches, the Lightning module and run folders. See `docs/training.md`."""
+"""Recipes, batches, the Lightning module and run folders. See `docs/guides/training.md`."""

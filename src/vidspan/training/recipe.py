@@ -1,4 +1,4 @@
-"""A recipe: everything that decides a run, from its file and the command line's changes."""
+"""Recipes: all the settings of a run, from a file and command-line overrides."""
 
 import json
 import tomllib
@@ -11,9 +11,9 @@ from typing import Any
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import read_versioned, write_versioned
 from vidspan.core.settings import Settings
-from vidspan.datasets.layouts import known_layout
+from vidspan.datasets.features.layouts import known_layout
 from vidspan.datasets.text_files import read_text
-from vidspan.models.cues.settings import CueSettings
+from vidspan.models.temporal_head.settings import TemporalHeadSettings
 from vidspan.training.settings import DataSettings, FootageSettings, TrainSettings
 
 FORMAT_VERSION = 1
@@ -29,11 +29,11 @@ class Recipe:
     loss: Settings
     data: DataSettings | FootageSettings
     train: TrainSettings
-    cues: CueSettings | None = None  # for a model that reads raw video
+    cues: TemporalHeadSettings | None = None  # the temporal head, for raw video
 
     def to_json(self) -> _Tables:
         sections = {name: getattr(self, name) for name in _SECTIONS}
-        tables = {name: own.model_dump(mode="json") for name, own in sections.items() if own}
+        tables = {name: part.model_dump(mode="json") for name, part in sections.items() if part}
         return tables | {"model": {"name": self.architecture} | tables["model"]}
 
     def save(self, path: Path) -> None:
@@ -41,7 +41,7 @@ class Recipe:
 
 
 def shipped_recipes() -> dict[str, str]:
-    """Each one's name and description."""
+    """Maps each shipped recipe's name to its description."""
     return {path.stem: _read(path)["description"] for path in sorted(_SHIPPED.glob("*.toml"))}
 
 
@@ -51,15 +51,15 @@ def ablations(name: str) -> dict[str, list[str]]:
 
 
 def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
-    """`name` is a shipped recipe, a TOML file or a run's recipe.json. A change is `key=value`."""
-    from vidspan.models.architectures import architecture  # imports torch
+    """Loads a shipped recipe, a TOML file or a run's recipe.json, with `key=value` changes."""
+    from vidspan.models.checkpoints.architectures import architecture  # imports torch
 
     tables, changed = _tables(name), _parse_changes(changes)
     size = _merge(tables, changed).get("model", {}).get("size", "paper")
     if size not in ("paper", "small") or (size == "small" and "small" not in tables):
         raise VidspanError(f"model.size is {excerpt(size)}, and {name} has no such size.")
     tables = _merge(_merge(tables, tables["small"] if size == "small" else {}), changed)
-    model, cues, loss, data, train = (dict(tables.get(section, {})) for section in _SECTIONS)
+    model, head, loss, data, train = (dict(tables.get(section, {})) for section in _SECTIONS)
     model.pop("size", None)
     kind = architecture(model_name := model.pop("name", None))
     is_raw = "cues" in tables
@@ -71,25 +71,25 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
         kind.loss_settings.parse(loss, "loss"),
         (FootageSettings if is_raw else DataSettings).parse(data, "data"),
         TrainSettings.parse(train, "train"),
-        CueSettings.parse(cues, "cues") if is_raw else None,
+        TemporalHeadSettings.parse(head, "cues") if is_raw else None,
     )
 
 
-def _tables(name: str, folder: Path = Path(), within: tuple[Path, ...] = ()) -> _Tables:
-    """A recipe's own tables, over those of the recipes that it extends."""
+def _tables(name: str, folder: Path = Path(), visited: tuple[Path, ...] = ()) -> _Tables:
+    """A recipe's tables, merged over those of the recipes that it extends."""
     is_file = name.endswith((".toml", ".json"))
     path = folder / name if is_file else _SHIPPED / f"{name}.toml"
     if not is_file and path not in set(_SHIPPED.rglob("*.toml")):
         near = get_close_matches(name, shipped_recipes(), 1)
         remedy = f"Try {near[0]}" if near else "Give a .toml file"
         raise VidspanError(f"There is no recipe {excerpt(name)}. {remedy}, or see --list.")
-    if path.resolve() in within:
+    if path.resolve() in visited:
         raise VidspanError(f"{path}: the recipe extends itself.")
-    own, tables = _read(path), _Tables()
-    bases = own.pop("extends", [])
+    child, tables = _read(path), _Tables()
+    bases = child.pop("extends", [])
     for base in bases if isinstance(bases, list) else [bases]:
-        tables = _merge(tables, _tables(str(base), path.parent, (*within, path.resolve())))
-    return _merge(tables, own)
+        tables = _merge(tables, _tables(str(base), path.parent, (*visited, path.resolve())))
+    return _merge(tables, child)
 
 
 def _read(path: Path) -> _Tables:
@@ -131,14 +131,14 @@ def _parse_changes(changes: Sequence[str]) -> _Tables:
 
 
 def _parse_value(text: str) -> Any:
-    """Text is left for the setting's own type to read, so a folder named 1e3 stays one."""
+    """Parses only none and lists. Pydantic parses the rest, so a folder named 1e3 stays text."""
     if text.lower() in ("none", "null"):
         return None
     if not (text.startswith("[") and text.endswith("]")):
         return text
     try:
         return json.loads(text)
-    except ValueError:  # a shell has taken the quotation marks
+    except ValueError:  # a shell has stripped the quotes
         return [item.strip() for item in text[1:-1].split(",")]
 
 

@@ -1,4 +1,4 @@
-"""The `data` and `train` sections of a recipe. A model's folder has its `model` and `loss`."""
+"""The `data` and `train` sections of a recipe. `model` and `loss` are in each model's package."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -16,8 +16,8 @@ from pydantic import (
 
 from vidspan.core.quality import Quality
 from vidspan.core.settings import Settings, Share
-from vidspan.datasets.layouts import Layout
-from vidspan.models.config import CONFIG, SHIPPED_MODELS
+from vidspan.datasets.features.layouts import Layout
+from vidspan.models.checkpoints.config import CONFIG, SHIPPED_MODELS
 
 
 def _absolute(path: str) -> str:
@@ -28,7 +28,7 @@ def _model(name: str) -> str:
     return name if name in SHIPPED_MODELS and not Path(name, CONFIG).is_file() else _absolute(name)
 
 
-def _listed(given: object) -> object:
+def _as_list(given: object) -> object:
     return [] if given is None else [given] if isinstance(given, str) else given
 
 
@@ -50,7 +50,7 @@ class DataSettings(Layout):
     categories: tuple[str, ...] = ()  # only these
     skip_faulty: bool = False  # leave out videos whose features cannot be used
     limit: PositiveInt | None = None  # only the first queries of each split, for a trial
-    dataset: str | None = None  # with `layout`, chooses defaults from datasets/layouts.toml
+    dataset: str | None = None  # with `layout`, chooses defaults from layouts.toml
     layout: str | None = None
 
     def features(self) -> Layout:
@@ -65,11 +65,11 @@ class DataSettings(Layout):
 
 
 class FootageSettings(Settings):
-    """In place of `DataSettings`, for a recipe with `cues`."""
+    """The `data` section for raw video, used by recipes with a temporal head (`cues`)."""
 
     videos: _Absolute | None = None  # a folder; labels with absolute paths need none
     features: _Absolute | None = None  # or one that `vidspan extract` wrote
-    labels: Annotated[tuple[_Absolute, ...], BeforeValidator(_listed)] = ()
+    labels: Annotated[tuple[_Absolute, ...], BeforeValidator(_as_list)] = ()
     speech: bool = False  # in place of labels, learn from what is said
     transcriber: str | None = None  # a Whisper model, for videos without subtitles
     encoder: str | None = None
@@ -77,9 +77,9 @@ class FootageSettings(Settings):
     quality: Quality = Quality.BALANCED
     hold_out: _Stride | None = 5  # validate on every nth video
     fold: NonNegativeInt = 0  # the first video that is held out
-    remix: Share = 0.0  # of queries, asked of a new video that is made of labelled moments
-    absent: Annotated[float, Field(ge=0, le=0.9)] = 0.2  # of queries, that are to have no answer
-    answered: Share = 0.92  # of held-out queries with an answer, that pass the default min-score
+    remix: Share = 0.0  # the share of queries whose video is spliced from labelled moments
+    absent: Annotated[float, Field(ge=0, le=0.9)] = 0.2  # the share of queries with no answer
+    answered: Share = 0.92  # the share of answerable held-out queries that pass min-score
     limit: PositiveInt | None = None  # only the first queries, for a trial
 
     @model_validator(mode="after")
@@ -93,7 +93,7 @@ class FootageSettings(Settings):
         if not (self.speech or self.labels):
             raise ValueError("there are no labels. Add data.labels=FILE")
         if self.transcriber and not self.speech:
-            raise ValueError("a transcriber is of use only to learn from speech")
+            raise ValueError("a transcriber is only used to learn from speech")
         _check_fold(self.hold_out, self.fold)
         return self
 
@@ -116,7 +116,7 @@ class TrainSettings(Settings):
     start_from: Annotated[str, AfterValidator(_model)] | None = None  # a run, or a shipped model
     choose_epoch: Literal["last", "validation", "test"] = "last"
     score_every: PositiveInt = 1  # epochs
-    pictures: NonNegativeInt = 3  # the number of scored queries to draw
+    pictures: NonNegativeInt = 3  # the number of scored queries to plot
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "32-true"
     compile: bool = False  # on CUDA only
     accelerator: Literal["auto", "cpu", "cuda", "mps"] = "auto"

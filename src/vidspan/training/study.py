@@ -1,8 +1,9 @@
-"""A recipe over several seeds or variations, and the table that compares them."""
+"""Trains a recipe, optionally over several seeds or variations, and compares the runs."""
 
 import re
 import shlex
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,14 @@ from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import read_versioned, write_versioned
 from vidspan.core.progress import SILENT, Progress
 from vidspan.metrics.scoring import Scores
-from vidspan.training import folders
-from vidspan.training.comparing import table_rows
-from vidspan.training.data import Data, load_data
+from vidspan.training import run_folder
+from vidspan.training.data.base import TrainingData
+from vidspan.training.data.benchmark import load_benchmark
+from vidspan.training.data.raw_video import load_videos
 from vidspan.training.recipe import Recipe, ablations, load_recipe
+from vidspan.training.reporting.comparison import table_rows
 from vidspan.training.run import read_scores, run, scored
+from vidspan.training.settings import DataSettings, FootageSettings
 
 BASE, TABLE = "base", "study.json"
 
@@ -29,39 +33,43 @@ def train(
     resume: bool = False,
     progress: Progress = SILENT,
 ) -> dict[str, Any] | None:
-    """Gives the run's metrics, or a study's table. All processes but the first give None."""
-    progress = progress if folders.is_first_process() else SILENT
+    """Returns the run's metrics or the study's table, or None on all ranks but 0."""
+    progress = progress if run_folder.is_first_process() else SILENT
     is_study = bool(seeds or variations)
     plan = _plan(name, changes, out, seeds, variations) if is_study else None
     runs = plan or {out: (BASE, load_recipe(name, changes))}
-    is_foreign = is_study and folders.has_content(out) and not (out / BASE).is_dir()
-    if is_foreign and folders.is_first_process():
+    is_foreign = is_study and run_folder.has_content(out) and not (out / BASE).is_dir()
+    if is_foreign and run_folder.is_first_process():
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
     for folder, (_, recipe) in runs.items():
-        folders.check_vacant(folder, recipe, resume=resume)
+        run_folder.check_vacant(folder, recipe, resume=resume)
 
-    data: Data | None = None
+    @lru_cache(maxsize=1)
+    def load(settings: DataSettings | FootageSettings, processes: int) -> TrainingData:
+        if isinstance(settings, FootageSettings):
+            return load_videos(settings, progress)
+        return load_benchmark(settings, progress, processes)
+
     scores: dict[tuple[str, str], dict[str, list[Scores]]] = {}
     for folder in progress.each("Runs", list(runs)):
         variation, recipe = runs[folder]
-        if data is None or data.settings != recipe.data:
-            data = load_data(recipe.data, progress, recipe.train.devices)
+        data = load(recipe.data, recipe.train.devices)
         run(recipe, data, folder, progress, resume=resume)
-        if is_study and folders.is_first_process():
+        if is_study and run_folder.is_first_process():
             for split, epoch in sorted(scored(recipe, data)):
                 label = epoch if epoch == "last" else f"chosen on {recipe.train.choose_epoch}"
                 listed = scores.setdefault((split, label), {}).setdefault(variation, [])
                 listed.append(read_scores(folder, data, split, epoch))
-    if not folders.is_first_process():
+    if not run_folder.is_first_process():
         return None
     if not is_study:
-        return read_versioned(out / folders.METRICS, folders.FORMAT_VERSION)
+        return read_versioned(out / run_folder.METRICS, run_folder.FORMAT_VERSION)
     tables = [
         {"split": split, "epoch": epoch, "rows": table_rows(by_variation, BASE)}
         for (split, epoch), by_variation in scores.items()
     ]
     study = {"seeds": sorted({recipe.train.seed for _, recipe in runs.values()}), "tables": tables}
-    write_versioned(out / TABLE, folders.FORMAT_VERSION, study)
+    write_versioned(out / TABLE, run_folder.FORMAT_VERSION, study)
     return study
 
 
@@ -73,7 +81,7 @@ def _plan(
         if variation == "all":
             varied |= named
         elif variation in named or "=" in variation:
-            varied[variation] = named.get(variation) or _words(variation)
+            varied[variation] = named.get(variation) or _split_changes(variation)
         else:
             raise VidspanError(
                 f"--vary {excerpt(variation)}: give settings, all, or one of: {', '.join(named)}."
@@ -88,7 +96,7 @@ def _plan(
     return plan
 
 
-def _words(variation: str) -> list[str]:
+def _split_changes(variation: str) -> list[str]:
     try:
         return shlex.split(variation.replace("\\", "\\\\"))  # a backslash is part of a path
     except ValueError as error:

@@ -12,24 +12,24 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from vidspan.core.errors import VidspanError, printable, reason
-from vidspan.library.holdings import LostStreamError
-from vidspan.web import pictures, schemas
+from vidspan.api.serving import query_images
+from vidspan.api.serving.app_state import AppState
+from vidspan.core.errors import NotFoundError, VidspanError, printable, reason
+from vidspan.web import schemas
+from vidspan.web.dependencies import ThreadPools
 from vidspan.web.guard import Access, Guard
 from vidspan.web.routes import exports, labels, library, media, search
-from vidspan.web.studio import Studio
-from vidspan.web.working import Lanes
 
 _PAGE = Path(__file__).with_name("page")
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Problem, "description": meaning}
     for status, meaning in {
-        400: "The request cannot be met.",
+        400: "The request is invalid.",
         401: "The token is missing or wrong.",
         403: "The Host or the Origin is not this server's.",
-        404: "There is no such thing.",
+        404: "The resource does not exist.",
         413: "The body is too large.",
-        422: "A value is not of its kind.",
+        422: "A value has the wrong type or range.",
     }.items()
 }
 
@@ -43,15 +43,15 @@ class _Page(StaticFiles):
         return response
 
 
-def application(studio: Studio, access: Access) -> FastAPI:
+def application(state: AppState, access: Access) -> FastAPI:
     @asynccontextmanager
-    async def running(app: FastAPI) -> AsyncIterator[None]:
-        app.state.studio, app.state.lanes = studio, Lanes()
-        studio.look_for_changes()
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.vidspan, app.state.pools = state, ThreadPools()
+        state.look_for_changes()
         try:
             yield
         finally:
-            studio.close()
+            state.close()
 
     app = FastAPI(
         title="vidspan",
@@ -60,7 +60,7 @@ def application(studio: Studio, access: Access) -> FastAPI:
         "as `Authorization: Bearer TOKEN`.",
         docs_url=None,  # these two pages load their scripts from the network
         redoc_url=None,
-        lifespan=running,
+        lifespan=lifespan,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
@@ -73,20 +73,18 @@ def application(studio: Studio, access: Access) -> FastAPI:
     async def index(request: Request) -> Any:
         return await page.get_response("index.html", request.scope)
 
-    for kind in (VidspanError, LostStreamError, OSError, ClientDisconnect, RequestValidationError):
-        app.add_exception_handler(kind, _explain)
-    limits = {"/api/videos": studio.settings.upload_limit, "/api/pictures": pictures.MOST_BYTES}
+    for kind in (VidspanError, OSError, ClientDisconnect, RequestValidationError):
+        app.add_exception_handler(kind, _error_response)
+    limits = {"/api/videos": state.settings.upload_limit, "/api/pictures": query_images.MAX_BYTES}
     app.add_middleware(Guard, access=access, limits=limits)
     return app
 
 
-def _explain(request: Request, error: Exception) -> JSONResponse:
-    status, message = 400, str(error)
+def _error_response(request: Request, error: Exception) -> JSONResponse:
+    status, message = 404 if isinstance(error, NotFoundError) else 400, str(error)
     if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, own['loc']))}: {own['msg']}." for own in error.errors())
-        status, message = 422, " ".join(faults)
-    elif isinstance(error, LostStreamError):
-        message = "What is stored of this video is damaged. Have the server look for changes."
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
+        status, message = 422, " ".join(problems)
     elif isinstance(error, OSError):
-        status, message = 507, f"The server's disk failed it ({reason(error)})."
+        status, message = 507, f"The server had a disk error ({reason(error)})."
     return JSONResponse({"detail": printable(message)}, status)

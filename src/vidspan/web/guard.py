@@ -1,4 +1,4 @@
-"""What a request must pass before any route sees it. `docs/serve.md` gives the reasons."""
+"""Middleware that checks host, origin, token and body size. See `docs/guides/serve.md`."""
 
 import ipaddress
 import secrets
@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _COOKIE = "vidspan_token"
-_MOST_JSON_BYTES = 2**20
+_MAX_JSON_BYTES = 2**20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
@@ -33,29 +33,29 @@ def is_loopback(host: str) -> bool:
 class Access:
     host: str = "127.0.0.1"  # that the server listens on
     token: str | None = None
-    names: Collection[str] = ()  # further ones by which it may be reached
+    names: Collection[str] = ()  # other host names to accept
 
     def __post_init__(self) -> None:
         assert self.token or is_loopback(self.host)
 
-    def answers_to(self, host: str) -> bool:
-        """A stranger's page can point its own name at this machine, but it cannot be an address."""
+    def allows_host(self, host: str) -> bool:
+        """Checks a Host header against DNS rebinding, which needs a name, not an IP address."""
         if is_loopback(host) or host in (name.lower() for name in self.names):
             return True
-        own = socket.gethostname().lower()
-        is_own = bool(_address(host)) or host in (own, f"{own}.local", self.host.lower())
-        return is_own and not is_loopback(self.host)
+        name = socket.gethostname().lower()
+        is_local = bool(_address(host)) or host in (name, f"{name}.local", self.host.lower())
+        return is_local and not is_loopback(self.host)
 
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access, limits: Mapping[str, int]) -> None:
-        """`limits` has the most bytes that may be sent to each path, if not the usual."""
+        """`limits` maps paths to their maximum body size in bytes, if it is not the default."""
         self._app, self._access, self._limits = app, access, limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        limit, received = self._limits.get(scope["path"], _MOST_JSON_BYTES), 0
+        limit, received = self._limits.get(scope["path"], _MAX_JSON_BYTES), 0
 
         async def counting() -> Message:
             nonlocal received
@@ -69,36 +69,31 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answering = self._instead(Request(scope), limit) or self._app
-        return await answering(scope, counting, with_headers)
+        handler = self._intercept(Request(scope), limit) or self._app
+        return await handler(scope, counting, with_headers)
 
-    def _instead(self, request: Request, limit: int) -> Response | None:
+    def _intercept(self, request: Request, limit: int) -> Response | None:
         headers, token = request.headers, self._access.token
         host, is_page = headers.get("host", "").lower(), request.scope["path"] == "/"
-        if not self._access.answers_to(_host_name(host)):
-            return _refusal(403, "This server does not go by that name. Add it with --allow-host.")
+        if not self._access.allows_host(_host_name(host)):
+            return _refusal(403, "This host name is not allowed. Add it with --allow-host.")
         is_foreign = headers.get("origin", f"//{host}").lower().partition("//")[2] != host
-        # Browsers send no Origin for pictures and videos. A link to the page itself is harmless.
-        is_foreign |= (
-            headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_page
-        )
-        if is_foreign:
+        # Browsers send no Origin for images and videos. A link to the page itself is harmless.
+        is_cross_site = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        if is_foreign or (is_cross_site and not is_page):
             return _refusal(403, "Other sites' pages may not use this server.")
         if token and is_page and _is_same(request.query_params.get("token", ""), token):
             response = RedirectResponse("./", 303)  # which takes the token out of the address
             response.set_cookie(_cookie(request), token, httponly=True, samesite="lax")
             return response
-        given = (
-            headers.get("authorization", "").removeprefix("Bearer "),
-            request.cookies.get(_cookie(request), ""),
-        )
-        if token and not any(_is_same(own, token) for own in given):
+        bearer = headers.get("authorization", "").removeprefix("Bearer ")
+        cookie = request.cookies.get(_cookie(request), "")
+        if token and not (_is_same(bearer, token) or _is_same(cookie, token)):
             message = "This needs the token. Open the address that `vidspan serve` printed."
             return _refusal(401, message, {"WWW-Authenticate": "Bearer"})
         length = headers.get("content-length", "")
-        return (
-            _refusal(413, _too_large(limit)) if length.isdecimal() and int(length) > limit else None
-        )
+        is_too_large = length.isdecimal() and int(length) > limit
+        return _refusal(413, _too_large(limit)) if is_too_large else None
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -117,7 +112,7 @@ def _host_name(header: str) -> str:
 
 
 def _cookie(request: Request) -> str:
-    """Browsers share cookies between a machine's ports."""
+    """Returns the cookie's name, which includes the port, as browsers share cookies by host."""
     return f"{_COOKIE}_{(request.scope.get('server') or ('', 0))[1]}"
 
 

@@ -1,13 +1,14 @@
-"""What the API takes and gives. Times are seconds as a player shows them."""
+"""The API's request and response models. Times are seconds as a player shows them."""
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from vidspan.api.request import match_values
+from vidspan.api.serving.transfers import Format
+from vidspan.api.serving.video_registry import ID_DIGITS, ServedVideo
 from vidspan.core.errors import printable
 from vidspan.core.limits import MAX_RESULTS, MAX_VIDEO_SECONDS
-from vidspan.exporting.writing import Format
-from vidspan.web.shelf import ID_DIGITS, Shelved
 
 Id = Annotated[str, Field(pattern=f"^[0-9a-f]{{{ID_DIGITS}}}$")]
 Seconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS, allow_inf_nan=False)]
@@ -15,7 +16,7 @@ Sentence = Annotated[str, Field(min_length=1, max_length=2000)]
 Span = tuple[Seconds, Seconds]
 
 
-class _Given(BaseModel):
+class _Input(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
@@ -31,9 +32,9 @@ class Video(BaseModel):
     has_speech: bool
 
     @classmethod
-    def of(cls, video: Shelved) -> "Video":
+    def of(cls, video: ServedVideo) -> "Video":
         name, folder = (printable(str(part)) for part in (video.path.name, video.path.parent))
-        seconds, has_speech = video.stream.seconds, video.has_speech
+        seconds, has_speech = video.duration, video.has_speech
         return cls(id=video.id, name=name, folder=folder, duration=seconds, has_speech=has_speech)
 
 
@@ -72,7 +73,7 @@ class Task(BaseModel):
 class Indexing(BaseModel):
     busy: bool
     tasks: list[Task]
-    problems: list[str] = Field(description="Files that were skipped in the latest work, and why.")
+    problems: list[str] = Field(description="Files that were skipped in the latest pass, and why.")
 
 
 class Picture(BaseModel):
@@ -80,28 +81,26 @@ class Picture(BaseModel):
 
 
 class Upload(BaseModel):
-    name: str = Field(description="As it was saved.")
+    name: str = Field(description="The name that it was saved under.")
 
 
-class Question(_Given):
+class Question(_Input):
     """Give one of `query`, `picture`, and `frame_of` with `frame_at`."""
 
     query: Sentence | None = None
-    picture: Id | None = Field(default=None, description="As `POST /api/pictures` gave it.")
+    picture: Id | None = Field(default=None, description="An id from `POST /api/pictures`.")
     frame_of: Id | None = Field(default=None, description="A video, whose frame is the query.")
     frame_at: Seconds = 0
     model: str | None = Field(default=None, max_length=300)
 
 
 class Search(Question):
-    match: Literal["seen", "said", "both"] = "seen"
+    match: Literal[*match_values()] = "seen"  # type: ignore[valid-type]
     folder: Id | None = None
     video: Id | None = None
     top: int = Field(10, ge=1, le=100)
     offset: int = Field(0, ge=0, lt=MAX_RESULTS)
-    min_score: float | None = Field(
-        default=None, ge=0, le=1, description="The default is the model's own."
-    )
+    min_score: float | None = Field(default=None, ge=0, le=1, description="Default: the model's.")
     min_length: Seconds | None = None
     max_length: Seconds | None = None
 
@@ -111,7 +110,7 @@ class Moment(BaseModel):
     start: float
     end: float
     score: float
-    matched: list[Literal["seen", "words", "meaning"]]
+    matched: list[str] = Field(description="Any of `seen`, `words` and `meaning`.")
     said: str | None
 
 
@@ -125,7 +124,7 @@ class Saliency(BaseModel):
     values: list[float] = Field(description="From 0 to 1, for the time between each two edges.")
 
 
-class Verdict(_Given):
+class Verdict(_Input):
     video: Id
     query: Sentence
     span: Span
@@ -143,11 +142,11 @@ class Label(BaseModel):
 
 class Labels(BaseModel):
     file: str
-    command: str = Field(description="It trains a model on them, which the server then offers.")
+    command: str = Field(description="Trains a model on the labels, for the server to offer.")
     labels: list[Label]
 
 
-class Chosen(_Given):
+class Chosen(_Input):
     video: Id
     start: Seconds
     end: Seconds
@@ -155,9 +154,9 @@ class Chosen(_Given):
     said: str | None = Field(default=None, max_length=10_000)
 
 
-class Export(_Given):
+class Export(_Input):
     format: Format = Field(description="`mp4` is one reel. Several `clips` come in a ZIP file.")
     moments: list[Chosen] = Field(min_length=1, max_length=200)
-    question: Question = Field(Question(), description="What they were found with.")
+    question: Question = Field(Question(), description="The query that found them.")
     pad: float = Field(0, ge=0, le=600)
     stream_copy: bool = False

@@ -1,4 +1,4 @@
-"""Listening."""
+"""Runs the application with Uvicorn."""
 
 import re
 import secrets
@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 
 import uvicorn
 
+from vidspan.api.serving.app_state import AppState, Settings
 from vidspan.core.errors import VidspanError, reason
 from vidspan.web.app import application
 from vidspan.web.guard import Access, is_loopback
-from vidspan.web.studio import Settings, Studio
 
 _SHUTDOWN_SECONDS = 3  # a browser keeps a paused video's connection open for ever
 
@@ -23,14 +23,14 @@ def serve(
     names: Sequence[str],
     on_ready: Callable[[str], None],
 ) -> None:
-    """Until it is interrupted. `on_ready` gets the address to open."""
+    """Serves until interrupted. `on_ready` is called with the URL to open."""
     if token is not None and not re.fullmatch(r"[\w.~-]{8,}", token, re.ASCII):
         raise VidspanError("A token has 8 or more letters, digits, dots, dashes or underscores.")
-    # Other names mean that something passes other machines' requests on.
+    # Other host names imply a proxy that forwards remote requests.
     is_private = is_loopback(host) and not names
     token = token or (None if is_private else secrets.token_urlsafe(24))
-    with _listening(host, port) as listener:
-        app = application(Studio(settings), Access(host, token, names))
+    with _listen(host, port) as listener:
+        app = application(AppState(settings), Access(host, token, names))
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else host
         address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
         on_ready(address + f"?token={token}" * bool(token))
@@ -49,7 +49,7 @@ def server_for(app: object) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

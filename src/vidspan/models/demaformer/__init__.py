@@ -1,1 +1,1 @@
-"""DemaFormer (Nguyen et al., 2023). `docs/demaformer.md` maps its equations to this code."""
+"""DemaFormer (Nguyen et al., 2023). `docs/internals/demaformer.md` maps its equations to code."""

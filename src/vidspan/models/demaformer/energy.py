@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from vidspan.models.network import mean_where
+from vidspan.models.ops import masked_mean
 
 
 @dataclass(frozen=True)
@@ -15,25 +15,25 @@ class SalienceEnergy:
     head: nn.Linear
 
     def __call__(self, clips: Tensor) -> Tensor:
-        """(batch, clips, width) gives (batch, clips)."""
+        """Maps (batch, clips, dim) to (batch, clips)."""
         energy: Tensor = -self.head(clips)[..., 0]
         return energy
 
     @torch.no_grad()
     def sample(self, start: Tensor, steps: int, variance: float) -> Tensor:
-        """The gradient is the same everywhere, so all the steps add up to one Gaussian draw."""
+        """Runs the Langevin chain as one Gaussian draw, which is exact for a constant gradient."""
         total = steps * variance
         return start + total / 2 * self.head.weight[0] + math.sqrt(total) * torch.randn_like(start)
 
 
 @dataclass(frozen=True)
 class CosineEnergy:
-    direction: Tensor  # (batch, 1, width)
+    direction: Tensor  # (batch, 1, dim)
 
     @classmethod
     def elementwise(cls, text: Tensor, is_token: Tensor) -> "CosineEnergy":
         """Eq. 41. The mean of the cosines is one product with the mean of the unit tokens."""
-        return cls(mean_where(normalize(text, dim=-1).mT, is_token[:, None])[:, None])
+        return cls(masked_mean(normalize(text, dim=-1).mT, is_token[:, None])[:, None])
 
     @classmethod
     def pooled(cls, text: Tensor, is_token: Tensor) -> "CosineEnergy":

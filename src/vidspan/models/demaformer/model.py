@@ -12,18 +12,10 @@ from torch.nn import functional
 from vidspan.models.demaformer.attention import DemaAttention
 from vidspan.models.demaformer.settings import DemaFormerSettings
 from vidspan.models.layers import AddAndNorm, Dropout, feed_forward
-from vidspan.models.network import (
-    Inputs,
-    Network,
-    Outputs,
-    Widths,
-    from_centre,
-    midpoints,
-    rows_at,
-    within,
-)
+from vidspan.models.network import Inputs, Network, Outputs, Widths
+from vidspan.models.ops import from_centre, gather_rows, midpoints, sequence_mask
 
-_FIRST_WIDTH_LOGIT = -1.0  # about a quarter of the video
+_INITIAL_WIDTH_LOGIT = -1.0  # about a quarter of the video
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,29 +23,29 @@ class DemaFormerOutputs(Outputs):
     centres: Tensor | None  # (batch, clips), like the next two; None without that head
     widths: Tensor | None
     offsets: Tensor | None
-    encoded_video: Tensor  # (batch, clips, width)
-    encode_text: Callable[[], Tensor]  # gives (batch, tokens, width); only cosine energies need it
+    encoded_video: Tensor  # (batch, clips, dim)
+    encode_text: Callable[[], Tensor]  # returns (batch, tokens, dim); only cosine energies need it
     salience_head: nn.Linear  # the energy-based loss applies it to its negatives
 
 
 class DemaFormer(Network):
-    """Every clip proposes a moment, and its salience ranks it."""
+    """DemaFormer: every clip proposes a moment, ranked by the clip's salience."""
 
     def __init__(self, widths: Widths, settings: DemaFormerSettings | None = None) -> None:
         super().__init__()
         settings = settings or DemaFormerSettings()
-        width, self.nms, self.has_positions = settings.width, settings.nms, settings.positions
-        self.width = width
+        dim, self.nms, self.has_positions = settings.width, settings.nms, settings.positions
+        self.width = dim
         self.video = _projection(widths.video, settings.video_dropout, settings)
         self.text = _projection(widths.text, settings.text_dropout, settings)
-        self.sound = SoundFusion(widths.audio, settings) if widths.audio else None
-        self.modalities = nn.Parameter(0.02 * torch.randn(2, width))
+        self.sound = AudioFusion(widths.audio, settings) if widths.audio else None
+        self.modalities = nn.Parameter(0.02 * torch.randn(2, dim))
         self.encoder = nn.ModuleList(Layer(settings) for _ in range(settings.encoder_layers))
         self.decoder = nn.ModuleList(Layer(settings) for _ in range(settings.decoder_layers))
-        self.salience = nn.Linear(width, 1)
+        self.salience = nn.Linear(dim, 1)
         # Centre, width and offset.
-        self.moment = nn.Linear(width, 2 + settings.offset) if settings.moments else None
-        # At full strength, pictures would drown their positions in the first epochs.
+        self.moment = nn.Linear(dim, 2 + settings.offset) if settings.moments else None
+        # At full strength, video features would drown the position encodings early on.
         gains = {self.salience: 0.1, self.moment: 0.1, self.video[2]: 0.3}
         for module in self.modules():
             if isinstance(module, nn.Linear):
@@ -61,7 +53,7 @@ class DemaFormer(Network):
 
     def forward(self, inputs: Inputs) -> DemaFormerOutputs:
         lengths, clips = inputs.video_lengths, inputs.video.shape[1]
-        is_clip = within(lengths, clips)
+        is_clip = sequence_mask(lengths, clips)
         video = self.video(inputs.video)
         if self.sound is not None and inputs.audio is not None:
             video = self.sound(video, inputs.audio, is_clip)
@@ -79,9 +71,9 @@ class DemaFormer(Network):
                 spans = from_centre(times, 1 / lengths[:, None])
             else:
                 raw = self.moment(decoded).unbind(-1)
-                # A clip's moment starts out round that clip, so its position need not be learnt.
+                # A clip's moment is initially centred on it, so its position need not be learnt.
                 centres = (raw[0] + times.logit(eps=0.1)).sigmoid()
-                widths = (raw[1] + _FIRST_WIDTH_LOGIT).sigmoid()
+                widths = (raw[1] + _INITIAL_WIDTH_LOGIT).sigmoid()
                 offsets = raw[2] / lengths[:, None] if len(raw) == 3 else None  # from clips
                 spans = from_centre(centres if offsets is None else centres + offsets, widths)
         return DemaFormerOutputs(
@@ -101,30 +93,30 @@ class DemaFormer(Network):
     def _encode(
         self, video: Tensor, text: Tensor, inputs: Inputs
     ) -> tuple[Tensor, Callable[[], Tensor]]:
-        """Eq. 14 to 17. Each query follows its video directly, so no padding enters the average."""
-        (_, clips, width), tokens = video.shape, text.shape[1]
+        """Eq. 14 to 17. Text directly follows the clips, so the moving average sees no padding."""
+        (_, clips, dim), tokens = video.shape, text.shape[1]
         lengths = inputs.video_lengths[:, None]
         if self.has_positions:
-            video = video + _positions(inputs.video_lengths, clips, width)
+            video = video + _positions(inputs.video_lengths, clips, dim)
         video = video + self.modalities[0]
-        text = text + _positions(inputs.text_lengths, tokens, width) + self.modalities[1]
-        place = torch.arange(clips + tokens, device=video.device)
-        source = torch.where(place < lengths, place, place - lengths + clips)
-        packed = rows_at(torch.cat([video, text], dim=1), source.clamp(max=clips + tokens - 1))
-        is_real = within(inputs.video_lengths + inputs.text_lengths, clips + tokens)
+        text = text + _positions(inputs.text_lengths, tokens, dim) + self.modalities[1]
+        index = torch.arange(clips + tokens, device=video.device)
+        source = torch.where(index < lengths, index, index - lengths + clips)
+        packed = gather_rows(torch.cat([video, text], dim=1), source.clamp(max=clips + tokens - 1))
+        mask = sequence_mask(inputs.video_lengths + inputs.text_lengths, clips + tokens)
         *earlier, last = self.encoder
         for layer in earlier:
-            packed = layer(packed, is_real)
-        encode_text = partial(_rows_after, last, packed, is_real, lengths + place[:tokens])
-        return last(packed, is_real, clips), encode_text
+            packed = layer(packed, mask)
+        encode_text = partial(_rows_after, last, packed, mask, lengths + index[:tokens])
+        return last(packed, mask, clips), encode_text
 
 
-class SoundFusion(nn.Module):
-    """Eq. 13: the sound decides which pictures are added to each."""
+class AudioFusion(nn.Module):
+    """Adds audio-guided attention over the video to each clip (Eq. 13)."""
 
-    def __init__(self, audio_width: int, settings: DemaFormerSettings) -> None:
+    def __init__(self, audio_dim: int, settings: DemaFormerSettings) -> None:
         super().__init__()
-        self.audio = _projection(audio_width, settings.video_dropout, settings)
+        self.audio = _projection(audio_dim, settings.video_dropout, settings)
         self.norm = nn.LayerNorm(settings.width)
 
     def forward(self, video: Tensor, audio: Tensor, is_clip: Tensor) -> Tensor:
@@ -136,23 +128,23 @@ class SoundFusion(nn.Module):
 
 
 class Layer(nn.Module):
-    """Eq. 15 and 16 in the encoder, and Eq. 18 and 19 in the decoder."""
+    """An encoder layer (Eq. 15 and 16) or a decoder layer (Eq. 18 and 19)."""
 
     def __init__(self, settings: DemaFormerSettings) -> None:
         super().__init__()
-        width = settings.width
-        self.attention, self.norm = DemaAttention(settings), nn.LayerNorm(width)
-        self.feed_forward = feed_forward(width, 4 * width, width, nn.ReLU())
-        self.add = AddAndNorm(width, settings.dropout)
+        dim = settings.width
+        self.attention, self.norm = DemaAttention(settings), nn.LayerNorm(dim)
+        self.feed_forward = feed_forward(dim, 4 * dim, dim, nn.ReLU())
+        self.add = AddAndNorm(dim, settings.dropout)
 
-    def forward(self, inputs: Tensor, is_real: Tensor, count: int | None = None) -> Tensor:
-        hidden = self.norm(self.attention(inputs, is_real, count))
+    def forward(self, inputs: Tensor, mask: Tensor, count: int | None = None) -> Tensor:
+        hidden = self.norm(self.attention(inputs, mask, count))
         outputs: Tensor = self.add(hidden, self.feed_forward(hidden))
         return outputs
 
 
-def _rows_after(layer: nn.Module, inputs: Tensor, is_real: Tensor, positions: Tensor) -> Tensor:
-    return rows_at(layer(inputs, is_real), positions)
+def _rows_after(layer: nn.Module, inputs: Tensor, mask: Tensor, positions: Tensor) -> Tensor:
+    return gather_rows(layer(inputs, mask), positions)
 
 
 def _projection(inputs: int, dropout: float, settings: DemaFormerSettings) -> nn.Sequential:
@@ -164,8 +156,8 @@ def _projection(inputs: int, dropout: float, settings: DemaFormerSettings) -> nn
     )
 
 
-def _positions(lengths: Tensor, size: int, width: int) -> Tensor:
-    """(batch, size, width): sinusoids of the relative position, as the heads predict fractions."""
-    cycles = torch.logspace(-2, 3, (width + 1) // 2, base=2, device=lengths.device)  # per sequence
+def _positions(lengths: Tensor, size: int, dim: int) -> Tensor:
+    """(batch, size, dim): sinusoids of the relative position, as the heads predict fractions."""
+    cycles = torch.logspace(-2, 3, (dim + 1) // 2, base=2, device=lengths.device)  # per sequence
     angles = 2 * math.pi * midpoints(lengths, size)[..., None] * cycles
-    return torch.cat([angles.sin(), angles.cos()], dim=-1)[..., :width]
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)[..., :dim]

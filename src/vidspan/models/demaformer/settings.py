@@ -1,4 +1,4 @@
-"""The defaults are the paper's, or where that cannot train, the nearest that can."""
+"""DemaFormer's settings. Defaults are the paper's, or the nearest that train where those fail."""
 
 from typing import Literal, Self
 
@@ -14,7 +14,7 @@ class DemaFormerSettings(Settings):
     encoder_layers: PositiveInt = 2
     decoder_layers: PositiveInt = 2
     dropout: Dropout = 0.1
-    video_dropout: Dropout = 0.5  # of input features, and of those of sound
+    video_dropout: Dropout = 0.5  # of the video and audio features
     text_dropout: Dropout = 0.3
     positions: bool = True  # false leaves the order of clips to the moving average alone
     ema: Literal["damped", "undamped", "off"] = "damped"
@@ -32,7 +32,7 @@ class DemaFormerSettings(Settings):
 class DemaFormerLossSettings(Settings):
     matching: Literal["corrected", "printed"] = "corrected"  # the reading of Eq. 30
     salience: NonNegativeFloat = 1.0
-    salience_target: Literal["rating", "iou"] = "rating"  # or the IoU of the clip's own moment
+    salience_target: Literal["rating", "iou"] = "rating"  # or the IoU of the clip's predicted span
     centre: NonNegativeFloat = 1 / 3  # λ1
     width: NonNegativeFloat = 1 / 3  # λ2
     offset: NonNegativeFloat = 1 / 3  # λ3

@@ -6,35 +6,33 @@ from torch import Tensor, nn
 from vidspan.models.layers import AddAndNorm, feed_forward
 from vidspan.models.msdetr.resampling import roi_align
 from vidspan.models.msdetr.settings import MSDETRSettings
-from vidspan.models.network import from_centre
+from vidspan.models.ops import from_centre
 
-_FIRST_WIDTH_LOGIT = -2.0  # about an eighth of the video
-_FIRST_SCORE_LOGIT = -2.0  # most templates are wrong
+_INITIAL_WIDTH_LOGIT = -2.0  # about an eighth of the video
+_INITIAL_SCORE_LOGIT = -2.0  # most templates are wrong
 
 
 class DecoderLayer(nn.Module):
     def __init__(self, settings: MSDETRSettings) -> None:
         super().__init__()
-        width, heads, dropout = settings.width, settings.heads, settings.dropout
+        dim, heads, dropout = settings.width, settings.heads, settings.dropout
         self.templates, self.bins = settings.templates, settings.roi_bins
-        self.among_moments = nn.MultiheadAttention(width, heads, dropout, batch_first=True)
-        self.to_video = nn.MultiheadAttention(width, heads, dropout, batch_first=True)
-        pooled = len(settings.scales()) * self.bins * width
-        self.highlight = (
-            feed_forward(pooled, width, width, nn.ReLU()) if settings.highlight else None
-        )
-        self.feed_forward = feed_forward(width, width, width, nn.ReLU())
-        self.adds = nn.ModuleList(AddAndNorm(width, dropout) for _ in range(3))
-        self.score = feed_forward(width, width, 1, nn.ReLU())
-        self.offset = feed_forward(width, width, 2, nn.ReLU())
+        self.among_moments = nn.MultiheadAttention(dim, heads, dropout, batch_first=True)
+        self.to_video = nn.MultiheadAttention(dim, heads, dropout, batch_first=True)
+        pooled = len(settings.scales()) * self.bins * dim
+        self.highlight = feed_forward(pooled, dim, dim, nn.ReLU()) if settings.highlight else None
+        self.feed_forward = feed_forward(dim, dim, dim, nn.ReLU())
+        self.adds = nn.ModuleList(AddAndNorm(dim, dropout) for _ in range(3))
+        self.score = feed_forward(dim, dim, 1, nn.ReLU())
+        self.offset = feed_forward(dim, dim, 2, nn.ReLU())
 
     def forward(self, moments: Tensor, spans: Tensor, scales: list[Tensor]) -> Tensor:
-        """`moments` is (batch, groups * templates, width), and `spans` are their anchors."""
-        group = moments.reshape(-1, self.templates, moments.shape[-1])  # groups never meet
+        """Updates `moments`, (batch, groups * templates, dim), whose anchors are `spans`."""
+        group = moments.reshape(-1, self.templates, moments.shape[-1])  # groups stay separate
         related, _ = self.among_moments(group, group, group, need_weights=False)
         moments = self.adds[0](moments, related.reshape(moments.shape))
         if self.highlight is not None:
-            # Each scale meets its own columns of the matrix: joined, they are 400 MB to copy.
+            # Each scale multiplies its own columns, as concatenating the scales copies 400 MB.
             first, activation, second = self.highlight
             assert isinstance(first, nn.Linear)
             hidden: Tensor = first.bias
@@ -56,18 +54,18 @@ class Decoder(nn.Module):
         self.templates = nn.Parameter(torch.randn(settings.groups, count, settings.width))
         self.layers = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
         centres = ((torch.arange(count) + 0.5) / count).logit()
-        anchors = torch.stack([centres, torch.full_like(centres, _FIRST_WIDTH_LOGIT)], dim=-1)
+        anchors = torch.stack([centres, torch.full_like(centres, _INITIAL_WIDTH_LOGIT)], dim=-1)
         self.register_buffer("anchors", anchors, persistent=False)  # logits of centre and width
 
-    def start_at_the_anchors(self) -> None:
+    def init_heads(self) -> None:
         for name, parameter in self.layers.named_parameters():
             if ".offset.2." in name:
                 nn.init.zeros_(parameter)
             elif name.endswith(".score.2.bias"):
-                nn.init.constant_(parameter, _FIRST_SCORE_LOGIT)
+                nn.init.constant_(parameter, _INITIAL_SCORE_LOGIT)
 
     def forward(self, scales: list[Tensor]) -> tuple[Tensor, Tensor]:
-        """Spans, (1 + layers, batch, groups, templates, 2), from the anchors on, and scores,
+        """Returns spans, (1 + layers, batch, groups, templates, 2), anchors first, and scores,
         (layers, batch, groups, templates). Outside training there is only the main group."""
         templates = self.templates if self.training else self.templates[:1]
         batch, (groups, count, _) = len(scales[0]), templates.shape

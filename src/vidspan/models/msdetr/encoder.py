@@ -15,15 +15,15 @@ class CrossModalAttention(nn.Module):
 
     def __init__(self, settings: MSDETRSettings) -> None:
         super().__init__()
-        width, self.heads = settings.width, settings.heads
-        self.queries = nn.Linear(width, 2 * width)  # for the video, and for the text
-        self.of_video = nn.Linear(width, 2 * width)  # keys and values
-        self.of_text = nn.Linear(width, 2 * width)
+        dim, self.heads = settings.width, settings.heads
+        self.queries = nn.Linear(dim, 2 * dim)  # for the video, and for the text
+        self.of_video = nn.Linear(dim, 2 * dim)  # keys and values
+        self.of_text = nn.Linear(dim, 2 * dim)
         self.dropout = Dropout(settings.dropout)
-        self.out = nn.Linear(width, width)
+        self.out = nn.Linear(dim, dim)
 
-    def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
-        queries = torch.cat(self._halves(self.queries(own)), dim=-1)
+    def forward(self, inputs: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
+        queries = torch.cat(self._halves(self.queries(inputs)), dim=-1)
         video_keys, video_values = self._halves(self.of_video(video))
         text_keys, text_values = self._halves(self.of_text(text))
         # Each key is zero where it meets the query for the other modality, which makes this one
@@ -45,47 +45,47 @@ class CrossModalAttention(nn.Module):
 
 
 class _Branch(nn.Module):
-    """What one modality does in a layer."""
+    """One modality's half of an encoder layer."""
 
     def __init__(self, settings: MSDETRSettings) -> None:
         super().__init__()
-        width, dropout = settings.width, settings.dropout
+        dim, dropout = settings.width, settings.dropout
         self.attention = CrossModalAttention(settings)
-        self.feed_forward = feed_forward(width, width, width, nn.GELU())
-        self.add_attended, self.add_fed = AddAndNorm(width, dropout), AddAndNorm(width, dropout)
+        self.feed_forward = feed_forward(dim, dim, dim, nn.GELU())
+        self.add_attended, self.add_fed = AddAndNorm(dim, dropout), AddAndNorm(dim, dropout)
 
-    def forward(self, own: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
-        own = self.add_attended(own, self.attention(own, video, text, is_token))
-        updated: Tensor = self.add_fed(own, self.feed_forward(own))
+    def forward(self, inputs: Tensor, video: Tensor, text: Tensor, is_token: Tensor) -> Tensor:
+        inputs = self.add_attended(inputs, self.attention(inputs, video, text, is_token))
+        updated: Tensor = self.add_fed(inputs, self.feed_forward(inputs))
         return updated
 
 
-class _Shortening(nn.Module):
-    """A strided convolution over (batch, length, width), then a norm."""
+class _Downsample(nn.Module):
+    """A strided convolution over (batch, length, dim), then a norm."""
 
-    def __init__(self, width: int, kernel: int, stride: int) -> None:
+    def __init__(self, dim: int, kernel: int, stride: int) -> None:
         super().__init__()
-        self.convolution = nn.Conv1d(width, width, kernel, stride, (kernel - stride + 1) // 2)
-        self.norm = nn.LayerNorm(width)
+        self.convolution = nn.Conv1d(dim, dim, kernel, stride, (kernel - stride + 1) // 2)
+        self.norm = nn.LayerNorm(dim)
 
     def forward(self, rows: Tensor, added: Tensor | float = 0.0) -> Tensor:
-        shortened: Tensor = self.norm(self.convolution(rows.mT).mT + added)
-        return shortened
+        outputs: Tensor = self.norm(self.convolution(rows.mT).mT + added)
+        return outputs
 
 
 class EncoderLayer(nn.Module):
     def __init__(self, settings: MSDETRSettings, index: int, *, updates_text: bool) -> None:
         super().__init__()
-        width, ratio = settings.width, settings.reduction(index)
-        self.merge = _Shortening(width, kernel=3, stride=2) if ratio else None
-        self.reduce = _Shortening(width, kernel=ratio, stride=ratio) if ratio else nn.Identity()
+        dim, ratio = settings.width, settings.reduction(index)
+        self.merge = _Downsample(dim, kernel=3, stride=2) if ratio else None
+        self.reduce = _Downsample(dim, kernel=ratio, stride=ratio) if ratio else nn.Identity()
         self.video = _Branch(settings)
         self.text = _Branch(settings) if updates_text else None
 
     def forward(
         self, video: Tensor, text: Tensor, is_token: Tensor, positions: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """`positions`, of shape (frames, width), are added again wherever the video is halved."""
+        """Updates video and text. `positions`, (frames, dim), are added again after halving."""
         if self.merge is not None:
             pooled = functional.avg_pool1d(positions.T, 2 * len(positions) // video.shape[1]).T
             video = self.merge(video, pooled)

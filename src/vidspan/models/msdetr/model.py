@@ -12,7 +12,8 @@ from vidspan.models.msdetr.decoder import Decoder
 from vidspan.models.msdetr.encoder import EncoderLayer
 from vidspan.models.msdetr.resampling import resample
 from vidspan.models.msdetr.settings import MSDETRSettings
-from vidspan.models.network import Inputs, Network, Outputs, Widths, midpoints, within
+from vidspan.models.network import Inputs, Network, Outputs, Widths
+from vidspan.models.ops import midpoints, sequence_mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,49 +26,48 @@ class MSDETROutputs(Outputs):
 
 
 class MSDETR(Network):
-    """A few templates each refine an anchor into a moment. It has no use for sound."""
+    """MS-DETR: each of a few templates refines an anchor into a moment. It ignores audio."""
 
     def __init__(self, widths: Widths, settings: MSDETRSettings | None = None) -> None:
         super().__init__()
         self.settings = settings = settings or MSDETRSettings()
-        width, depth = settings.width, len(settings.encoder)
-        self.width = width
+        dim, depth = settings.width, len(settings.encoder)
+        self.width = dim
         self.video = _Embedding(widths.video, settings.frames, settings)
         self.text = _Embedding(widths.text, settings.max_tokens, settings)
-        masks = bool(widths.vocabulary and settings.masked_words)
-        self.mask = nn.Parameter(0.02 * torch.randn(width)) if masks else None
-        self.word_head = feed_forward(width, width, widths.vocabulary, nn.GELU()) if masks else None
+        has_mask = bool(widths.vocabulary and settings.masked_words)
+        self.mask = nn.Parameter(0.02 * torch.randn(dim)) if has_mask else None
+        self.word_head = feed_forward(dim, dim, widths.vocabulary, nn.GELU()) if has_mask else None
         self.encoder = nn.ModuleList(  # only the word head reads the last layer's text
-            EncoderLayer(settings, index, updates_text=masks or index < depth - 1)
+            EncoderLayer(settings, index, updates_text=has_mask or index < depth - 1)
             for index in range(depth)
         )
-        self.span_head = feed_forward(width, width, 1, nn.GELU())
+        self.span_head = feed_forward(dim, dim, 1, nn.GELU())
         self.decoder = Decoder(settings)
         for module in self.modules():
             if isinstance(module, nn.Linear):
-                # 0.02 at the paper's width, and the same gain at any other.
+                # 0.02 at the paper's hidden size, and the same gain at any other.
                 nn.init.normal_(module.weight, std=0.02 * math.sqrt(512 / module.in_features))
                 nn.init.zeros_(module.bias)
-        self.decoder.start_at_the_anchors()
+        self.decoder.init_heads()
 
     def forward(self, inputs: Inputs) -> MSDETROutputs:
-        # Projecting first is cheaper for a short video, and gives the same.
-        frames = resample(
-            self.video.project(inputs.video), inputs.video_lengths, self.settings.frames
-        )
-        video = self.video.place(frames)
-        text = self.text.project(inputs.text[:, : self.settings.max_tokens])
-        is_token, is_masked = within(inputs.text_lengths, text.shape[1]), None
+        settings = self.settings
+        # Projecting first is cheaper for a short video, and is equivalent.
+        video = self.video.project(inputs.video)
+        video = self.video.add_positions(resample(video, inputs.video_lengths, settings.frames))
+        text = self.text.project(inputs.text[:, : settings.max_tokens])
+        is_token, is_masked = sequence_mask(inputs.text_lengths, text.shape[1]), None
         if self.training and self.mask is not None and inputs.words is not None:
-            is_masked = choose_words(is_token, self.settings.masked_words)
+            is_masked = choose_words(is_token, settings.masked_words)
             text = torch.where(is_masked[..., None], self.mask, text)
-        text = self.text.place(text)
+        text = self.text.add_positions(text)
 
         videos = []
         for layer in self.encoder:
             video, text = layer(video, text, is_token, self.video.positions)
             videos.append(video)
-        spans, scores = self.decoder([videos[index] for index in self.settings.scales()])
+        spans, scores = self.decoder([videos[index] for index in settings.scales()])
         span_logits = self.span_head(video).to(spans.dtype)
         return MSDETROutputs(
             spans=spans[-1, :, 0],
@@ -86,18 +86,18 @@ class MSDETR(Network):
 class _Embedding(nn.Module):
     def __init__(self, inputs: int, length: int, settings: MSDETRSettings) -> None:
         super().__init__()
-        width = settings.width
-        self.project = nn.Sequential(Dropout(settings.input_dropout), nn.Linear(inputs, width))
-        self.positions = nn.Parameter(0.02 * torch.randn(length, width))
-        self.finish = nn.Sequential(nn.LayerNorm(width), Dropout(settings.dropout))
+        dim = settings.width
+        self.project = nn.Sequential(Dropout(settings.input_dropout), nn.Linear(inputs, dim))
+        self.positions = nn.Parameter(0.02 * torch.randn(length, dim))
+        self.finish = nn.Sequential(nn.LayerNorm(dim), Dropout(settings.dropout))
 
-    def place(self, rows: Tensor) -> Tensor:
-        placed: Tensor = self.finish(rows + self.positions[: rows.shape[1]])
-        return placed
+    def add_positions(self, rows: Tensor) -> Tensor:
+        outputs: Tensor = self.finish(rows + self.positions[: rows.shape[1]])
+        return outputs
 
 
 def choose_words(is_token: Tensor, share: float) -> Tensor:
-    """Masks each word by chance, but always one, and never all of several."""
+    """Picks words to mask at random: at least one, and never all of several."""
     draws = torch.rand(is_token.shape, device=is_token.device)
     first = draws.masked_fill(~is_token, 2).argmin(dim=1, keepdim=True)
     last = draws.masked_fill(~is_token, -1).argmax(dim=1, keepdim=True)
@@ -105,8 +105,8 @@ def choose_words(is_token: Tensor, share: float) -> Tensor:
 
 
 def _at_clips(rows: Tensor, inputs: Inputs) -> Tensor:
-    """(batch, positions, width), interpolated at the middle of each of the video's own clips."""
-    places = 2 * midpoints(inputs.video_lengths, inputs.video.shape[1]).to(rows.dtype) - 1
-    grid = torch.stack([places, torch.zeros_like(places)], dim=-1)[:, None]
-    read = functional.grid_sample(rows.mT[:, :, None], grid, "bilinear", "border", False)
-    return read[:, :, 0].mT
+    """Interpolates (batch, positions, dim) at the middle of each input clip."""
+    times = 2 * midpoints(inputs.video_lengths, inputs.video.shape[1]).to(rows.dtype) - 1
+    grid = torch.stack([times, torch.zeros_like(times)], dim=-1)[:, None]
+    sampled = functional.grid_sample(rows.mT[:, :, None], grid, "bilinear", "border", False)
+    return sampled[:, :, 0].mT

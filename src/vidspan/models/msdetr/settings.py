@@ -1,4 +1,4 @@
-"""The defaults are the paper's. Where it is silent, `docs/msdetr.md` gives the source."""
+"""MS-DETR's settings. Defaults are the paper's; `docs/internals/msdetr.md` sources the rest."""
 
 from typing import Annotated, Self
 
@@ -17,7 +17,7 @@ class MSDETRSettings(Settings):
     max_tokens: PositiveInt = 100
     # A letter for each layer. R halves the video and reduces its keys, and B does neither.
     encoder: Annotated[str, Field(pattern="^[RB]+$")] = "RRBBB"
-    # Of keys, in the first, second, ... R layer. The last stands for any further ones.
+    # The key reduction ratio of each R layer in turn. The last repeats for any further ones.
     reductions: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (4, 2)
     multi_scale: bool = True  # false takes RoI features from the last layer alone
     masked_words: Share = 0.15  # 0 leaves out the masked-word head, and so its loss
@@ -28,7 +28,7 @@ class MSDETRSettings(Settings):
     roi_bins: PositiveInt = 32
 
     def reduction(self, layer: int) -> int | None:
-        """None for a B layer."""
+        """The layer's key reduction ratio, or None for a B layer."""
         earlier = self.encoder[:layer].count("R")
         ratio = self.reductions[min(earlier, len(self.reductions) - 1)]
         return ratio if self.encoder[layer] == "R" else None

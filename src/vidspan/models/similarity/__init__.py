@@ -1,1 +1,1 @@
-"""The grounder that needs no training. `docs/similarity.md` explains it."""
+"""The grounder that needs no training. `docs/internals/similarity.md` explains it."""

@@ -31,7 +31,7 @@ export function post(path, body) {
   return request(url(path), { method: "POST", headers, body: JSON.stringify(body) });
 }
 
-/** fetch cannot say how much it has sent. */
+/** Uploads a video with XMLHttpRequest, because fetch reports no upload progress. */
 export function upload(file, onProgress) {
   return new Promise((resolve, reject) => {
     const sending = new XMLHttpRequest();

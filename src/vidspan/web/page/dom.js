@@ -23,7 +23,7 @@ export const counted = (count, thing) => `${count.toLocaleString()} ${thing}${co
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** Keeps the choice if it is still on offer. Each option is a value and its text. */
+/** Sets a select's [value, text] options, and keeps the selection if it is still there. */
 export function fill(select, options) {
   const now = [...select.options].map((option) => [option.value, option.text]);
   if (JSON.stringify(now) === JSON.stringify(options)) return; // an open list would close
@@ -34,14 +34,14 @@ export function fill(select, options) {
 
 let toastTimer;
 
-/** With no time, it stays until the next. */
+/** Shows a message. With 0 seconds, it stays until the next one. */
 export function toast(text, seconds = 2.5, className = "") {
   Object.assign(byId("toast"), { textContent: text, className });
   clearTimeout(toastTimer);
   if (seconds) toastTimer = setTimeout(() => (byId("toast").textContent = ""), 1000 * seconds);
 }
 
-/** For handlers of events, so that no failure passes unseen. */
+/** Wraps an event handler so that its errors are shown as a toast. */
 export const reporting =
   (action) =>
   async (...given) => {

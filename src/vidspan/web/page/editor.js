@@ -1,4 +1,4 @@
-// The moment that is open: watching it, and adjusting its ends.
+// Plays and trims the open moment.
 
 import { get } from "./api.js";
 import { byId, clamp, clock } from "./dom.js";
@@ -28,7 +28,7 @@ export class Editor {
     return this.#player.time;
   }
 
-  /** `question` is what the curve is drawn for, if anything is. */
+  /** Opens a moment. `question` is the query for the saliency curve, if any. */
   async open(moment, others, question) {
     this.#player.pause();
     let video;
@@ -56,15 +56,15 @@ export class Editor {
     this.#player.play(this.moment.start, this.moment.end);
   }
 
-  /** From within the moment it stops at its end. From anywhere else it plays on. */
+  /** Plays or pauses. Playback that starts inside the moment stops at its end. */
   toggle() {
     const { start, end } = this.moment;
     const isWithin = this.time >= start && this.time < end - this.#player.frameLength;
     this.#player.toggle(isWithin ? end : null);
   }
 
-  toggleSound() {
-    byId("mute").textContent = this.#player.toggleSound() ? "Unmute" : "Mute";
+  toggleMute() {
+    byId("mute").textContent = this.#player.toggleMute() ? "Unmute" : "Mute";
   }
 
   toggleZoom() {
@@ -77,7 +77,7 @@ export class Editor {
     this.#player.seek(this.#frameStart() + this.#stride(direction, isLarge));
   }
 
-  /** As in editing programs, the frame that is shown belongs to the moment at either end. */
+  /** Sets the in or out point. As in video editors, the current frame is included. */
   mark(side) {
     const { moment } = this;
     const length = moment.end - moment.start;

@@ -1,4 +1,4 @@
-// Downloads.
+// The export dialog and downloads.
 
 import { post } from "./api.js";
 import { byId, counted, element, fill, reporting, toast } from "./dom.js";
@@ -18,14 +18,14 @@ export async function download(moments, question, format = "clips", settings = {
 
 export function offerExport(moments, open, question) {
   const choices = {
-    accepted: ["The accepted", moments.filter((own) => verdictOn(own) === "accept")],
-    all: ["All that are not rejected", moments.filter((own) => verdictOn(own) !== "reject")],
-    open: ["The one that is open", open ? [open] : []],
+    accepted: ["Accepted", moments.filter((moment) => verdictOn(moment) === "accept")],
+    all: ["All but the rejected", moments.filter((moment) => verdictOn(moment) !== "reject")],
+    open: ["The open one", open ? [open] : []],
   };
-  const offered = Object.entries(choices).filter(([, [, own]]) => own.length);
+  const offered = Object.entries(choices).filter(([, [, items]]) => items.length);
   if (!offered.length) return;
   byId("export-which").replaceChildren();
-  fill(byId("export-which"), offered.map(([key, [text, own]]) => [key, `${text} (${counted(own.length, "moment")})`]));
+  fill(byId("export-which"), offered.map(([key, [text, items]]) => [key, `${text} (${counted(items.length, "moment")})`]));
   const [dialog, format, copy] = ["export", "export-format", "export-copy"].map(byId);
   format.onchange = () => (copy.disabled = format.value !== "clips");
   dialog.returnValue = "";

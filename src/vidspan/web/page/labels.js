@@ -1,4 +1,4 @@
-// Verdicts on moments. A moment knows the sentence that found it, and where it was found.
+// Relevance labels. A moment carries its `query`, and the span that was `found` before trimming.
 
 import { get, post } from "./api.js";
 import { byId, counted } from "./dom.js";
@@ -18,13 +18,13 @@ export async function loadLabels() {
   byId("labels-command").textContent = known.command;
 }
 
-/** The saved label that this moment is, or is a correction of. */
+/** Returns the saved label that this moment matches or corrects. */
 function savedFor(moment) {
   const query = moment.query?.normalize("NFC");
-  const label = known.labels.find((own) => own.video === moment.video.id && own.query === query);
+  const label = known.labels.find((entry) => entry.video === moment.video.id && entry.query === query);
   for (const span of [moment.saved, moment.found].filter(Boolean)) {
     for (const [verdict, spans] of [["accept", label?.accepted], ["reject", label?.rejected]]) {
-      const saved = spans?.find((own) => isSame(own, span));
+      const saved = spans?.find((other) => isSame(other, span));
       if (saved) return { verdict, span: saved };
     }
   }
@@ -35,21 +35,21 @@ function isSame([a, b], [c, d]) {
   return Math.min(b, d) - Math.max(a, c) > Math.min(b - a, d - c) / 2;
 }
 
-/** Gives a result the ends that it was accepted with before. */
+/** Restores the span that a result was accepted with earlier. */
 export function restore(moment) {
   const saved = savedFor(moment);
   if (saved?.verdict === "accept") [moment.start, moment.end] = saved.span;
   return moment;
 }
 
-/** An accepted moment that was adjusted since has none, until that is saved too. */
+/** Returns a moment's verdict. One that was trimmed after being accepted has none until saved again. */
 export function verdictOn(moment) {
   const saved = savedFor(moment);
   const isAsSaved = saved?.span[0] === moment.start && saved?.span[1] === moment.end;
   return saved?.verdict === "accept" && !isAsSaved ? undefined : saved?.verdict;
 }
 
-/** Giving the same verdict again takes it back. Gives what was done. */
+/** Saves a verdict, or withdraws it if it is repeated. Returns the action taken. */
 export async function judge(moment, wanted) {
   const verdict = verdictOn(moment) === wanted ? "withdraw" : wanted;
   const span = [moment.start, moment.end];

@@ -1,25 +1,25 @@
-// What there is to search, adding to it, and how far indexing has come.
+// The library's contents, uploads, and indexing progress.
 
 import { get, post, upload } from "./api.js";
 import { byId, counted, element, fill, toast } from "./dom.js";
 
-const MOST_VIDEOS_TO_CHOOSE_FROM = 300;
+const MAX_LISTED_VIDEOS = 300;
 
 export const library = { videos: 0, has_speech: false, isBusy: false };
 let listed = [];
 let openVideo = null;
 let uploads = 0;
-let turns = 0; // counts requests, so that a slow answer gives way to a later
+let turns = 0; // counts requests, so that stale responses are dropped
 let timer;
 
-/** In a large library, the way to search one video is to open it. */
+/** Fills the scope menu. It includes the open video, as a large library is not listed in full. */
 export function offerScopes(video = openVideo) {
   openVideo = video;
   const [select, choices] = [byId("scope"), new Map([["", "All videos"]])];
   for (const { id, path, videos } of library.folders ?? []) {
     choices.set(`folder:${id}`, `${path.split(/[/\\]/).slice(-2).join("/")}/ (${videos})`);
   }
-  for (const own of video ? [...listed, video] : listed) choices.set(`video:${own.id}`, own.name);
+  for (const item of video ? [...listed, video] : listed) choices.set(`video:${item.id}`, item.name);
   if (select.value.startsWith("video:")) choices.set(select.value, select.selectedOptions[0].text);
   fill(select, [...choices]);
 }
@@ -29,14 +29,14 @@ export function scope() {
   return id ? { [kind]: id } : {};
 }
 
-/** Asks until indexing is done. `onChange` is called when there is something else to search than before. */
+/** Polls until indexing is done. `onChange` is called when the searchable videos change. */
 export async function watchLibrary(onChange) {
   const turn = ++turns;
   let pause = 5000; // a request that fails is made again, as the server may be back by then
   clearTimeout(timer);
   try {
     const indexing = await get("indexing"); // first, so that if it is done, what follows is final
-    const [about, some] = await Promise.all([get("library"), get("videos", { limit: MOST_VIDEOS_TO_CHOOSE_FROM })]);
+    const [about, some] = await Promise.all([get("library"), get("videos", { limit: MAX_LISTED_VIDEOS })]);
     if (turn !== turns) return;
     const before = searchable();
     Object.assign(library, about, { isBusy: indexing.busy });

@@ -1,4 +1,4 @@
-// Joins the parts to each other, and to buttons and keys.
+// Wires the components to each other, and to buttons and keys.
 
 import { framesUrl, post } from "./api.js";
 import { byId, reporting, toast } from "./dom.js";
@@ -14,12 +14,12 @@ const DONE = { accept: "Saved as a match", reject: "Saved as not a match", withd
 const results = new Results(reporting(choose));
 const searching = new Searching(results, choose);
 const editor = new Editor({ onChoose: reporting(choose), onAdjust: showVerdict });
-let openQuestion = null; // that the open moment was found with
+let openQuestion = null; // the query that found the open moment
 
 async function choose(moment) {
   const others = results.moments
-    .map((own, index) => ({ moment: own, rank: index + 1 }))
-    .filter((own) => own.moment !== moment && own.moment.video.id === moment.video.id);
+    .map((result, index) => ({ moment: result, rank: index + 1 }))
+    .filter((other) => other.moment !== moment && other.moment.video.id === moment.video.id);
   const question = results.moments.includes(moment) ? searching.question : openQuestion;
   await editor.open(moment, others, question);
   if (editor.moment !== moment) return;
@@ -54,15 +54,15 @@ async function label(verdict) {
   showVerdict(moment);
 }
 
-async function searchWithPicture(file) {
+async function searchWithImage(file) {
   const { id } = await (await post("pictures", file)).json();
-  searching.usePicture({ picture: id }, URL.createObjectURL(file));
+  searching.useImage({ picture: id }, URL.createObjectURL(file));
   await searching.search();
 }
 
 function searchWithFrame() {
   const [{ video }, { time }] = [editor.moment, editor];
-  searching.usePicture({ frame_of: video.id, frame_at: time }, framesUrl(video, time, time));
+  searching.useImage({ frame_of: video.id, frame_at: time }, framesUrl(video, time, time));
   return searching.search();
 }
 
@@ -70,7 +70,7 @@ const watch = () => watchLibrary(() => searching.refresh());
 
 async function take(files) {
   for (const file of [...files]) {
-    if (file.type.startsWith("image/") && file.type !== "image/gif") return searchWithPicture(file);
+    if (file.type.startsWith("image/") && file.type !== "image/gif") return searchWithImage(file);
     await addVideo(file);
     await watch();
   }
@@ -82,7 +82,7 @@ async function showDialog(id, load) {
 }
 
 function forgetQuery() {
-  searching.usePicture(null);
+  searching.useImage(null);
   byId("query").value = "";
   return searching.showLibrary();
 }
@@ -104,7 +104,7 @@ const ALWAYS = [
 const WITH_A_MOMENT = [
   ["play", [" ", "k"], () => editor.toggle()],
   ["replay", ["r"], () => editor.replay()],
-  ["mute", ["m"], () => editor.toggleSound()],
+  ["mute", ["m"], () => editor.toggleMute()],
   ["zoom", ["z"], () => editor.toggleZoom()],
   [null, ["ArrowLeft"], (event) => editor.step(-1, event.shiftKey)],
   [null, ["ArrowRight"], (event) => editor.step(1, event.shiftKey)],
@@ -136,9 +136,9 @@ document.addEventListener("keydown", (event) => {
 
 const search = reporting(() => searching.search());
 byId("search").addEventListener("submit", (event) => (event.preventDefault(), search()));
-byId("query").addEventListener("input", () => searching.usePicture(null));
+byId("query").addEventListener("input", () => searching.useImage(null));
 byId("filters").addEventListener("change", search);
-for (const [id, use] of [["picture-file", ([file]) => searchWithPicture(file)], ["video-file", take]]) {
+for (const [id, use] of [["picture-file", ([file]) => searchWithImage(file)], ["video-file", take]]) {
   byId(id).addEventListener("change", reporting(({ target }) => {
     const files = [...target.files];
     target.value = ""; // so that the same file can be chosen again

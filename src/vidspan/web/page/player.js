@@ -5,16 +5,16 @@ import { byId, clamp } from "./dom.js";
 
 const PREVIEW_GRID = 20; // seconds; previews start and end on it, so that they are used again
 const PREVIEW_MARGIN = 5;
-const LONGEST_PREVIEW = 120;
+const MAX_PREVIEW = 120;
 
 export class Player {
   #element = byId("video");
   #video = null;
-  #part = null; // what is loaded: its start and end in the video
+  #part = null; // the start and end of the loaded part
   #needsPreviews = false;
   #stopAt = null;
-  #wanted = 0; // the time, while what has it is being loaded
-  #turn = 0; // counts moves, so that a slow one gives way to a later
+  #wanted = 0; // the target time, while its part is loading
+  #turn = 0; // counts seeks, so that a stale one is dropped
   #onTime;
 
   constructor(onTime) {
@@ -23,7 +23,7 @@ export class Player {
     for (const name of ["play", "pause", "seeked", "timeupdate"]) {
       element.addEventListener(name, () => this.#watch());
     }
-    element.addEventListener("ended", () => this.#goOn());
+    element.addEventListener("ended", () => this.#playNextPart());
     element.addEventListener("error", () => this.#fallBack());
     element.addEventListener("click", () => this.toggle());
     const eachFrame = () => {
@@ -51,7 +51,7 @@ export class Player {
     [this.#video, this.#part, this.#needsPreviews] = [video, null, !video.playable];
   }
 
-  /** With no end it plays on. */
+  /** Plays from `start` until `end`, if one is given. */
   async play(start, end = null) {
     // Browsers refuse to play before the user has done something. The frame is shown anyway.
     if (await this.seek(start, end)) await this.#element.play().catch(() => {});
@@ -67,11 +67,11 @@ export class Player {
     this.#element.pause();
   }
 
-  toggleSound() {
+  toggleMute() {
     return (this.#element.muted = !this.#element.muted);
   }
 
-  /** Gives whether it got there, and was not sent elsewhere meanwhile. */
+  /** Seeks, and returns false if that failed or a later seek replaced it. */
   async seek(time, stopAt = null) {
     const turn = ++this.#turn;
     this.#wanted = time = clamp(time, 0, this.#video.duration - 0.002);
@@ -96,7 +96,7 @@ export class Player {
     if (this.#needsPreviews) {
       const start = Math.floor(Math.max(from - PREVIEW_MARGIN, 0) / PREVIEW_GRID) * PREVIEW_GRID;
       const end = Math.ceil((to + PREVIEW_MARGIN) / PREVIEW_GRID) * PREVIEW_GRID;
-      part = { start, end: Math.min(end, start + LONGEST_PREVIEW) };
+      part = { start, end: Math.min(end, start + MAX_PREVIEW) };
       address = url(`videos/${id}/preview`, part);
       say("This browser cannot play the file, so a preview is being made…");
       try {
@@ -121,7 +121,7 @@ export class Player {
     this.#onTime();
   }
 
-  #goOn() {
+  #playNextPart() {
     const end = this.#part?.end;
     if (end < Math.min(this.#stopAt ?? Infinity, this.#video.duration)) this.play(end, this.#stopAt);
   }

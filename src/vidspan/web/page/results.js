@@ -40,8 +40,8 @@ export class Results {
   add(moments, next) {
     for (const moment of moments) {
       const src = framesUrl(moment.video, moment.start, moment.end);
-      const picture = element("img", { alt: "", loading: "lazy", src });
-      const card = element("button", { className: "card" }, picture, element("span", { className: "about" }));
+      const thumbnail = element("img", { alt: "", loading: "lazy", src });
+      const card = element("button", { className: "card" }, thumbnail, element("span", { className: "about" }));
       card.addEventListener("click", () => this.#onChoose(moment));
       this.#cards.set(moment, card);
       this.moments.push(moment);

@@ -1,4 +1,4 @@
-// Asking, and showing what came of it.
+// Runs searches and shows their results.
 
 import { get } from "./api.js";
 import { byId, counted, reporting } from "./dom.js";
@@ -10,10 +10,10 @@ const LIBRARY_PAGE = 50;
 
 export class Searching {
   question = null; // of what is listed, or null while that is the library
-  #picture = null; // the parameters that name it
-  #turn = 0; // counts requests, so that a slow answer gives way to a later
-  #changes = 0; // counts those of the library
-  #again = null; // asks anew for what is listed, if a change would outdate it
+  #image = null; // the query parameters of an image search
+  #turn = 0; // counts requests, so that stale responses are dropped
+  #changes = 0; // counts changes to the library
+  #again = null; // reloads the list, if a change to the library would make it stale
   #results;
   #onFound;
 
@@ -21,8 +21,8 @@ export class Searching {
     [this.#results, this.#onFound] = [results, onFound];
   }
 
-  usePicture(parameters, thumbnail) {
-    this.#picture = parameters;
+  useImage(parameters, thumbnail) {
+    this.#image = parameters;
     byId("picture").hidden = !parameters;
     byId("match").disabled = byId("model").disabled = Boolean(parameters);
     if (parameters) [byId("picture").firstChild.src, byId("query").value] = [thumbnail, ""];
@@ -30,9 +30,9 @@ export class Searching {
 
   async search(settings = {}) {
     const query = byId("query").value.trim();
-    if (!query && !this.#picture) return this.showLibrary();
-    const question = this.#picture ?? { query, model: byId("model").value || undefined };
-    const match = this.#picture ? "seen" : byId("match").value;
+    if (!query && !this.#image) return this.showLibrary();
+    const question = this.#image ?? { query, model: byId("model").value || undefined };
+    const match = this.#image ? "seen" : byId("match").value;
     const lengths = { min_length: byId("min-length").value, max_length: byId("max-length").value };
     const asked = { ...question, match, ...scope(), ...lengths, top: PAGE, ...settings };
     this.#results.wait();
@@ -50,13 +50,13 @@ export class Searching {
     this.#keepCurrent(again, changes);
   }
 
-  /** For when the library has changed. Moments stay as they are, since someone may be at work on them. */
+  /** Handles a change to the library. Listed moments stay, as the user may be editing them. */
   refresh() {
     this.#changes += 1;
     return this.#again?.();
   }
 
-  /** Lists the moments, and gives the best. */
+  /** Lists the moments, and returns the best. */
   async #find(question, asked, retry) {
     const changes = this.#changes;
     const page = await this.#ask("search", asked, retry);
@@ -68,13 +68,13 @@ export class Searching {
     this.#keepCurrent(() => this.#find(question, asked, retry), changes);
   }
 
-  /** `changes` is the count when it was asked for: the answer may be outdated already. */
+  /** Registers a reload, and runs it now if the library changed since the request. */
   #keepCurrent(again, changes) {
     this.#again = again;
     if (changes !== this.#changes) again();
   }
 
-  /** Gives nothing if it failed, or if something else was asked meanwhile. */
+  /** Fetches a page. Returns nothing on failure, or if a later request replaced it. */
   async #ask(path, parameters, retry) {
     const turn = ++this.#turn;
     this.#again = null;
@@ -97,12 +97,12 @@ export class Searching {
   }
 
   #addMoments({ moments, more }, asked) {
-    const own = moments.map((moment) => restore({ ...moment, query: asked.query, found: [moment.start, moment.end] }));
-    const count = this.#results.moments.length + own.length;
+    const restored = moments.map((moment) => restore({ ...moment, query: asked.query, found: [moment.start, moment.end] }));
+    const count = this.#results.moments.length + restored.length;
     const next = more ? asked : { ...asked, min_score: 0 };
     const load = this.#loader("search", next, (page) => this.#addMoments(page, next));
     const hasWeaker = count > 0 && asked.min_score !== 0;
-    this.#results.add(own, (more || hasWeaker) && [more ? "Show more" : "Show weaker matches", load]);
+    this.#results.add(restored, (more || hasWeaker) && [more ? "Show more" : "Show weaker matches", load]);
     const title = asked.min_score === 0 ? `The ${count} nearest` : `${more ? "The best " : ""}${counted(count, "moment")}`;
     this.#results.title = count ? title : "No match";
     byId("show-export").hidden = !count;

@@ -78,14 +78,14 @@ export class Timeline {
   #draw() {
     const [from, to] = this.#view;
     const width = this.#root.clientWidth || 1;
-    const step = TICKS.find((own) => (own * width) / (to - from) >= TICK_PIXELS) ?? TICKS.at(-1);
+    const step = TICKS.find((seconds) => (seconds * width) / (to - from) >= TICK_PIXELS) ?? TICKS.at(-1);
     const ticks = [];
     for (let time = Math.ceil(from / step) * step; time < to; time += step) {
       ticks.push(element("span", {}, clock(time, 0)));
       ticks.at(-1).style.left = this.#percent(time);
     }
     byId("ruler").replaceChildren(...ticks);
-    byId("others").replaceChildren(...this.#others.map((own) => this.#marker(own)));
+    byId("others").replaceChildren(...this.#others.map((other) => this.#marker(other)));
 
     const frameWidth = 56 * clamp(this.#video.width / this.#video.height, 0.4, 3);
     const strip = framesUrl(this.#video, from, to, clamp(Math.round(width / frameWidth), 1, 40), 112);
@@ -124,7 +124,7 @@ export class Timeline {
     return box;
   }
 
-  /** With `grip`, the thing keeps its distance from the pointer, and so does not jump to it. */
+  /** Makes a target draggable. With `grip`, it keeps its offset from the pointer and does not jump. */
   #drag(target, onMove, grip) {
     const timeAt = (event) => {
       const { left, width } = this.#root.getBoundingClientRect();

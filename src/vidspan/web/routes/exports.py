@@ -1,28 +1,25 @@
-"""Moments as files to download."""
+"""Routes that export moments as downloads."""
 
 import shutil
 import tempfile
-import zipfile
 from pathlib import Path
 
 from fastapi import APIRouter, Response
 from starlette.types import Receive, Scope, Send
 
+from vidspan.api.serving.app_state import AppState
+from vidspan.api.serving.transfers import Cut, write_download
 from vidspan.core.features import Curve
-from vidspan.exporting.names import safe_stem
-from vidspan.exporting.selection import Cut
-from vidspan.exporting.writing import CLIPS, Export
 from vidspan.web import schemas
-from vidspan.web.routes.search import curve_of
-from vidspan.web.studio import Studio
-from vidspan.web.working import MediaResponse, TheLanes, TheStudio, binary
+from vidspan.web.dependencies import MediaResponse, Pools, State, binary
+from vidspan.web.routes.search import request_for
 
 router = APIRouter(tags=["exports"])
-_TYPE = "application/octet-stream"  # so that no browser shows what is in one
+_TYPE = "application/octet-stream"  # so that no browser renders it
 
 
 class _Download(MediaResponse):
-    """Its folder goes when it has been sent, or when the client has gone."""
+    """A file response that deletes its folder once it is sent or the client disconnects."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -32,35 +29,28 @@ class _Download(MediaResponse):
 
 
 @router.post("/exports", response_class=Response, responses={200: binary(_TYPE)})
-async def export(studio: TheStudio, lanes: TheLanes, asked: schemas.Export) -> Response:
-    """Answers with the file."""
-    folder = Path(tempfile.mkdtemp(dir=studio.scratch))
+async def export(state: State, pools: Pools, body: schemas.Export) -> Response:
+    """Exports moments, and returns the file."""
+    folder = Path(tempfile.mkdtemp(dir=state.scratch))
     try:
-        file = await lanes.exports(lambda: _write(studio, asked, folder))
+        file = await pools.exports(lambda: _write(state, body, folder))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     return _Download(file, media_type=_TYPE, filename=file.name)
 
 
-def _write(studio: Studio, asked: schemas.Export, folder: Path) -> Path:
-    question, cuts, ids = asked.question, [], {}
-    for moment in asked.moments:
-        video = studio.shelf.video(moment.video)
-        span = moment.start, moment.end, video.stream.seconds
+def _write(state: AppState, body: schemas.Export, folder: Path) -> Path:
+    question, cuts, ids = body.question, [], {}
+    for moment in body.moments:
+        video = state.videos.get(moment.video)
+        span = moment.start, moment.end, video.duration
         cuts.append(Cut(video.path, *span, moment.score, question.query, moment.said))
         ids[video.path] = video.id
 
     def curve(video: Path) -> Curve | None:
-        is_asked = question.query or question.picture or question.frame_of
-        return curve_of(studio, ids[video], question) if is_asked else None
+        if not (question.query or question.picture or question.frame_of):
+            return None
+        return state.curve(request_for(state, question), question.model, ids[video])
 
-    stem = safe_stem(question.query or "", "moments")
-    out = folder if asked.format == CLIPS else folder / f"{stem}.{asked.format}"
-    files = Export(str(out), asked.pad, asked.stream_copy).write(cuts, curve)
-    if len(files) == 1:
-        return files[0]
-    with zipfile.ZipFile(together := folder / f"{stem}.zip", "w") as archive:
-        for file in files:
-            archive.write(file, file.name)
-    return together
+    return write_download(cuts, curve, folder, body.format, body.pad, body.stream_copy)

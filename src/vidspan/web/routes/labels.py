@@ -1,41 +1,32 @@
-"""Verdicts on moments."""
+"""Routes that list and save relevance labels."""
 
 from pathlib import Path
 
 from fastapi import APIRouter
 
-from vidspan.api.request import check_query
-from vidspan.core.errors import VidspanError, printable
-from vidspan.datasets.fields import tidy
-from vidspan.library.labels import Entry
+from vidspan.api.serving.app_state import Entry
+from vidspan.api.serving.video_registry import ID_DIGITS
+from vidspan.core.errors import printable
 from vidspan.web import schemas
-from vidspan.web.shelf import ID_DIGITS
-from vidspan.web.working import TheStudio
+from vidspan.web.dependencies import State
 
 router = APIRouter(prefix="/labels", tags=["labels"])
 _IS_MATCH = {"accept": True, "reject": False, "withdraw": None}
 
 
 @router.get("")
-def labels(studio: TheStudio) -> schemas.Labels:
-    """All labels, and how to train on them."""
-    file, command = printable(str(studio.labels.file)), printable(studio.training_command())
-    return schemas.Labels(
-        file=file, command=command, labels=list(map(_label, studio.labels.entries()))
-    )
+def labels(state: State) -> schemas.Labels:
+    """Lists all labels, with the command that trains on them."""
+    command = printable(state.models.training_command(state.labels))
+    listed = list(map(_label, state.labels.entries()))
+    return schemas.Labels(file=printable(str(state.labels.file)), command=command, labels=listed)
 
 
 @router.post("")
-def judge(studio: TheStudio, verdict: schemas.Verdict) -> schemas.Label:
-    """Accepts, corrects or rejects a moment. The answer comes once that is safely on disk."""
-    check_query(verdict.query)
-    video = studio.shelf.video(verdict.video)
-    start, end = (round(min(time, video.stream.seconds), 6) for time in verdict.span)
-    if start >= end:
-        raise VidspanError("A moment starts within its video, and ends after it starts.")
-    about = Entry(video.file.content, tidy(verdict.query), video.file.path, video.stream.seconds)
-    is_match = _IS_MATCH[verdict.verdict]
-    return _label(studio.labels.set(about, (start, end), is_match, verdict.instead_of))
+def judge(state: State, verdict: schemas.Verdict) -> schemas.Label:
+    """Accepts, corrects or rejects a moment. It responds once the label is safely on disk."""
+    is_match, span = _IS_MATCH[verdict.verdict], verdict.span
+    return _label(state.label(verdict.video, verdict.query, span, is_match, verdict.instead_of))
 
 
 def _label(entry: Entry) -> schemas.Label:

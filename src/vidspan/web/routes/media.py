@@ -1,38 +1,34 @@
-"""Videos to watch."""
+"""Routes that serve video files, previews and frames."""
 
-from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
+from vidspan.api.serving.previews import MAX_SECONDS, frames_jpeg, metadata_of
 from vidspan.core.errors import VidspanError
 from vidspan.core.limits import MAX_VIDEO_SECONDS
-from vidspan.exporting.strips import as_jpeg, film_strip, framing_for
-from vidspan.media.facts import Facts, facts_of
 from vidspan.web import schemas
-from vidspan.web.previews import LONGEST_SECONDS
+from vidspan.web.dependencies import MediaResponse, Pools, State, binary
 from vidspan.web.schemas import Id, Seconds
-from vidspan.web.shelf import Shelved
-from vidspan.web.working import MediaResponse, TheLanes, TheStudio, binary
 
 router = APIRouter(prefix="/videos/{video}", tags=["media"])
 _TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}
 _OTHER = "application/octet-stream"
-_KEEP = {"Cache-Control": "private, max-age=86400"}  # an id stands for one content
+_CACHE = {"Cache-Control": "private, max-age=86400"}  # an id stands for one content
 _WholeSeconds = Annotated[int, Query(ge=0, le=MAX_VIDEO_SECONDS)]
 
 
 @router.get("")
-def details(studio: TheStudio, video: Id) -> schemas.VideoDetails:
-    """One video."""
-    facts = _facts(own := studio.shelf.video(video))
+def details(state: State, video: Id) -> schemas.VideoDetails:
+    """Returns a video's metadata."""
+    metadata = metadata_of(served := state.videos.get(video))
     return schemas.VideoDetails(
-        **dict(schemas.Video.of(own)),
-        width=facts.width,
-        height=facts.height,
-        frame_rate=float(facts.rate),
-        playable=facts.suits_browsers and not own.stream.damage,
+        **dict(schemas.Video.of(served)),
+        width=metadata.width,
+        height=metadata.height,
+        frame_rate=float(metadata.rate),
+        playable=metadata.plays_in_browsers and not served.is_damaged,
     )
 
 
@@ -41,54 +37,40 @@ def details(studio: TheStudio, video: Id) -> schemas.VideoDetails:
     response_class=Response,
     responses=dict.fromkeys((200, 206), binary(*_TYPES.values(), _OTHER)),
 )
-def file(studio: TheStudio, video: Id) -> Response:
-    """The file itself. It takes range requests."""
-    path = studio.shelf.video(video).path
-    return MediaResponse(path, headers=_KEEP, media_type=_TYPES.get(path.suffix.lower(), _OTHER))
+def file(state: State, video: Id) -> Response:
+    """Returns the video file. Range requests are supported."""
+    path = state.videos.get(video).path
+    return MediaResponse(path, headers=_CACHE, media_type=_TYPES.get(path.suffix.lower(), _OTHER))
 
 
 @router.get(
     "/preview", response_class=Response, responses=dict.fromkeys((200, 206), binary("video/mp4"))
 )
 async def preview(
-    studio: TheStudio, lanes: TheLanes, video: Id, start: _WholeSeconds, end: _WholeSeconds
+    state: State, pools: Pools, video: Id, start: _WholeSeconds, end: _WholeSeconds
 ) -> Response:
-    """Up to ten minutes as a small MP4 whose 0:00 is `start`. The first request waits for it."""
-    own = await run_in_threadpool(studio.shelf.video, video)
-    if not (start < end <= start + LONGEST_SECONDS and start < own.stream.seconds):
-        raise VidspanError(
-            f"A preview is of up to {LONGEST_SECONDS} s, and starts within its video."
-        )
-    if not (made := studio.previews.file_of(own, start, end)).exists():
-        await lanes.previews(lambda: studio.previews.make(own, start, end))
-    return MediaResponse(made, headers=_KEEP, media_type="video/mp4")
+    """Transcodes up to ten minutes to a small MP4 whose 0:00 is `start`. The result is cached."""
+    served = await run_in_threadpool(state.videos.get, video)
+    if not (start < end <= start + MAX_SECONDS and start < served.duration):
+        raise VidspanError(f"A preview lasts up to {MAX_SECONDS} s, and starts within its video.")
+    if not (made := state.previews.file_of(served, start, end)).exists():
+        await pools.previews(lambda: state.previews.make(served, start, end))
+    return MediaResponse(made, headers=_CACHE, media_type="video/mp4")
 
 
 @router.get("/frames", response_class=Response, responses={200: binary("image/jpeg")})
 async def frames(
-    studio: TheStudio,
-    lanes: TheLanes,
+    state: State,
+    pools: Pools,
     video: Id,
     start: Annotated[Seconds, Query()],
     end: Annotated[Seconds, Query()],
     count: Annotated[int, Query(ge=1, le=40)] = 1,
     height: Annotated[int, Query(ge=16, le=360)] = 120,
 ) -> Response:
-    """Frames from between two times, side by side. One alone is a thumbnail."""
+    """Returns a film strip of frames between two times. A single frame is a thumbnail."""
     if start > end:
         raise VidspanError("The end is before the start.")
-    strip = await lanes.frames(
-        lambda: _strip(studio.shelf.video(video), (start, end), count, height)
-    )
-    return Response(strip, headers=_KEEP, media_type="image/jpeg")
-
-
-@lru_cache(maxsize=256)
-def _facts(video: Shelved) -> Facts:
-    return facts_of(video.path)
-
-
-@lru_cache(maxsize=256)
-def _strip(video: Shelved, span: tuple[float, float], count: int, height: int) -> bytes:
-    framing = framing_for(_facts(video), height)
-    return as_jpeg(film_strip(video.path, span, count, framing, video.stream.seconds))
+    span = start, end
+    strip = await pools.frames(lambda: frames_jpeg(state.videos.get(video), span, count, height))
+    return Response(strip, headers=_CACHE, media_type="image/jpeg")

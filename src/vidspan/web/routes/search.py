@@ -1,4 +1,4 @@
-"""Finding moments."""
+"""Routes that search."""
 
 from typing import Annotated, Any
 
@@ -6,38 +6,30 @@ from fastapi import APIRouter, Query
 from fastapi import Request as HttpRequest
 
 from vidspan.api.request import Request
+from vidspan.api.serving.app_state import AppState
 from vidspan.core.errors import VidspanError
-from vidspan.core.features import Curve
-from vidspan.encoders import encoder as encoding
-from vidspan.search.candidate import Candidate
 from vidspan.web import schemas
-from vidspan.web.shelf import video_id
-from vidspan.web.studio import Studio
-from vidspan.web.working import TheLanes, TheStudio, binary
+from vidspan.web.dependencies import Pools, State, binary
 
 router = APIRouter(tags=["search"])
 
 
 @router.get("/search")
 async def search(
-    studio: TheStudio, lanes: TheLanes, asked: Annotated[schemas.Search, Query()]
+    state: State, pools: Pools, args: Annotated[schemas.Search, Query()]
 ) -> schemas.Results:
-    """The best moments, best first. None means no match."""
-    return await lanes.searching(lambda: _results(studio, asked))
+    """Returns the best moments, best first. An empty list means no match."""
+    return await pools.searching(lambda: _results(state, args))
 
 
 @router.get("/videos/{video}/saliency")
 async def saliency(
-    studio: TheStudio,
-    lanes: TheLanes,
-    video: schemas.Id,
-    asked: Annotated[schemas.Question, Query()],
+    state: State, pools: Pools, video: schemas.Id, args: Annotated[schemas.Question, Query()]
 ) -> schemas.Saliency:
-    """How well each part of a video's picture matches."""
-    curve = await lanes.searching(lambda: curve_of(studio, video, asked))
-    return schemas.Saliency(
-        edges=curve.edges.tolist(), values=curve.values.astype(float).round(3).tolist()
-    )
+    """Returns how well each clip of a video matches the query."""
+    curve = await pools.searching(lambda: state.curve(request_for(state, args), args.model, video))
+    values = curve.values.astype(float).round(3).tolist()
+    return schemas.Saliency(edges=curve.edges.tolist(), values=values)
 
 
 @router.post(
@@ -45,52 +37,28 @@ async def saliency(
     status_code=201,
     openapi_extra={"requestBody": {"required": True} | binary("application/octet-stream")},
 )
-async def add_picture(studio: TheStudio, lanes: TheLanes, request: HttpRequest) -> schemas.Picture:
-    """Takes a picture of up to 50 MB to search with."""
-    content, encoder = await request.body(), encoding.encoder_for(studio.encoders.picture)
-    return schemas.Picture(
-        id=await lanes.frames(lambda: studio.pictures.add(content, encoder.framing))
-    )
+async def add_picture(state: State, pools: Pools, request: HttpRequest) -> schemas.Picture:
+    """Uploads an image of up to 50 MB to search with."""
+    content = await request.body()
+    return schemas.Picture(id=await pools.frames(lambda: state.images.add(content)))
 
 
-def curve_of(studio: Studio, video: str, asked: schemas.Question) -> Curve:
-    scope = studio.shelf.scope(video=video).seen
-    seeing = studio.seeing(_request(studio, asked), studio.model(asked.model))
-    assert seeing
-    return seeing.curve(scope, next(iter(scope.streams)))
-
-
-def _request(studio: Studio, asked: schemas.Question, **settings: Any) -> Request:
-    if sum(own is not None for own in (asked.query, asked.picture, asked.frame_of)) != 1:
+def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Request:
+    if sum(value is not None for value in (args.query, args.picture, args.frame_of)) != 1:
         raise VidspanError("Give one of query, picture and frame_of.")
-    if asked.frame_of:
-        return Request(None, studio.shelf.video(asked.frame_of).path, asked.frame_at, **settings)
-    return Request(
-        asked.query, studio.pictures.get(asked.picture) if asked.picture else None, **settings
-    )
+    if args.frame_of:
+        return Request(None, state.videos.get(args.frame_of).path, args.frame_at, **settings)
+    image = state.images.get(args.picture) if args.picture else None
+    return Request(args.query, image, **settings)
 
 
-def _results(studio: Studio, asked: schemas.Search) -> schemas.Results:
-    settings = asked.model_dump(
-        include={"match", "offset", "min_score", "min_length", "max_length"}
-    )
-    request = _request(studio, asked, top=asked.top + 1, **settings)
-    scope, model = studio.shelf.scope(asked.folder, asked.video), studio.model(asked.model)
-    found = studio.engine.search(request, scope, model, studio.seeing(request, model))
-    moments = [_moment(studio, candidate) for candidate in found[: asked.top]]
-    return schemas.Results(moments=moments, more=len(found) > asked.top)
-
-
-def _moment(studio: Studio, found: Candidate) -> schemas.Moment:
-    return schemas.Moment.model_validate(
-        {
-            "video": schemas.Video.of(
-                studio.shelf.video(video_id(found.video.file), found.video.file.path)
-            ),
-            "start": found.start,
-            "end": found.end,
-            "score": round(found.score, 4),
-            "matched": found.matched,
-            "said": found.said and found.said.encode(errors="replace").decode(),
-        }
-    )
+def _results(state: AppState, args: schemas.Search) -> schemas.Results:
+    names = {"match", "offset", "min_score", "min_length", "max_length"}
+    request = request_for(state, args, top=args.top + 1, **args.model_dump(include=names))
+    found, moments = state.search(request, args.model, args.folder, args.video), []
+    for moment in found[: args.top]:
+        video = schemas.Video.of(state.videos.get(moment.video.content, moment.video.path))
+        said = moment.said and moment.said.encode(errors="replace").decode()
+        known = {"video": video, "score": round(moment.score, 4), "said": said}
+        moments.append(schemas.Moment.model_validate(vars(moment) | known))
+    return schemas.Results(moments=moments, more=len(found) > args.top)

@@ -1,0 +1,1 @@
+"""The server's state and logic, independent of HTTP."""

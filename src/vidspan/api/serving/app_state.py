@@ -1,0 +1,100 @@
+"""The state of one server, and its searches."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from vidspan.api.engine import Engine
+from vidspan.api.request import Request, check_query
+from vidspan.api.serving.background import BackgroundIndexer
+from vidspan.api.serving.model_registry import ModelRegistry
+from vidspan.api.serving.previews import Previews
+from vidspan.api.serving.query_images import QueryImages
+from vidspan.api.serving.video_registry import VideoRegistry
+from vidspan.core.errors import VidspanError
+from vidspan.core.features import Curve
+from vidspan.core.progress import Progress, stderr_progress
+from vidspan.core.quality import Quality
+from vidspan.datasets.fields import tidy
+from vidspan.library.files.paths import find_videos
+from vidspan.library.labels import Entry, Labels, Span
+from vidspan.library.store.feature_store import default_home
+from vidspan.search.pipeline import Searcher
+from vidspan.streams.retriever import Candidate
+from vidspan.streams.spec import IndexOptions
+
+__all__ = ["AppState", "Entry", "Settings"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    paths: Sequence[str] = ()
+    models: Sequence[str] = ()  # the first is the default
+    encoder: str | None = None
+    quality: Quality | None = None
+    labels: Path | None = None
+    upload_limit: int = 10**10  # bytes
+
+
+class AppState:
+    """The state that all request threads share. The constructor validates the settings."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, home = settings, default_home()
+        self.engine, self.uploads = Engine(home, stderr_progress()), home / "uploads"
+        self.labels = Labels(settings.labels or home / "labels.jsonl")
+        self.labels.entries()
+        find_videos(settings.paths, may_be_empty=lambda folder: True)
+        self.models = ModelRegistry(settings.models, settings.encoder, home / "models")
+        encoders = self.models.encoders
+        self.videos = VideoRegistry(self.engine, encoders, settings.paths, self.uploads)
+        self._scratch = tempfile.TemporaryDirectory(prefix="vidspan-")
+        self.scratch = Path(self._scratch.name)
+        self.previews, self.images = Previews(self.scratch / "previews"), QueryImages(encoders)
+        self.background = BackgroundIndexer(self._index)
+        self._searcher = lru_cache(maxsize=64)(self.engine.searcher)  # for later pages and curves
+
+    def look_for_changes(self) -> None:
+        uploads = [str(self.uploads)] if self.uploads.is_dir() else []
+        self.background.add([*self.settings.paths, *uploads])
+
+    def close(self) -> None:
+        self.background.stop()
+        self._scratch.cleanup()
+
+    def search(
+        self, request: Request, model: str | None, folder: str | None, video: str | None
+    ) -> list[Candidate]:
+        scope = self.videos.scope(folder, video)
+        return self.engine.search(request, self._searcher_for(request, model), scope)
+
+    def curve(self, request: Request, model: str | None, video: str) -> Curve:
+        scope = self.videos.scope(video=video)
+        curve = self._searcher_for(request, model).curve(scope)
+        assert curve
+        return curve
+
+    def label(
+        self, video: str, query: str, span: Span, is_match: bool | None, instead_of: Span | None
+    ) -> Entry:
+        check_query(query)
+        served = self.videos.get(video)
+        start, end = (round(min(time, served.duration), 6) for time in span)
+        if start >= end:
+            raise VidspanError("A moment starts within its video, and ends after it starts.")
+        about = Entry(served.content, tidy(query), str(served.path), served.duration)
+        return self.labels.set(about, (start, end), is_match, instead_of)
+
+    def _searcher_for(self, request: Request, model: str | None) -> Searcher:
+        query = Request(request.query, request.image, request.at, request.match)
+        return self._searcher(query, self.models.get(model))
+
+    def _index(self, paths: Sequence[str], progress: Progress) -> list[str]:
+        options = IndexOptions(self.models.encoders, self.settings.quality)
+        paths = list(filter(os.path.exists, paths))
+        stats = self.engine.index(paths, find_videos(paths, lambda _: True), options, progress)
+        self.labels.follow({video.content: str(video.path) for video in self.videos.all()})
+        return list(stats.skipped.values())

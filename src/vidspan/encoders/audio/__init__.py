@@ -1,0 +1,1 @@
+"""Audio models: embeddings and transcription."""

@@ -1,0 +1,174 @@
+"""References to pretrained models, on the Hugging Face hub or in a folder."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from vidspan.core.errors import VidspanError, excerpt, reason
+
+DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
+_DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
+DEFAULT_TRANSCRIBER = "openai/whisper-base"
+MAX_LOADED_MODELS = 4  # models of each kind that stay in memory
+_FOLDER = "folder"  # stands for a folder's name, so that moving it keeps its features valid
+
+# Never *.bin, which are pickles, and never *.py.
+_MODEL_FILES = ("*.json", "*.txt", "model*.safetensors")
+_TIMEOUT_SECONDS = 30
+_HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class ModelRef:
+    """One exact version of a model."""
+
+    name: str
+    revision: str
+    folder: Path | None = None  # for a model that is not from the hub
+
+    def __str__(self) -> str:
+        return str(self.folder or self.name)
+
+    def fetch(self) -> Path:
+        """The folder with the model's files, downloaded if need be."""
+        return self.folder or _snapshot(self.name, self.revision)
+
+    def is_same_model(self, other: "ModelRef") -> bool:
+        return (self.name, self.revision) == (other.name, other.revision)
+
+    def described(self) -> str:
+        return f"{self} (revision {self.revision[:8]})"
+
+    def to_json(self) -> dict[str, str]:
+        where = {"folder": str(self.folder.resolve())} if self.folder else {}
+        return {"name": self.name, "revision": self.revision} | where
+
+    @classmethod
+    def from_json(cls, data: Any) -> Self:
+        folder = Path(data["folder"]) if "folder" in data else None
+        return cls(data["name"], data["revision"], folder)
+
+    def refreshed(self) -> "ModelRef":
+        """Resolves a local model again, as it may have changed or moved since it was recorded."""
+        if self.folder and not self.folder.is_dir():
+            raise VidspanError(
+                f"{self.folder}: the model was trained with the encoder in this folder, which is "
+                "gone. Put it back, or correct its path in the model's config.json."
+            )
+        return resolve(str(self.folder)) if self.folder else self
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """The models that produce a grounder's inputs."""
+
+    image: ModelRef  # which also encodes queries
+    audio: ModelRef | None = None
+
+    @classmethod
+    def named(cls, image: str | None = None, audio: str | None = None) -> Self:
+        vision = resolve(DEFAULT_ENCODER if image is None else image)
+        return cls(vision, None if audio is None else resolve(audio))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"picture": self.image.to_json(), "sound": self.audio and self.audio.to_json()}
+
+    @classmethod
+    def from_json(cls, data: Any) -> Self:
+        audio = ModelRef.from_json(data["sound"]) if data["sound"] else None
+        return cls(ModelRef.from_json(data["picture"]), audio)
+
+
+def resolve(encoder: str) -> ModelRef:
+    """Resolves a folder, a hub name or `name@revision`. The default needs no network."""
+    if encoder == DEFAULT_ENCODER:
+        return ModelRef(DEFAULT_ENCODER, _DEFAULT_REVISION)
+    folder = Path(encoder)
+    if encoder and folder.is_dir():
+        return ModelRef(_FOLDER, _digest(folder), folder.absolute())
+    parts = _HUB_NAME.fullmatch(encoder)
+    if parts is None:
+        raise VidspanError(
+            f"The encoder {excerpt(encoder, 200)} is neither a folder nor the name of a model. "
+            f"Give a folder saved by transformers, or a name like {DEFAULT_ENCODER}."
+        )
+    # The hub's cache names a snapshot's folder after its commit.
+    return ModelRef(parts["name"], _snapshot(parts["name"], parts["revision"]).name)
+
+
+def _has_weights(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
+
+
+def _digest(folder: Path) -> str:
+    """Hashes a model: small files whole, and weights by sampled blocks, as training alters all."""
+    if not _has_weights(folder):
+        raise VidspanError(
+            f"{folder}: there is no config.json and model.safetensors here. "
+            "Give a folder written by a transformers model's save_pretrained()."
+        )
+    digest, block, blocks = hashlib.sha256(), 4096, 1024
+    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
+        try:
+            size = path.stat().st_size
+            digest.update(f"{path.name} {size}".encode(errors="replace"))
+            with path.open("rb") as file:
+                for position in range(0, size, max(size // blocks, block)):
+                    file.seek(position)
+                    digest.update(file.read(block))
+        except OSError as error:
+            raise VidspanError(f"{path}: cannot be read ({reason(error)}).") from error
+    return digest.hexdigest()[:40]
+
+
+@contextmanager
+def _quiet_hub() -> Iterator[None]:
+    """Temporarily disables the hub's telemetry and retry logs."""
+    from huggingface_hub import constants
+
+    logger = logging.getLogger("huggingface_hub")
+    level, was_disabled = logger.level, constants.HF_HUB_DISABLE_TELEMETRY
+    logger.setLevel(logging.ERROR)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        constants.HF_HUB_DISABLE_TELEMETRY = was_disabled
+
+
+def _snapshot(name: str, revision: str | None) -> Path:
+    from huggingface_hub import errors, model_info, snapshot_download
+
+    download = partial(snapshot_download, name, revision=revision, allow_patterns=[*_MODEL_FILES])
+    with suppress(OSError):  # not cached yet
+        if _has_weights(cached := Path(download(local_files_only=True))):
+            return cached
+    try:
+        with _quiet_hub():
+            # Fails at once without a network, where a download would keep trying.
+            model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
+            folder = Path(download(local_files_only=False))
+    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
+        raise VidspanError(
+            f"The encoder {name} is not a folder, and the Hugging Face hub has no such model or "
+            "revision that you may read. Check the name, or log in with `hf auth login`."
+        ) from error
+    except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses
+        raise VidspanError(
+            f"The encoder {name} could not be downloaded from the Hugging Face hub "
+            f"({reason(error.__cause__ or error)}). Check the network and the free disk space, "
+            "or give a folder that holds the model with --encoder."
+        ) from error
+    if not _has_weights(folder):
+        raise VidspanError(
+            f"The encoder {name} has no model.safetensors, or the hub could not be reached to "
+            "download it. Pickled weights are not read: convert them, and give their folder."
+        )
+    return folder

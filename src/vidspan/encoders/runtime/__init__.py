@@ -1,0 +1,1 @@
+"""Loading, converting, caching and running models, with OpenVINO or PyTorch."""

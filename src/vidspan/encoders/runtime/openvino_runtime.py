@@ -1,0 +1,86 @@
+"""Running converted towers on the CPU, without torch."""
+
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidspan.core.machine import core_limit
+from vidspan.core.spans import Floats
+from vidspan.media.images import Pixels
+
+# OpenVINO's binding deadlocks if two threads make its first conversion of an array at once.
+_binding_lock = threading.Lock()
+
+
+def import_openvino() -> Any:
+    """Imports OpenVINO with its telemetry package hidden, so that nothing is sent to Intel."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    return openvino
+
+
+def _compile(path: Path, settings: dict[str, str]) -> Any:
+    if limit := core_limit():  # with pinning, all such processes would share the same cores
+        settings = settings | {"INFERENCE_NUM_THREADS": str(limit), "ENABLE_CPU_PINNING": "NO"}
+    return import_openvino().Core().compile_model(path, "CPU", settings)
+
+
+def _infer(request: Any, inputs: Any) -> list[Floats]:
+    with _binding_lock:
+        request.start_async(inputs)
+    request.wait()
+    with _binding_lock:
+        return [np.array(tensor.data) for tensor in request.output_tensors]
+
+
+class Float32Runtime:
+    """Runs a graph in float32 on all cores, one call at a time."""
+
+    def __init__(self, graph: Path) -> None:
+        model = _compile(graph, {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_MMAP": "NO"})
+        self._request, self._lock = model.create_infer_request(), threading.Lock()
+        # Conversion drops the inputs that a model does not use, or leaves them with a size of 0.
+        ports = [port for port in model.inputs if 0 not in port.partial_shape.get_max_shape()]
+        self._names = {name for port in ports for name in port.names}
+
+    def run(self, inputs: dict[str, NDArray[Any]]) -> list[Floats]:
+        used = {name: array for name, array in inputs.items() if name in self._names}
+        with self._lock:
+            return _infer(self._request, used)
+
+
+class TextRuntime(Float32Runtime):
+    """Runs the text tower with memory-mapped weights as inputs: constants take 1 s to repack."""
+
+    def __init__(self, graph: Path, weights: Path) -> None:
+        super().__init__(graph)  # casting the weights to bf16 would take longer than a few queries
+        # OpenVINO shares only arrays that are writable. Nothing is written to them.
+        self._weights = {n: np.load(weights / n, "c") for n in self._names if n.endswith(".npy")}
+        with _binding_lock:
+            for name, matrix in self._weights.items():
+                self._request.set_tensor(name, import_openvino().Tensor(matrix, shared_memory=True))
+
+
+class ImageRuntime:
+    """Encodes one image on each group of cores, which beats sharing a batch among them all."""
+
+    max_batch_size = 1
+
+    def __init__(self, path: Path) -> None:
+        capabilities = import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        precision = "bf16" if "BF16" in capabilities else "f32"
+        self.name = f"OpenVINO, {precision}"
+        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
+        self._model = _compile(path, settings)
+        self.streams: int = self._model.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        self._local = threading.local()
+
+    def encode(self, images: Pixels) -> Floats:
+        if not hasattr(self._local, "request"):
+            self._local.request = self._model.create_infer_request()
+        return _infer(self._local.request, [images])[0]

@@ -1,0 +1,1 @@
+"""The multilingual sentence encoder, for searching speech by meaning."""

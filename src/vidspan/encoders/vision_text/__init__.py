@@ -1,0 +1,1 @@
+"""CLIP-like models, which embed frames and queries in one space."""

@@ -1,0 +1,103 @@
+"""Runs a CLIP-like model on the CPU or GPU. Each tower is loaded on first use."""
+
+import platform
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from vidspan.core.errors import VidspanError
+from vidspan.core.features import QueryFeatures
+from vidspan.core.progress import SILENT, Progress
+from vidspan.core.spans import Floats
+from vidspan.encoders.model_ref import MAX_LOADED_MODELS, ModelRef
+from vidspan.encoders.runtime import cache, openvino_runtime
+from vidspan.encoders.runtime.manifest import IMAGE_TOWER, REFERENCES, Manifest
+from vidspan.encoders.vision_text.image_queue import ImageQueue
+from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
+from vidspan.encoders.vision_text.text import TextEncoder
+from vidspan.media.images import ImageSpec
+
+_CONVERTER = "vidspan.encoders.vision_text.conversion"
+
+
+class VisionTextEncoder:
+    """Embeds frames and queries in one space. Thread-safe."""
+
+    def __init__(self, model_ref: ModelRef) -> None:
+        self.source = model_ref
+        self._images_lock = threading.Lock()
+
+    def prepare(self, progress: Progress = SILENT) -> Path:
+        """Downloads and converts the model if necessary, and returns the converted folder."""
+        return cache.converted(self.source, progress, self._convert)
+
+    @property
+    def image_spec(self) -> ImageSpec:
+        manifest = self._manifest
+        return ImageSpec(manifest.picture_width, manifest.picture_height, manifest.crop)
+
+    def encode_queries(self, sentences: Sequence[str]) -> list[QueryFeatures]:
+        text, references = self._text
+        with self._loading(sqlite3.Error):  # the merges are read as they are needed
+            embeddings = text.encode(sentences)
+        return [QueryFeatures(embedding, references) for embedding in embeddings]
+
+    def images(self) -> ImageQueue:
+        with self._images_lock:
+            return self._images
+
+    def _convert(self, original: Path, target: Path) -> None:
+        if cause := cache.run_converter(_CONVERTER, original, target):
+            raise VidspanError(
+                f"The encoder {self.source} cannot be prepared ({cause}). It must be a CLIP-like "
+                f"transformers model, with room for it in memory and in {target.parent}."
+            )
+        np.save(target / REFERENCES, TextEncoder(target).encode(REFERENCE_SENTENCES))
+
+    @contextmanager
+    def _loading(self, caught: type[Exception] = Exception) -> Iterator[Path]:
+        folder = self.prepare()
+        try:
+            yield folder
+        except caught as error:  # tokenizers raises nothing narrower
+            raise VidspanError(cache.cannot_load(folder, error)) from error
+
+    @cached_property
+    def _manifest(self) -> Manifest:
+        with self._loading() as folder:
+            return Manifest.load(folder)
+
+    @cached_property
+    def _text(self) -> tuple[TextEncoder, Floats]:
+        with self._loading() as folder:
+            return TextEncoder(folder), np.load(folder / REFERENCES)
+
+    @cached_property
+    def _images(self) -> ImageQueue:
+        if _may_have_gpu():
+            from vidspan.encoders.runtime.devices import find_gpu
+
+            if device := find_gpu():
+                from vidspan.encoders.vision_text import torch_runtime  # imports transformers
+
+                original = self.source.fetch()
+                return ImageQueue(torch_runtime.ImageRuntime(original, self._manifest, device))
+        with self._loading() as folder:
+            return ImageQueue(openvino_runtime.ImageRuntime(folder / IMAGE_TOWER))
+
+
+@lru_cache(maxsize=MAX_LOADED_MODELS)
+def load_encoder(model_ref: ModelRef) -> VisionTextEncoder:
+    return VisionTextEncoder(model_ref)
+
+
+def _may_have_gpu() -> bool:
+    """False for a CPU-only torch build. Checked without importing torch, which takes seconds."""
+    from importlib.metadata import version
+
+    return platform.system() == "Darwin" or not version("torch").endswith("+cpu")

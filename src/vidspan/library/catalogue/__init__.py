@@ -1,0 +1,1 @@
+"""The SQLite catalogue of files and streams, with full-text search."""

@@ -1,0 +1,174 @@
+"""The catalogue of video files and their streams. `docs/internals/store.md` has the format."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vidspan.core.files import FileState
+from vidspan.library.catalogue import full_text
+from vidspan.library.catalogue.database import Database
+from vidspan.library.files.drives import Anchor
+
+_LINE_BITS = 24  # a rowid in `words` is the stream's id, then the line's number in these bits
+_STREAM_COLUMNS = "content, name, streams.state, seconds, rows, damage, is_linked"
+
+
+class Link(NamedTuple):
+    """Links a path to its file of a stream that also depends on sidecar files."""
+
+    digest: str  # of the sidecars, when the stream was encoded
+    name: str  # empty if the video has no such stream
+
+
+class FileEntry(NamedTuple):
+    path: str  # absolute
+    state: FileState
+    has_settled: bool  # otherwise it may have changed since, without its state showing it
+    anchor: Anchor
+    content: str = ""  # its fingerprint, unless it has a problem
+    problem: str = ""  # why it cannot be used
+    links: Mapping[str, Link] = {}  # by kind of stream
+
+
+class StreamEntry(NamedTuple):
+    """The catalogue's record of one stream file."""
+
+    content: str
+    name: str
+    state: FileState | None  # of that file, when it was last found intact
+    seconds: float = 0.0
+    rows: int = 0
+    damage: str = ""  # of the video
+    is_linked: bool = False  # if so, it is needed only while a path links to it
+
+    @property
+    def key(self) -> int:
+        """The id in the vector index. It is a hash, so it survives a rebuilt catalogue."""
+        digest = hashlib.sha256(f"{self.content}/{self.name}".encode()).digest()
+        return int.from_bytes(digest[:8]) >> 1
+
+
+@dataclass
+class Listing:
+    files: dict[str, FileEntry] = field(default_factory=dict)
+    # By content, and then by name.
+    streams: dict[str, dict[str, StreamEntry]] = field(default_factory=lambda: defaultdict(dict))
+
+    def first_of(self, file: FileEntry, names: Iterable[str]) -> StreamEntry | None:
+        entries = self.streams.get(file.content, {})
+        return next((entries[name] for name in names if name in entries), None)
+
+    def linked(self, file: FileEntry, kind: str) -> StreamEntry | None:
+        return self.first_of(file, [file.links[kind].name]) if kind in file.links else None
+
+
+class Catalogue:
+    def __init__(self, home: Path) -> None:
+        self._database = Database(home / "catalogue.sqlite")
+        self.revision = self._database.revision
+
+    def listing(self, within: Collection[str] | None = None) -> Listing:
+        """Lists the files at or under these paths, or all of them."""
+        query = f"SELECT files.*, {_STREAM_COLUMNS} FROM files LEFT JOIN streams USING (content)"
+
+        def read(db: sqlite3.Connection) -> Listing:
+            found = Listing()
+            for condition, values in _conditions(within):
+                for row in db.execute(f"{query} WHERE {condition} ORDER BY path", values):
+                    file = _file(*row[:7])
+                    found.files[file.path] = file
+                    if row[8] is not None:
+                        found.streams[file.content][row[8]] = _stream(*row[7:])
+            return found
+
+        return self._database.read(read)
+
+    def streams(self) -> list[StreamEntry]:
+        """Lists all streams, including those that no file refers to any more."""
+        query = f"SELECT {_STREAM_COLUMNS} FROM streams"
+        return self._database.read(lambda db: [_stream(*row) for row in db.execute(query)])
+
+    def record(self, files: Sequence[FileEntry], streams: dict[StreamEntry, Sequence[str]]) -> None:
+        """Adds or replaces files, and streams with their texts for the full-text index."""
+
+        def write(db: sqlite3.Connection) -> None:
+            db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", map(_row, files))
+            for stream, lines in streams.items():
+                _drop(db, stream)
+                values = (*stream[:2], json.dumps(stream.state), *stream[3:])
+                added = db.execute("INSERT INTO streams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
+                first = (added.lastrowid or 0) << _LINE_BITS
+                numbered = enumerate(map(full_text.indexed, lines), first)
+                db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", numbered)
+
+        if files or streams:
+            self._database.write(write)
+
+    def remove(self, paths: Collection[str] = (), streams: Collection[StreamEntry] = ()) -> None:
+        def write(db: sqlite3.Connection) -> None:
+            db.executemany("DELETE FROM files WHERE path = ?", ([os.fsencode(p)] for p in paths))
+            if sum(_drop(db, stream) for stream in streams):
+                db.execute("INSERT INTO words (words) VALUES ('optimize')")  # purges deleted text
+
+        if paths or streams:
+            self._database.write(write)
+
+    def lines_matching(
+        self, expression: str, among: Collection[tuple[str, str]], count: int
+    ) -> list[tuple[str, str, int]]:
+        """Returns the best matches as (content, name, line), `among` (content, name) pairs."""
+        query = f"""
+            SELECT content, name, words.rowid % {2**_LINE_BITS} FROM words
+            JOIN streams ON id = words.rowid >> {_LINE_BITS}
+            WHERE words MATCH ? AND is_among(content, name)
+            ORDER BY rank, content, words.rowid LIMIT ?"""
+
+        def read(db: sqlite3.Connection) -> list[tuple[str, str, int]]:
+            db.create_function("is_among", 2, lambda *stream: stream in among)
+            return db.execute(query, [expression, count]).fetchall()
+
+        return self._database.read(read)
+
+
+def _conditions(within: Collection[str] | None) -> Iterator[tuple[str, list[bytes]]]:
+    if within is None:
+        yield "1", []
+    for path in within or ():
+        start = os.fsencode(path.rstrip(os.sep) + os.sep)
+        end = start[:-1] + bytes([start[-1] + 1])
+        yield "path = ? OR (path > ? AND path < ?)", [os.fsencode(path), start, end]
+
+
+def _row(file: FileEntry) -> tuple[object, ...]:
+    # A problem is stored as JSON too, as it quotes a path, which need not be Unicode.
+    state, anchor, *rest = map(json.dumps, (file.state, file.anchor, file.problem, file.links))
+    return os.fsencode(file.path), state, file.has_settled, anchor, file.content, *rest
+
+
+def _file(
+    path: bytes, state: str, has_settled: int, anchor: str, content: str, problem: str, links: str
+) -> FileEntry:
+    stat, drive, why, linked = json.loads(f"[{state},{anchor},{problem},{links}]")
+    linked = {kind: Link(*link) for kind, link in linked.items()}
+    fields = FileState(*stat), bool(has_settled), Anchor(*drive), content, why, linked
+    return FileEntry(os.fsdecode(path), *fields)
+
+
+def _stream(content: str, name: str, state: str, *rest: Any) -> StreamEntry:
+    return StreamEntry(content, name, (stat := json.loads(state)) and FileState(*stat), *rest)
+
+
+def _drop(db: sqlite3.Connection, stream: StreamEntry) -> int:
+    """Deletes a stream and its lines, and returns the number of lines."""
+    found = db.execute("SELECT id FROM streams WHERE content = ? AND name = ?", stream[:2])
+    if (row := found.fetchone()) is None:
+        return 0
+    db.execute("DELETE FROM streams WHERE id = ?", row)
+    bounds = row[0] << _LINE_BITS, (row[0] + 1) << _LINE_BITS
+    return db.execute("DELETE FROM words WHERE rowid >= ? AND rowid < ?", bounds).rowcount

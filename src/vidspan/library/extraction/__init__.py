@@ -1,0 +1,1 @@
+"""A grounder's inputs, for prediction, training and `vidspan extract`."""

@@ -1,0 +1,65 @@
+"""Reads and writes feature files outside the store: `vidspan extract`'s, or plain arrays."""
+
+from pathlib import Path
+
+from vidspan.core.errors import VidspanError, reason
+from vidspan.core.features import VideoFeatures
+from vidspan.datasets.features.plain import FEATURE_SUFFIXES, read_features
+from vidspan.encoders.model_ref import Encoders, ModelRef
+from vidspan.library.store import stream_file
+from vidspan.streams.audio.stream import with_audio
+from vidspan.streams.frames.stream import unpack_frames
+from vidspan.streams.spec import StreamData
+
+SUFFIX = ".safetensors"
+SUFFIXES = (SUFFIX, *FEATURE_SUFFIXES)
+
+
+def audio_file(frames_file: Path) -> Path:
+    return frames_file.with_suffix(f".sound{SUFFIX}")
+
+
+def check_replaceable(target: Path) -> None:
+    """Refuses to overwrite anything but earlier features: it may be someone's only copy."""
+    for path in (target, audio_file(target)):
+        if path.exists():
+            _read(path, "Move it, or give another --out")
+
+
+def write(target: Path, frames: StreamData, audio: StreamData | None) -> None:
+    if audio:
+        stream_file.write(audio_file(target), audio)
+    stream_file.write(target, frames)
+
+
+def read(path: Path, duration: float | None, encoders: Encoders) -> VideoFeatures:
+    """Reads one video's features. Only plain arrays need `duration`, as they have no times."""
+    if encoders.audio and not audio_file(path).exists():
+        raise VidspanError(
+            f"{audio_file(path)}: no such file, and the model needs audio. "
+            f"Make it with `vidspan extract --sound {encoders.audio}`."
+        )
+    audio = _read_checked(encoders.audio, audio_file(path)) if encoders.audio else None
+    if path.suffix.lower() != SUFFIX:
+        return with_audio(read_features(path, duration), audio)
+    return with_audio(unpack_frames(_read_checked(encoders.image, path)), audio)
+
+
+def _read_checked(encoder: ModelRef, path: Path) -> StreamData:
+    data = _read(path, "Make it again with `vidspan extract`")
+    maker = ModelRef(data.spec.encoder, data.spec.revision)
+    if not maker.is_same_model(encoder):
+        raise VidspanError(
+            f"{path}: these features are from {maker.described()}, but the model reads those of "
+            f"{encoder.described()}. Extract them with that encoder, or give another --model."
+        )
+    return data
+
+
+def _read(path: Path, remedy: str) -> StreamData:
+    try:
+        return stream_file.read(path)
+    except stream_file.DamagedFileError:
+        raise VidspanError(f"{path}: not vidspan's features, or damaged. {remedy}.") from None
+    except OSError as error:
+        raise VidspanError(f"{path}: cannot be read ({reason(error)}). {remedy}.") from error

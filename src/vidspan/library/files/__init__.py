@@ -1,0 +1,1 @@
+"""Finding video files, and recognising them when they move."""

@@ -1,0 +1,110 @@
+"""Finds video and feature files in folders."""
+
+import os
+import unicodedata
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable
+from pathlib import Path, PurePosixPath
+
+from vidspan.core.errors import VidspanError, excerpt, reason, some_of, warn
+
+VIDEO_SUFFIXES = (
+    *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
+    *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
+)
+# Windows, file systems and storage servers hide these, although their names have no dot.
+_HIDDEN = {
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "lost+found",
+    "@eaDir",
+    "#recycle",
+    "__MACOSX",
+}
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """Lists files recursively, except hidden ones. A linked folder is visited only once."""
+    if not folder.is_dir():
+        raise VidspanError(f"{folder}: no such folder. Check the path.")
+    found, waiting = [], deque([os.fspath(folder)])
+    seen = set(map(str, folder.resolve().parents))  # a link upwards would lead to everything
+    while waiting:
+        if (real := os.path.realpath(current := waiting.popleft())) in seen:
+            continue
+        seen.add(real)
+        for entry in _visible_in(current):
+            if os.path.isdir(entry):  # noqa: PTH112 (`entry.is_dir` raises on a loop)
+                # Links come last, so that a folder is found under its real name if it can be.
+                (waiting.append if entry.is_symlink() else waiting.appendleft)(entry.path)
+            elif (path := Path(entry.path)).suffix.lower() in suffixes:
+                found.append(path)
+    return sorted(found)
+
+
+def _visible_in(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            visible = [e for e in entries if not e.name.startswith(".") and e.name not in _HIDDEN]
+    except OSError as error:
+        warn(f"{folder}: this folder cannot be read ({reason(error)}), and is skipped.")
+        return []
+    return sorted(visible, key=lambda entry: entry.name)
+
+
+def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str]) -> dict[str, Path]:
+    """Maps annotated video names to files, and reports all missing ones at once.
+
+    An absolute path needs no folder.
+    """
+    files = defaultdict(list)
+    for path in files_in(folder, suffixes) if folder else ():
+        relative = path.relative_to(folder or "")
+        spellings = [relative.as_posix(), relative.with_suffix("").as_posix(), path.name, path.stem]
+        for spelling in dict.fromkeys(spellings):
+            files[_normalise(spelling)].append(path)
+
+    located, missing = {}, []
+    for name in dict.fromkeys(names):
+        matches = next((files[key] for key in _keys(name) if key in files), [])
+        exact = [path for path in matches if path == Path(folder or "", name)]
+        matches = _as_absolute(name, suffixes) or exact or matches
+        if len(matches) > 1:
+            raise VidspanError(
+                f"{folder}: the video {excerpt(name)} could be any of "
+                f"{some_of([str(path.relative_to(folder or '')) for path in matches])}. "
+                "Name it in full in the annotations, or keep only one."
+            )
+        if matches:
+            located[name] = matches[0]
+        else:
+            missing.append(name)
+    if missing:
+        raise VidspanError(
+            f"{folder or 'The labels'}: "
+            f"there is no file for {len(missing)} of the annotated videos: "
+            f"{some_of(missing, 20)}. Add them, or take them out of the annotations."
+        )
+    return located
+
+
+def _as_absolute(name: str, suffixes: Collection[str]) -> list[Path]:
+    """Returns the file that an absolute name refers to. Annotations are NFC; it may be NFD."""
+    if not (Path(name).is_absolute() and Path(name).suffix.lower() in suffixes):
+        return []
+    spellings = (name, unicodedata.normalize("NFD", name))
+    return [Path(form) for form in spellings if os.path.isfile(form)][:1]  # noqa: PTH113 (may raise)
+
+
+def _normalise(name: str) -> str:
+    # macOS decomposes accents, and Windows uses backslashes.
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+def _keys(name: str) -> list[str]:
+    """Returns the lookup keys for a name, from the most to the least exact."""
+    path = PurePosixPath(_normalise(name))
+    stem = path.stem if path.suffix.lower() in VIDEO_SUFFIXES else path.name
+    bare = str(path.parent / stem)  # a feature file has another suffix
+    # ActivityNet's ids start with "v_", and its downloaded files often do not.
+    return [str(path), path.name, bare, stem, stem.removeprefix("v_"), f"v_{stem}"]

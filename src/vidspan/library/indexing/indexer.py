@@ -1,0 +1,166 @@
+"""Brings the store and the catalogue up to date with some video files."""
+
+import time
+from collections.abc import Callable, Collection, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from vidspan.core.errors import UnusableVideoError, VideoError, warn
+from vidspan.core.files import FileState
+from vidspan.core.progress import Progress
+from vidspan.library import inventory, maintenance
+from vidspan.library.catalogue.catalogue import FileEntry, Link, Listing, StreamEntry
+from vidspan.library.files.drives import Anchors
+from vidspan.library.files.fingerprint import file_state
+from vidspan.library.files.paths import VideoPath
+from vidspan.library.indexing.jobs import Job, JobResult, run_job
+from vidspan.library.indexing.parallel import map_videos
+from vidspan.library.storage import LibraryStorage
+from vidspan.streams.spec import StreamSpec
+
+_SECONDS_BETWEEN_COMMITS = 1.0
+
+
+@dataclass
+class IndexStats:
+    encoded: int = 0
+    unchanged: int = 0
+    recognised: int = 0  # new to the catalogue or changed, but their features were stored
+    removed: int = 0
+    skipped: dict[VideoPath, str] = field(default_factory=dict)  # each with its reason
+
+
+class _Plan(NamedTuple):
+    job: Job
+    video: VideoPath
+    file: FileEntry  # as far as it is known before the job
+    digests: dict[str, str]  # of the sidecars, by kind of linked stream
+
+
+class Indexer:
+    """One indexing pass. It writes the catalogue last, so the next pass recovers from a crash."""
+
+    def __init__(
+        self,
+        storage: LibraryStorage,
+        streams: Sequence[StreamSpec],
+        on_skip: Callable[[str], None] = lambda problem: None,
+    ) -> None:
+        self._storage, self._on_skip = storage, on_skip
+        self._streams = {stream: stream.file_names() for stream in streams}
+        self._anchors, self._stats, self._deferred = Anchors(), IndexStats(), set[str]()
+        self._files: list[FileEntry] = []  # these two are yet to be committed
+        self._entries: dict[StreamEntry, Sequence[str]] = {}
+
+    def run(
+        self,
+        videos: Sequence[VideoPath],
+        roots: Collection[str],
+        progress: Progress,
+        ray: str | None = None,
+    ) -> IndexStats:
+        """Indexes the videos, and drops the catalogue's deleted files at or under `roots`."""
+        known = self._storage.catalogue.listing(roots)
+        plans = {plan.job.video: plan for video in videos if (plan := self._plan(video, known))}
+        if known.files.keys() - {video.path for video in videos}:
+            maintenance.remove_files(self._storage, deleted := inventory.deleted_in(known))
+            self._stats.removed = sum(not known.files[path].problem for path in deleted)
+
+        jobs, done_bytes, committed = [plan.job for plan in plans.values()], 0, time.monotonic()
+        total = sum(plan.file.state.size for plan in plans.values())
+        try:
+            with (
+                progress.for_batch(jobs).task(f"Indexing {len(jobs)} videos", total) as report,
+                closing(self._run_jobs(jobs, progress, ray)) as outcomes,
+            ):
+                for job, outcome in outcomes:
+                    self._record(plans[job.video], outcome)
+                    report(done_bytes := done_bytes + plans[job.video].file.state.size)
+                    is_new = isinstance(outcome, JobResult) and outcome.was_encoded
+                    if is_new or time.monotonic() - committed >= _SECONDS_BETWEEN_COMMITS:
+                        self._commit()
+                        committed = time.monotonic()
+        finally:
+            self._commit()
+        for problem in self._deferred:
+            warn(f"{problem} The rest is indexed; run this again to add what is missing.")
+        return self._stats
+
+    def _plan(self, video: VideoPath, known: Listing) -> _Plan | None:
+        """Returns None for a file that is unusable or up to date."""
+        path = Path(video.path)
+        try:
+            state = file_state(path)
+        except VideoError as error:
+            self._skip(video, str(error))
+            return None
+        anchor, old = self._anchors.of(video.path, video.root), known.files.get(video.path)
+        is_same = old is not None and old.has_settled and old.state == state
+        file = old if old and is_same else FileEntry(video.path, state, state.has_settled, anchor)
+        if old and not is_same:  # its links still hold if only its times changed
+            file = file._replace(content=old.content, links=old.links)
+        if file.anchor != anchor and not file.anchor.is_in_place:  # a new device number
+            self._files.append(file := file._replace(anchor=anchor))
+        if file.problem:
+            self._skip(video, file.problem)
+            return None
+
+        streams, digests = [], {}
+        for stream, names in self._streams.items():
+            bound, digest = stream.for_path(path)
+            streams.append(bound)
+            if not names:
+                digests[stream.kind], link = digest, file.links.get(stream.kind)
+                is_same &= link is not None and link.digest.startswith(digest)
+                names = [link.name] if link and link.name else []
+            is_same = is_same and (not names or self._is_intact(known.first_of(file, names)))
+        self._stats.unchanged += is_same
+        return None if is_same else _Plan(Job(path, streams), video, file, digests)
+
+    def _is_intact(self, entry: StreamEntry | None) -> bool:
+        """Checks a stream file without reading it. If it was modified, a job reads it."""
+        if entry is None or entry.state is None:
+            return False
+        return FileState.at(self._storage.store.file_of(entry.content, entry.name)) == entry.state
+
+    def _run_jobs(
+        self, jobs: list[Job], progress: Progress, ray: str | None
+    ) -> Generator[tuple[Job, JobResult | VideoError]]:
+        if ray is not None and jobs:
+            from vidspan.library.indexing.cluster import on_cluster
+
+            yield from on_cluster(ray, jobs, self._storage.store)
+        else:
+            with closing(map_videos(partial(run_job, self._storage.store), jobs, progress)) as done:
+                yield from zip(jobs, done, strict=True)
+
+    def _record(self, plan: _Plan, result: JobResult | VideoError) -> None:
+        if isinstance(result, VideoError):
+            self._skip(plan.video, str(result))
+            if isinstance(result, UnusableVideoError):
+                self._files.append(FileEntry(*plan.file[:4], problem=str(result)))
+            return
+        is_same = result.content == plan.file.content
+        links = dict(plan.file.links) if is_same else {}
+        for kind, digest in plan.digests.items():
+            if (old := links.pop(kind, None)) and old.digest.startswith(digest):
+                digest = old.digest
+            if kind not in result.deferred:
+                links[kind] = Link(digest, result.names.get(kind, ""))
+        self._files.append(plan.file._replace(content=result.content, links=links))
+        self._entries |= result.entries
+        self._deferred.update(result.deferred.values())
+        self._stats.encoded += result.was_encoded
+        self._stats.unchanged += is_same and not result.was_encoded
+        self._stats.recognised += not (is_same or result.was_encoded)
+
+    def _skip(self, video: VideoPath, problem: str) -> None:
+        self._stats.skipped[video] = video.name + problem.removeprefix(video.path)
+        self._on_skip(self._stats.skipped[video])
+
+    def _commit(self) -> None:
+        files, entries, self._files, self._entries = self._files, self._entries, [], {}
+        self._storage.catalogue.record(files, entries)

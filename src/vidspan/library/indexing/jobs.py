@@ -1,0 +1,50 @@
+"""Encodes one video's streams. A job needs only the store, so any machine can run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from vidspan.core.errors import ModelUnavailableError
+from vidspan.core.files import FileState
+from vidspan.core.progress import SILENT, Progress
+from vidspan.library.catalogue.catalogue import StreamEntry
+from vidspan.library.store.feature_store import FeatureStore
+from vidspan.library.store.video_folder import VideoFolder
+from vidspan.streams.spec import StreamSpec
+
+
+class Job(NamedTuple):
+    video: Path
+    streams: Sequence[StreamSpec]  # the first is required; the others may wait for their models
+
+
+@dataclass
+class JobResult:
+    content: str
+    was_encoded: bool = False  # whether the first stream is new
+    entries: dict[StreamEntry, list[str]] = field(default_factory=dict)  # each with its texts
+    names: dict[str, str] = field(default_factory=dict)  # of each kind of stream's file
+    deferred: dict[str, str] = field(default_factory=dict)  # why a kind is still to be encoded
+
+
+def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobResult:
+    video = VideoFolder(store, job.video, progress)
+    result = JobResult(video.content)
+    for number, wanted in enumerate(job.streams):
+        try:
+            if (stream := wanted.resolve(video)) is None:
+                continue
+            data = video.read_or_encode(stream)
+        except ModelUnavailableError as error:
+            if not number:
+                raise
+            result.deferred[wanted.kind] = str(error)
+            continue
+        result.names[stream.kind] = name = stream.file_name
+        result.was_encoded |= not number and name in video.encoded
+        state = FileState.at(store.file_of(video.content, name))
+        rows, linked = len(data.arrays.get("embeddings", ())), not stream.file_names()
+        entry = StreamEntry(video.content, name, state, video.duration, rows, data.damage, linked)
+        result.entries[entry] = stream.texts(data)
+    return result

@@ -1,0 +1,96 @@
+"""Removes data from the library: `forget` and `prune`."""
+
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from vidspan.core.locks import try_lock
+from vidspan.library import vector_index
+from vidspan.library.files import drives
+from vidspan.library.files.fingerprint import CachedHash
+from vidspan.library.inventory import deleted_in, status_of
+from vidspan.library.storage import LibraryStorage
+from vidspan.library.vector_index import VectorIndex
+
+_ABANDONED_SECONDS = 3600  # no write takes so long
+
+
+def remove_files(storage: LibraryStorage, paths: Collection[str]) -> None:
+    """Drops files from the catalogue. Their features stay, in case they reappear elsewhere."""
+    storage.catalogue.remove(paths)
+    for path in paths:
+        storage.store.fingerprints.forget(path)
+
+
+def forget(storage: LibraryStorage, within: Collection[str]) -> int:
+    """Removes these files' data, except what a copy needs, and returns the number of files."""
+    files, roots = storage.catalogue.listing(within).files, set(map(Path, within))
+    contents = {path: file.content for path, file in files.items()}
+    for entry in storage.store.fingerprints.cached():
+        if not roots.isdisjoint((Path(entry.path), *Path(entry.path).parents)):
+            contents.setdefault(entry.path, entry.content)
+    remove_files(storage, contents)
+    _remove_unused(storage, {*contents.values()} - {""})
+    return len(contents)
+
+
+def prune(storage: LibraryStorage) -> None:
+    """Removes what no file needs any more."""
+    listing, store = storage.catalogue.listing(), storage.store
+    gone = deleted_in(listing)
+    # Bad files are forgotten too, so that they are tried once more.
+    outdated = {p for p, file in listing.files.items() if status_of(file) in ("changed", "skipped")}
+    remove_files(storage, gone | outdated)
+    for entry in store.fingerprints.cached():
+        if entry.path not in listing.files and not _may_be_valid(entry):
+            store.fingerprints.forget(entry.path)
+    _remove_unused(storage, [folder.name for folder in store.home.glob("videos/*/*")])
+    for pattern in ("videos/*/*/.*.tmp", "paths/.*.tmp", ".*.token"):
+        for leftover in store.home.glob(pattern):
+            with suppress(FileNotFoundError):
+                if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
+                    leftover.unlink()
+
+
+def _remove_unused(storage: LibraryStorage, contents: Iterable[str]) -> None:
+    catalogue, store = storage.catalogue, storage.store
+    files = catalogue.listing().files.values()
+    # The hash cache also has videos that were encoded for training, unlike the catalogue.
+    used = {file.content for file in files}
+    used |= {entry.content for entry in store.fingerprints.cached() if _may_be_valid(entry)}
+    unused = {c for c in contents if c not in used and not _is_being_encoded(store.folder_of(c))}
+    linked = {(file.content, link.name) for file in files for link in file.links.values()}
+    stale = [
+        stream
+        for stream in catalogue.streams()
+        if stream.content in unused or (stream.is_linked and stream[:2] not in linked)
+    ]
+    catalogue.remove(streams=stale)
+    for stream in stale:
+        store.file_of(stream.content, stream.name).unlink(missing_ok=True)
+    for content in unused:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            shutil.rmtree(store.folder_of(content))
+    kept = {stream.key for stream in catalogue.streams()}
+    for folder in store.home.glob(f"{vector_index.FOLDER}/*/"):
+        VectorIndex(store.home, folder.name).keep_only(kept)
+
+
+def _may_be_valid(entry: CachedHash) -> bool:
+    """Whether the file is unchanged, or its whole folder is missing, as on an unplugged drive."""
+    if drives.is_gone(entry.path):
+        return not os.path.isdir(Path(entry.path).parent)  # noqa: PTH112 (Path.is_dir may raise)
+    return entry.state.is_unchanged(entry.path)
+
+
+def _is_being_encoded(folder: Path) -> bool:
+    for lock in map(FileLock, folder.glob("*.lock")):
+        if not try_lock(lock, 0):
+            return True
+        lock.release()
+    return False

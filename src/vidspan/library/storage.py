@@ -1,0 +1,115 @@
+"""The feature store, the catalogue and the vector indexes of one home, kept consistent."""
+
+import heapq
+import os
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from vidspan.core.errors import VidspanError
+from vidspan.core.progress import Progress
+from vidspan.core.spans import Floats
+from vidspan.library.catalogue.catalogue import Catalogue, StreamEntry
+from vidspan.library.files.paths import absolute
+from vidspan.library.store.feature_store import FeatureStore
+from vidspan.library.store.stream_file import DamagedFileError
+from vidspan.library.vector_index import VectorIndex, name_for
+from vidspan.streams.retriever import Hit
+from vidspan.streams.spec import Rows, StreamData, StreamSpec
+
+# Reading this many clips takes about as long as importing LanceDB. It is some 40 hours of video.
+MAX_EXACT_ROWS = 50_000
+_ROWS_PER_FILE = 20  # the cost of opening one, in rows
+
+
+class LostStreamError(VidspanError):
+    """A stream file that the catalogue lists is missing or damaged."""
+
+    def __init__(self, entry: StreamEntry) -> None:
+        super().__init__("This video's stored features are damaged. Index it again.")
+        self.entry = entry
+
+
+def is_large(entries: Iterable[StreamEntry]) -> bool:
+    """Whether these streams are large enough to need a vector index."""
+    return sum(entry.rows + _ROWS_PER_FILE for entry in entries) > MAX_EXACT_ROWS
+
+
+class LibraryStorage:
+    """Reads stream files and finds nearest neighbours in them. It is thread-safe."""
+
+    def __init__(self, home: Path) -> None:
+        self.store, self.catalogue = FeatureStore(home), Catalogue(home)
+        self._index = cache(lambda encoder: VectorIndex(home, name_for(encoder)))
+        lru = LRUCache[Any, Rows](MAX_EXACT_ROWS, lambda rows: len(rows.positions))
+        self._cached_rows = cached(lru, lambda _, entry: entry, threading.Lock())(self._rows)
+
+    def read(self, entry: StreamEntry) -> StreamData:
+        try:
+            return self.store.read(entry.content, entry.name)
+        except (DamagedFileError, OSError) as error:
+            self.catalogue.remove(streams=[entry])  # so that the next indexing makes it again
+            raise LostStreamError(entry) from error
+
+    def duration_of(self, video: Path, kind: str) -> float | None:
+        """Returns the duration recorded for a kind of stream, if the file is indexed unchanged."""
+        if not os.path.exists(video):  # noqa: PTH110 (Path.exists may raise)
+            return None
+        listing = self.catalogue.listing([path := absolute(str(video))])
+        if (file := listing.files.get(path)) is None or not file.state.is_unchanged(path):
+            return None
+        entries = listing.streams[file.content].values()
+        return next((entry.seconds for entry in entries if entry.name.startswith(f"{kind}-")), None)
+
+    def nearest(
+        self, stream: StreamSpec, entries: Mapping[int, StreamEntry], vector: Floats, count: int
+    ) -> list[Hit]:
+        """Returns the most similar rows, best first. Files in no index are searched exactly."""
+        hits, indexed, threshold = list[Hit](), frozenset[int](), -np.inf
+        if is_large(entries.values()):
+            hits, indexed = self._index(stream.encoder).nearest(vector, count, entries.keys())
+        for key in entries.keys() - indexed:
+            vectors, positions = self._cached_rows(stream, entries[key])
+            cosines = vectors @ vector
+            best = np.argsort(-cosines)[:count]
+            best = best[cosines[best] >= threshold]
+            hits = hits + [Hit(float(cosines[n]), key, int(positions[n]), vectors[n]) for n in best]
+            if len(hits) > 2 * count:
+                hits = _best(hits, count)
+                threshold = hits[-1].similarity
+        return _best(hits, count)
+
+    def update_index(
+        self,
+        streams: Sequence[StreamSpec],
+        entries_of: Callable[[StreamSpec], Mapping[int, StreamEntry]],
+        progress: Progress,
+    ) -> None:
+        """Syncs the vector index of these streams' shared encoder with their catalogue entries."""
+        files: dict[int, tuple[StreamSpec, StreamEntry]] = {}
+
+        def wanted() -> Collection[int]:
+            now = {key: (s, entry) for s in streams for key, entry in entries_of(s).items()}
+            files.update(now)
+            return now.keys()
+
+        def read(key: int) -> Rows | None:
+            with suppress(LostStreamError):
+                return self._rows(*files[key])
+            return None
+
+        if is_large(files[key][1] for key in wanted()):
+            self._index(streams[0].encoder).update(wanted, read, progress)
+
+    def _rows(self, stream: StreamSpec, entry: StreamEntry) -> Rows:
+        return stream.rows(self.read(entry))
+
+
+def _best(hits: list[Hit], count: int) -> list[Hit]:
+    return heapq.nlargest(count, hits, key=lambda hit: hit[:3])

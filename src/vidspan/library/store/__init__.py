@@ -1,0 +1,1 @@
+"""The stream files, from which everything else can be rebuilt."""

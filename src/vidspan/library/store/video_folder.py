@@ -1,0 +1,123 @@
+"""One video's folder in the store, which reads its streams and encodes those that are missing."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from vidspan.core.errors import warn
+from vidspan.core.files import FileState
+from vidspan.core.locks import try_lock
+from vidspan.core.progress import Progress
+from vidspan.library.files.fingerprint import file_state
+from vidspan.library.store import stream_file
+from vidspan.library.store.feature_store import FeatureStore
+from vidspan.media.container import probe_duration
+from vidspan.media.frames import FrameReader
+from vidspan.streams.spec import StreamData, StreamSpec
+
+# A process that holds a stream's lock and saves nothing for this long is taken to be suspended.
+MAX_WAIT_SECONDS = 120.0
+
+
+class VideoFolder:
+    """Implements `VideoInput`."""
+
+    def __init__(self, store: FeatureStore, path: Path, progress: Progress) -> None:
+        self._store, self.path, self.progress = store, path, progress
+        self._state, self.content = file_state(path), store.fingerprints.of(path, progress)
+        self._folder = store.folder_of(self.content)
+        self.encoded: set[str] = set()  # the names of the files that were not stored before
+
+    @cached_property
+    def duration(self) -> float:
+        """The duration in seconds. Loaded `edges` override it, as a header may be wrong."""
+        if stated := probe_duration(self.path):
+            return stated
+        deque(reader := FrameReader(self.path), maxlen=0)
+        return reader.duration
+
+    def has(self, stream: StreamSpec) -> bool:
+        return os.path.exists(self._file(stream))  # noqa: PTH110 (Path.exists may raise)
+
+    def load(self, stream: StreamSpec) -> StreamData | None:
+        resolved = stream.resolve(self)
+        return self.read_or_encode(resolved) if resolved else None
+
+    def read_or_encode(self, stream: StreamSpec) -> StreamData:
+        data = _read(self._file(stream), stream) or self._encode(stream)
+        if "edges" in data.arrays:
+            vars(self).setdefault("duration", float(data.arrays["edges"][-1]))
+        return data
+
+    def latest(self, kind: str) -> StreamData | None:
+        files = self._folder.glob(f"{kind}-*.safetensors")
+        for file in sorted(files, key=lambda file: file.stat().st_mtime_ns, reverse=True):
+            with suppress(stream_file.DamagedFileError, OSError):
+                return stream_file.read(file)
+        return None
+
+    def read_partial(self, stream: StreamSpec) -> StreamData | None:
+        return _read(self._file(stream, ".partial"), stream)
+
+    def write_partial(self, stream: StreamSpec, data: StreamData) -> None:
+        if file_state(self.path) == self._state:
+            with self._store.writing():
+                stream_file.write(self._file(stream, ".partial"), data)
+
+    def _file(self, stream: StreamSpec, suffix: str = ".safetensors") -> Path:
+        return (self._folder / stream.file_name).with_suffix(suffix)
+
+    def _encode(self, stream: StreamSpec) -> StreamData:
+        probe_duration(self.path)  # so that a file that is no video leaves nothing in the store
+        file = self._file(stream)
+        with self._locked(stream):
+            # Whoever held the lock has probably done the work, or replaced a damaged file.
+            if data := _read(file, stream, quietly=True):
+                return data
+            self._store.unsaved[file] = data = stream.encode(self)
+            self.encoded.add(file.name)
+            if file_state(self.path) != self._state:
+                warn(f"{self.path}: it changed while it was read, so its features were not stored.")
+                return data
+            with self._store.writing():
+                stream_file.write(file, data)
+                self._store.unsaved.pop(file, None)
+                self._file(stream, ".partial").unlink(missing_ok=True)
+            return data
+
+    @contextmanager
+    def _locked(self, stream: StreamSpec) -> Iterator[None]:
+        """Locks a stream to avoid duplicate work. Writes are atomic, so timing out is safe."""
+        lock = FileLock(self._file(stream, ".lock"))
+        try:
+            with self._store.writing():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                if not try_lock(lock, 0):
+                    self._wait(lock, self._file(stream, ".partial"))
+            yield
+        finally:
+            lock.release()
+
+    def _wait(self, lock: FileLock, partial: Path) -> None:
+        last_save, saved_at = None, time.monotonic()
+        label = f"Waiting for another process to encode {self.path.name}"
+        with self.progress.task(label) as report:
+            while not try_lock(lock, 0.5) and time.monotonic() - saved_at < MAX_WAIT_SECONDS:
+                report(0)
+                if (save := FileState.at(partial)) != last_save:
+                    last_save, saved_at = save, time.monotonic()
+
+
+def _read(file: Path, stream: StreamSpec, *, quietly: bool = False) -> StreamData | None:
+    try:
+        return stream_file.read(file, stream.version)
+    except (stream_file.DamagedFileError, OSError) as error:
+        if not (quietly or isinstance(error, FileNotFoundError | NotADirectoryError)):
+            warn(f"{file}: these stored features cannot be read, so they are recomputed.")
+        return None

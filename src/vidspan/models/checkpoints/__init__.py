@@ -1,0 +1,1 @@
+"""Saving, loading, converting and running trained models."""

@@ -1,1 +1,0 @@
-"""Either model on what the encoder already knows, for raw video. `docs/models.md` explains it."""

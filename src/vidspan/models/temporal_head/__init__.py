@@ -1,0 +1,1 @@
+"""Runs either model on raw video, from encoder similarities. See `docs/reference/models.md`."""

@@ -1,0 +1,13 @@
+"""The temporal head's settings: the `cues` section of a recipe."""
+
+from pydantic import NonNegativeFloat, PositiveInt
+
+from vidspan.core.settings import Dropout, Settings
+
+
+class TemporalHeadSettings(Settings):
+    width: PositiveInt = 64
+    dilations: tuple[PositiveInt, ...] = (1, 2, 4, 1)  # one for each convolution
+    embeddings: bool = False  # also read the frame and query embeddings
+    dropout: Dropout = 0.3  # of embeddings and audio
+    edge_loss: NonNegativeFloat = 1.0

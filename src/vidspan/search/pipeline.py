@@ -1,0 +1,61 @@
+"""The search pipeline, which `find`, `Library` and the HTTP API all call."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from vidspan.core.features import Curve
+from vidspan.core.limits import MAX_RESULTS
+from vidspan.models.grounder import Grounder
+from vidspan.search.duplicates import drop_duplicates
+from vidspan.search.grounding import ground
+from vidspan.search.montage import features_of
+from vidspan.search.ranking import non_increasing, rank
+from vidspan.search.scope import Scope
+from vidspan.streams.retriever import Candidate, Retriever
+from vidspan.streams.spec import StreamSpec
+
+_DEPTHS = (20, 80, 320, MAX_RESULTS)  # moments; the first fills a page despite duplicates
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher:
+    """One query, encoded and ready to be run over any scope."""
+
+    retrievers: dict[StreamSpec, Retriever]
+    grounder: Grounder
+
+    def search(
+        self, scope: Scope, min_score: float, lengths: tuple[float, float], page: slice
+    ) -> list[Candidate]:
+        """Retrieves, grounds and ranks candidates, drops duplicates, and returns one page."""
+
+        def best(depth: int) -> list[Candidate]:
+            grounded = []
+            for stream, retriever in self.retrievers.items():
+                index, query = scope.index(stream), retriever.grounding_query
+                candidates = retriever.retrieve(index, depth) if index.videos else []
+                if query and candidates:
+                    candidates = ground(candidates, query, self.grounder, index, depth)
+                grounded.append(scope.verified(candidates))
+            return rank(grounded)[:depth]
+
+        matches = takewhile(lambda moment: moment.score >= min_score, _deepening(best))
+        fitting = (m for m in matches if lengths[0] <= round(m.end - m.start, 6) <= lengths[1])
+        return list(islice(non_increasing(drop_duplicates(fitting)), page.start, page.stop))
+
+    def curve(self, scope: Scope) -> Curve | None:
+        """Returns the grounder's saliency curve for a scope of one video."""
+        for stream, retriever in self.retrievers.items():
+            if (query := retriever.grounding_query) and (index := scope.index(stream)).videos:
+                (whole,) = retriever.retrieve(index, 1)
+                return self.grounder.curve(features_of(whole), query)
+        return None
+
+
+def _deepening(best: Callable[[int], list[Candidate]]) -> Iterator[Candidate]:
+    """Searches deeper only when asked for more, in rounds that do not depend on the page."""
+    for depth in _DEPTHS:
+        yield from (moments := best(depth))
+        if len(moments) <= depth // 4:  # no more than the round before could hold
+            return

@@ -1,0 +1,1 @@
+"""The searchable streams of a video (frames, audio, speech), one folder each."""

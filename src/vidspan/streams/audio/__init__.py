@@ -1,0 +1,1 @@
+"""Embeddings of the audio track, for grounders that were trained with them."""

@@ -1,0 +1,1 @@
+"""Embeddings of sampled frames, searched with `--match seen`."""

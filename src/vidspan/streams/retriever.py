@@ -1,0 +1,79 @@
+"""The first stage of search: from a query to candidates in one stream."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.progress import Progress
+from vidspan.core.spans import Floats
+from vidspan.media.images import ImageSpec, Pixels
+from vidspan.streams.spec import StreamData, VideoInput
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    read_image: Callable[[ImageSpec], Pixels] | None  # for a search by image, in place of text
+    relevance: Callable[[Floats, QueryFeatures], Floats]  # the grounder's, of frame embeddings
+    progress: Progress
+
+
+class Video(NamedTuple):
+    name: str  # for display
+    path: str  # absolute
+    content: str  # its SHA-256
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A span of a video that may match the query. Times are in seconds."""
+
+    video: Video
+    start: float
+    end: float
+    score: float
+    matched: tuple[str, ...]
+    said: str | None = None
+    features: VideoFeatures | None = None  # of just this span, with times from its start
+
+    def overlap(self, other: "Candidate") -> float:
+        shared = min(self.end, other.end) - max(self.start, other.start)
+        return max(shared, 0.0) if self.video.content == other.video.content else 0.0
+
+
+class Hit(NamedTuple):
+    similarity: float
+    key: int  # of the stream file
+    position: int
+    vector: Floats
+
+
+class StreamIndex(Protocol):
+    """One stream of the videos being searched. A key identifies one video's stream file."""
+
+    videos: dict[int, Video]
+    other_seconds: float  # the total duration, minus that of the longest video
+
+    def nearest(self, vector: Floats, count: int) -> list[Hit]:
+        """Returns the rows with the highest dot product, best first."""
+
+    def with_words(self, text: str, count: int, *, in_order: bool) -> list[tuple[int, int]]:
+        """Returns the key and position of the best texts that contain all these words."""
+
+    def read(self, key: int) -> StreamData:
+        """Reads a stream file."""
+
+    def open(self, key: int) -> VideoInput:
+        """Opens the video, to load its other streams."""
+
+
+class Retriever(Protocol):
+    """Finds candidates in one stream. It is built once per query, and called for each page."""
+
+    @property
+    def grounding_query(self) -> QueryFeatures | None:
+        """The query for a grounder, if the candidates are segments and not yet moments."""
+
+    def retrieve(self, index: StreamIndex, count: int) -> list[Candidate]:
+        """Returns enough candidates for the best `count` moments, in any order."""

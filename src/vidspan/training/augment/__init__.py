@@ -1,0 +1,1 @@
+"""Data augmentation, on features alone."""

@@ -1,0 +1,1 @@
+"""Loading training data, and batching it."""

@@ -1,0 +1,132 @@
+"""Training data from a user's videos, with labels or with their speech as queries."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vidspan.core.errors import VideoError, VidspanError, excerpt, some_of, warn
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.progress import Progress
+from vidspan.datasets.example import Example
+from vidspan.encoders.model_ref import Encoders, resolve
+from vidspan.library.extraction import annotated
+from vidspan.library.extraction.annotated import Case
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.store.video_folder import VideoFolder
+from vidspan.media.subtitles import subtitles_of
+from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.speech.transcript import Transcript, unpack_lines
+from vidspan.training.data.base import is_present
+from vidspan.training.data.speech import speech_examples
+from vidspan.training.data.splits import Splits, read_labelled
+from vidspan.training.settings import FootageSettings
+
+
+class Footage:
+    """The examples' features, in memory. Videos with identical content share one name."""
+
+    def __init__(self, encoders: Encoders, cases: Iterable[Case]) -> None:
+        self.encoders, self.examples = encoders, list[Example]()
+        self._videos: dict[str, VideoFeatures] = {}
+        self._queries: dict[str, QueryFeatures] = {}
+        names: dict[str, str] = {}
+        by_content: dict[tuple[int, ...], str] = {}
+        for example, video, query in cases:
+            if example.video not in names:
+                content = tuple(zlib.crc32(a.tobytes()) for a in (video.embeddings, video.edges))
+                names[example.video] = by_content.setdefault(content, example.video)
+            self._videos.setdefault(name := names[example.video], video)
+            self._queries[example.query] = query
+            self.examples.append(replace(_clip_windows(example, video.duration), video=name))
+
+    def video(self, example: Example) -> VideoFeatures:
+        return self._videos[example.video]
+
+    def query(self, example: Example) -> QueryFeatures:
+        return self._queries[example.query]
+
+
+def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage, Splits]:
+    """Extracts features and splits by video, so that held-out scores are of unseen videos."""
+    examples = _labels(settings)
+    given = settings.videos or settings.features
+    folder = Path(given or "")
+    if not given and not all(Path(example.video).is_absolute() for example in examples):
+        raise VidspanError("There are no videos. Add data.videos=FOLDER or data.features=FOLDER.")
+    if examples:
+        _held_out(examples, settings)  # fails early, before the slow work
+    encoders = Encoders.named(settings.encoder, settings.sound)
+    extractor = Extractor(encoders, settings.quality, progress)
+    examples = examples or list(_from_speech(folder, settings.transcriber, extractor))
+    if not examples:
+        raise VidspanError(
+            f"{folder}: no video has subtitles or speech. Add subtitles, or for a transcript set "
+            "data.transcriber=openai/whisper-base."
+        )
+    examples, root = examples[: settings.limit], folder if given else None
+    cases = annotated.cases(examples, root, extractor, is_video=not settings.features)
+    footage = Footage(extractor.encoders, cases)
+    held = _held_out(footage.examples, settings)
+    splits = {"train": [e for e in footage.examples if e.video not in held]}
+    if held:
+        splits["validation"] = [e for e in footage.examples if e.video in held]
+    return footage, splits
+
+
+def _labels(settings: FootageSettings) -> list[Example]:
+    examples = []
+    for number, path in enumerate(map(Path, settings.labels), 1):
+        read = read_labelled(path)
+        if untimed := [example.qid for example in read if example.windows is None]:
+            raise VidspanError(f"{path}: there are no times for qid {some_of(untimed)}. Give them.")
+        is_only = len(settings.labels) == 1  # each file may number its queries from 0
+        examples += read if is_only else [replace(e, qid=f"{number}-{e.qid}") for e in read]
+    return examples
+
+
+def _held_out(examples: list[Example], settings: FootageSettings) -> set[str]:
+    videos = sorted({example.video for example in examples if is_present(example)})
+    if not videos:
+        raise VidspanError("data.labels: no query has a moment. Give some starts and ends.")
+    if settings.hold_out and len(videos) < max(settings.fold + 1, 2):
+        raise VidspanError(
+            f"Only {some_of(videos)} has moments, so no video can be held out to check the model. "
+            "Add videos, or train without that check with data.hold_out=none."
+        )
+    return set(videos[settings.fold :: settings.hold_out] if settings.hold_out else ())
+
+
+def _clip_windows(example: Example, duration: float) -> Example:
+    assert example.windows is not None
+    if len(late := example.windows[example.windows[:, 0] >= duration]):
+        raise VidspanError(
+            f"{example.video}: it lasts {duration:.1f} s, but the label {excerpt(example.query)} "
+            f"starts at {late[0, 0]:.1f} s. Correct the label; times are in seconds."
+        )
+    windows = np.minimum(example.windows, duration)
+    return Example(example.qid, example.query, example.video, duration, windows)
+
+
+def _from_speech(folder: Path, transcriber: str | None, extractor: Extractor) -> Iterator[Example]:
+    model, silent = None if transcriber is None else resolve(transcriber), []
+    options = replace(extractor.options, transcriber=model)
+    videos = files_in(folder, VIDEO_SUFFIXES)
+    for path in extractor.progress.each("Reading speech", videos):
+        name, examples = path.relative_to(folder).as_posix(), []
+        try:
+            if (lines := subtitles_of(path)) or model:
+                video = VideoFolder(extractor.store, path, extractor.progress)
+                video.load(FrameStream(options))  # which finds the true duration
+                lines = lines or unpack_lines(video.load(Transcript(options)))
+                examples = speech_examples(name, lines, video.duration)
+        except VideoError as error:
+            warn(f"Skipped {error}")
+            continue
+        yield from examples
+        silent += [] if examples else [name]
+    if 0 < len(silent) < len(videos):
+        warn(f"{folder}: skipped videos without subtitles or speech: {some_of(silent)}.")

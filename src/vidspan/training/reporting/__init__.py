@@ -1,0 +1,1 @@
+"""Predictions, calibration, comparisons and plots of a trained model."""

@@ -1,0 +1,57 @@
+"""Comparison tables, with each model's paired difference from a baseline."""
+
+from typing import Any
+
+import numpy as np
+
+from vidspan.encoders.model_ref import Encoders
+from vidspan.metrics import bootstrap
+from vidspan.metrics.scoring import Scores, score
+from vidspan.models.loading import default_for
+from vidspan.training.data.base import TrainingData
+from vidspan.training.reporting.predictions import HEADLINES, predict
+
+_NEW = "new model"
+
+
+def against_default(new: Scores, data: TrainingData, encoders: Encoders) -> dict[str, Any]:
+    """Compares a new model with the default by mIoU, to which every query contributes."""
+    name, default = default_for(encoders.image)
+    name = f"default ({name})"
+    baseline = score(predict(default, data, new.examples), new.examples)
+    rows = table_rows({name: [baseline], _NEW: [new]}, name)
+    gain = rows[_NEW]["mIoU"]
+    is_clear = gain["interval"] is not None and gain["interval"][0] > 0
+    verdict = "no better" if gain["difference"] < 0.05 else "better" if is_clear else "unclear"
+    return {"rows": rows, "verdict": verdict}
+
+
+def table_rows(by_variation: dict[str, list[Scores]], base_name: str) -> dict[str, dict[str, Any]]:
+    base = by_variation.get(base_name)
+    rows = {}
+    for variation, runs in by_variation.items():
+        metrics = HEADLINES[runs[0].protocol]
+        metrics += tuple(name for name in runs[0].values if name.startswith(f"{metrics[0]}-"))
+        is_paired = variation != base_name and base and _same_queries(base[0], runs[0])
+        rows[variation] = {name: _cell(name, runs, base if is_paired else None) for name in metrics}
+    return rows
+
+
+def _same_queries(first: Scores, second: Scores) -> bool:
+    return [(e.video, e.qid) for e in first.examples] == [(e.video, e.qid) for e in second.examples]
+
+
+def _cell(name: str, runs: list[Scores], base: list[Scores] | None) -> dict[str, Any]:
+    """A metric's mean and standard deviation over seeds, and its gap to `base`, in percent.
+
+    The difference and its confidence interval are paired by query, after averaging over seeds.
+    """
+    values = [100 * (scores.mean(name) or 0.0) for scores in runs]
+    mean, spread = float(np.mean(values)), float(np.std(values, ddof=1)) if len(runs) > 1 else None
+    difference = interval = None
+    if base is not None:
+        ours, theirs = (100 * np.mean([s.values[name] for s in r], axis=0) for r in (runs, base))
+        gaps, weights, videos = ours - theirs, runs[0].weights, [e.video for e in runs[0].examples]
+        (interval,) = bootstrap.intervals(gaps[:, None], weights, videos)
+        difference = bootstrap.weighted_mean(gaps, weights)
+    return {"mean": mean, "spread": spread, "difference": difference, "interval": interval}

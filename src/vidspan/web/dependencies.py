@@ -1,0 +1,54 @@
+"""What the routes share: the application's state, and thread pools for slow work."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, Request
+from fastapi.responses import FileResponse
+
+from vidspan.api.serving.app_state import AppState
+from vidspan.core.machine import usable_cores
+
+_Result = TypeVar("_Result")
+
+
+class ThreadPool:
+    """A few threads for one kind of slow work, so that it cannot starve video serving."""
+
+    def __init__(self, threads: int) -> None:
+        self._limiter = CapacityLimiter(threads)
+
+    async def __call__(self, work: Callable[[], _Result]) -> _Result:
+        return await to_thread.run_sync(work, limiter=self._limiter)
+
+
+class ThreadPools:
+    def __init__(self) -> None:
+        size = min(max(usable_cores() // 2, 2), 8)
+        self.searching, self.frames, self.previews, self.exports = map(ThreadPool, [size] * 4)
+
+
+class MediaResponse(FileResponse):
+    # Each chunk waits for the GIL, so on a busy server small ones stall playback.
+    chunk_size = 2**20
+
+
+async def _state(request: Request) -> AppState:
+    state: AppState = request.app.state.vidspan
+    return state
+
+
+async def _pools(request: Request) -> ThreadPools:
+    pools: ThreadPools = request.app.state.pools
+    return pools
+
+
+State = Annotated[AppState, Depends(_state)]
+Pools = Annotated[ThreadPools, Depends(_pools)]
+
+
+def binary(*media_types: str) -> dict[str, object]:
+    """Describes a body for OpenAPI."""
+    schema = {"schema": {"type": "string", "format": "binary"}}
+    return {"content": dict.fromkeys(media_types, schema)}
