@@ -1,0 +1,94 @@
+"""vidspan in child processes, reached only through its entry point."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+
+import httpx
+
+from release.surface import note_command, note_route
+
+PROGRAM = [sys.executable, "-c", "from vidspan.cli.main import main; main()"]
+PATIENCE_SECONDS = 900  # the first use of a model downloads and converts it
+
+
+def environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "VIDSPAN_TOKEN"}
+    return inherited | {name: str(value) for name, value in variables.items()}
+
+
+def run_alone(*arguments, launcher=(), stdin="", **variables):
+    note_command(arguments)
+    command = [*launcher, *PROGRAM, *map(str, arguments)]
+    settings = {"capture_output": True, "text": True, "timeout": PATIENCE_SECONDS}
+    return subprocess.run(command, input=stdin, env=environment(**variables), **settings)
+
+
+class Server:
+    def __init__(self, arguments, address, client):
+        self._arguments, self.address, self.client = arguments, address, client
+
+    def ask(self, route, of=None, *, body=None, content=None, headers=None, **parameters):
+        """`of` is the id of the video in the route's path."""
+        note_command(self._arguments)
+        note_route(route, [*parameters, *_fields(body)])
+        method, path = route.format(video=of).split()
+        given = {"params": parameters, "json": body, "content": content, "headers": headers}
+        return self.client.request(method, path, **given)
+
+    def json(self, route, of=None, *, status=200, **given):
+        answer = self.ask(route, of, **given)
+        assert answer.status_code == status, answer.text
+        return answer.json()
+
+    def when_idle(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while (state := self.json("GET /api/indexing"))["busy"]:
+            if time.monotonic() > deadline:
+                raise TimeoutError(state)
+            time.sleep(0.05)
+        return state
+
+    def ids(self):
+        return {video["name"]: video["id"] for video in self.json("GET /api/videos")["videos"]}
+
+
+@contextmanager
+def serving(*arguments, bearer=None, **variables):
+    """`vidspan serve` on a free port of loopback, once it has indexed what it was given."""
+    arguments = ["serve", *map(str, arguments), "--port", "0"]
+    headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
+    with tempfile.TemporaryFile("w+") as log:
+        pipes = {"stdout": subprocess.PIPE, "stderr": log, "text": True}
+        with subprocess.Popen(
+            [*PROGRAM, *arguments], env=environment(**variables), **pipes
+        ) as child:
+            try:
+                found = next(
+                    filter(None, map(re.compile(r"http://\S+").search, child.stdout)), None
+                )
+                assert found, "the server printed no address"
+                settings = {"headers": headers, "timeout": PATIENCE_SECONDS, "trust_env": False}
+                with httpx.Client(base_url=found[0].partition("?")[0], **settings) as client:
+                    server = Server(arguments, found[0], client)
+                    server.when_idle()
+                    yield server
+            finally:
+                child.terminate()
+                try:
+                    child.wait(30)
+                finally:
+                    child.kill()
+                    log.seek(0)
+                    sys.stderr.write(log.read())
+
+
+def _fields(body, prefix=""):
+    for record in body if isinstance(body, list) else [body]:
+        for name, value in record.items() if isinstance(record, dict) else ():
+            yield prefix + name
+            yield from _fields(value, f"{name}.")
