@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,8 +15,11 @@ from vidspan import VidspanError
 from vidspan.core.features import FrameChange
 from vidspan.core.probability import logit
 from vidspan.core.spans import iou, pairwise_iou
+from vidspan.encoders.runtime.converter import trace
+from vidspan.encoders.runtime.openvino_runtime import import_openvino
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import DEFAULT_MODEL, SHIPPED_MODELS, shipped_folder
+from vidspan.models.checkpoints.conversion import check_agreement
 from vidspan.models.loading import load_grounder
 from vidspan.models.temporal_head.grounder import PyramidCache
 from vidspan.models.temporal_head.pyramid import RELEVANCE
@@ -127,3 +131,19 @@ def test_it_ignores_audio_so_that_a_model_with_audio_can_be_compared_with_it(gro
     expected, found = (grounder.ground(each, QUERY, 3) for each in (video, with_audio))
     np.testing.assert_array_equal(found.spans, expected.spans)
     np.testing.assert_array_equal(found.scores, expected.scores)
+
+
+def test_a_converted_graph_that_computes_something_else_is_refused(tmp_path):
+    class Scale(torch.nn.Module):
+        def __init__(self, factor):
+            super().__init__()
+            self.factor = factor
+
+        def forward(self, rows, text, audio):
+            return (self.factor * rows + text + audio,)
+
+    shapes, graph = [[2, 3]] * 3, tmp_path / "graph.xml"
+    import_openvino().save_model(trace(Scale(2), [torch.zeros(2, 3)] * 3, shapes), graph)
+    check_agreement(Scale(2), graph, shapes)
+    with pytest.raises(ValueError, match="differ"):
+        check_agreement(Scale(3), graph, shapes)

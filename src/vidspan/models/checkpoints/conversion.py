@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from vidspan.encoders.runtime.converter import run_as_program, trace
-from vidspan.encoders.runtime.openvino_runtime import import_openvino
+from vidspan.encoders.runtime.openvino_runtime import Float32Runtime, import_openvino
 from vidspan.models.checkpoints.checkpoint import VideoCheckpoint, load_checkpoint
 from vidspan.models.checkpoints.converted import BATCH
 from vidspan.models.network import Network
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.network import as_inputs, window_outputs
+from vidspan.models.temporal_head.windows import WindowInputs
 
 
 class _ConvertibleOps(TorchFunctionMode):
@@ -27,7 +28,8 @@ class _ConvertibleOps(TorchFunctionMode):
         if func == Tensor.mT.__get__:  # type: ignore[attr-defined]
             return args[0].transpose(-1, -2)
         if func is Tensor.nan_to_num:
-            return args[0].masked_fill(args[0].isnan(), 0)
+            # Only training that diverges needs it, and OpenVINO's fused IsNaN is wrong with AVX2.
+            return args[0]
         if func is Tensor.logit:
             bounded = args[0].clamp(kwargs["eps"], 1 - kwargs["eps"])
             return (bounded / (1 - bounded)).log()
@@ -55,8 +57,22 @@ def convert(source: Path, target: Path) -> None:
         [BATCH, 1, widths.text if has_embeddings else 1],
         [BATCH, pyramid.WINDOW, widths.audio],
     ]
-    graph = trace(_WindowNetwork(checkpoint.network), [torch.zeros(s) for s in shapes], shapes)
+    network = _WindowNetwork(checkpoint.network)
+    graph = trace(network, [torch.zeros(shape) for shape in shapes], shapes)
     import_openvino().save_model(graph, target, compress_to_fp16=False)
+    check_agreement(network, target, shapes)
+
+
+@torch.no_grad()
+def check_agreement(network: nn.Module, graph: Path, shapes: list[list[int]]) -> None:
+    """Raises if the graph computes something else on this CPU, as kernels differ between CPUs."""
+    generator = torch.Generator().manual_seed(0)
+    inputs = [torch.randn(shape, generator=generator) for shape in shapes]
+    outputs = Float32Runtime(graph).run(WindowInputs(*(t.numpy() for t in inputs))._asdict())
+    for converted, expected in zip(outputs, network(*inputs), strict=True):
+        # Not all: rounding can move a span's end into the next bin.
+        if torch.isclose(torch.from_numpy(converted), expected, 1e-2, 1e-2).float().mean() < 0.95:
+            raise ValueError("OpenVINO's results differ from PyTorch's on this CPU")
 
 
 if __name__ == "__main__":

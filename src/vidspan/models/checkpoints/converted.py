@@ -27,7 +27,7 @@ from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
 from vidspan.models.temporal_head.windows import WindowInputs, WindowOutputs
 
 BATCH = 8  # windows; a fixed size lets the converter fold all shape arithmetic into constants
-_CONVERSION_VERSION = 1
+_CONVERSION_VERSION = 2
 _CONVERTER = "vidspan.models.checkpoints.conversion"
 
 
