@@ -42,10 +42,6 @@ def best_answers(grounder: Grounder, cases: Sequence[Case]) -> Floats:
     return np.array([(overlap(found.spans[0], e), found.scores[0]) for e, found in best]).T
 
 
-def recalls(overlaps: Floats) -> dict[str, Floats]:
-    return {"R1@0.5": 1.0 * (overlaps >= 0.5), "R1@0.7": 1.0 * (overlaps >= 0.7), "mIoU": overlaps}
-
-
 def described(values: dict[str, Floats], cases: Sequence[Case]) -> str:
     """Formats each metric's mean, with its 95% interval over videos."""
     table, videos = 100 * np.column_stack([*values.values()]), [case[0].video for case in cases]

@@ -20,7 +20,8 @@ from vidspan.library.store import stream_file
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.search.montage import joined
 from vidspan.streams.frames.stream import FrameStream, pack_frames
-from vidspan.streams.spec import IndexOptions
+from vidspan.streams.regions.stream import RegionStream
+from vidspan.streams.spec import IndexOptions, StreamData
 
 _LENGTHS = (60, 3600)  # seconds; each video's is log-uniform between them
 _PACES = (2 / 3, 3 / 2)  # so that two scenes from one clip do not move alike
@@ -67,6 +68,13 @@ def plant(features: VideoFeatures, stand_in: Path, home: Path) -> None:
     stand_in.parent.mkdir(parents=True, exist_ok=True)
     header = f"YUV4MPEG2 W2 H2 F1:1 C420 X{stand_in.name}\nFRAME\n"
     stand_in.write_bytes(content := header.encode() + bytes(6))
-    stream = FrameStream(IndexOptions(Encoders.named()))
-    file = FeatureStore(home).file_of(hashlib.sha256(content).hexdigest(), stream.file_name)
-    stream_file.write(file, pack_frames(features, stream.version))
+    options, regions = IndexOptions(Encoders.named()), features.regions
+    frames, crops = FrameStream(options), RegionStream(options)
+    arrays = vars(regions) | {"times": regions.spans.mean(axis=1)}
+    streams = {
+        frames: pack_frames(features, frames.version),
+        crops: StreamData(arrays, crops.version),
+    }
+    for stream, data in streams.items():
+        file = FeatureStore(home).file_of(hashlib.sha256(content).hexdigest(), stream.file_name)
+        stream_file.write(file, data)

@@ -31,10 +31,10 @@ def test_a_short_video_of_several_shots_is_not_answered_with_all_of_it(model):
     assert best.end - best.start < 4
 
 
-def test_the_default_is_the_trained_demaformer():
+def test_the_default_is_auto():
     default, *named = (
         vidspan.find("a taxi in traffic", BIKES, model=model)
-        for model in (None, "demaformer", "similarity")
+        for model in (None, "auto", "demaformer")
     )
     assert [moments == default for moments in named] == [True, False]
 

@@ -41,8 +41,8 @@ def searches_without_reading_all(library, monkeypatch):
 
 
 def assert_recovers(home, archive, monkeypatch):
-    finished = list(home.glob("videos/*/*/*.safetensors"))
-    assert all(stream_file.read(file) for file in finished)
+    assert all(map(stream_file.read, home.glob("videos/*/*/*.safetensors")))
+    finished = list(home.glob("videos/*/*/picture-*.safetensors"))
     library = Library(home, progress=False)
     listed = library.videos()
     assert len(listed) <= len(finished)

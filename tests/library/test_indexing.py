@@ -182,7 +182,7 @@ def test_a_name_need_not_be_unicode(library, shoot, write):
 @pytest.mark.parametrize("quality", [None, "best"])
 def test_a_damaged_feature_file_is_left_out_and_then_recomputed(library, shoot, home, quality):
     library.index(shoot, quality=quality)
-    files = home.glob("videos/*/*/*.safetensors")
+    files = home.glob("videos/*/*/picture-*.safetensors")
     (file,) = (path for path in files if stream_file.read(path).arrays["edges"][-1] == 24)
     file.write_bytes(file.read_bytes()[:-20])
     with pytest.warns(VidspanWarning, match="red.mp4: its stored features are damaged"):

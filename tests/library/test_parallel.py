@@ -24,7 +24,7 @@ def test_videos_are_decoded_at_once_and_come_in_order(tmp_path, write, monkeypat
     encoder = ColourEncoder(on_image=lambda count: together.wait())
     first, bad, *others = extractor_with(encoder, monkeypatch).load(videos)
     assert isinstance(bad, VideoError)
-    assert [unpack_frames(frames).duration for frames, _ in (first, *others)] == [9, 5, 2]
+    assert [unpack_frames(video.frames).duration for video in (first, *others)] == [9, 5, 2]
 
 
 def test_copies_are_encoded_once(film, write, monkeypatch):

@@ -32,8 +32,8 @@ def features_of(monkeypatch):
     return get
 
 
-def stored(home, suffix=".safetensors"):
-    return sorted(home.rglob(f"*{suffix}"))
+def stored(home, ending="picture-*.safetensors"):
+    return sorted(home.rglob(f"*{ending}"))
 
 
 def assert_same(first, second):

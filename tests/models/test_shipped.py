@@ -18,14 +18,14 @@ from vidspan.core.spans import iou, pairwise_iou
 from vidspan.encoders.runtime.converter import trace
 from vidspan.encoders.runtime.openvino_runtime import import_openvino
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
-from vidspan.models.checkpoints.config import DEFAULT_MODEL, SHIPPED_MODELS, shipped_folder
+from vidspan.models.checkpoints.config import SHIPPED_NETWORKS, shipped_folder
 from vidspan.models.checkpoints.conversion import check_agreement
 from vidspan.models.loading import load_grounder
 from vidspan.models.temporal_head.grounder import PyramidCache
 from vidspan.models.temporal_head.pyramid import RELEVANCE
 
 
-@pytest.fixture(params=SHIPPED_MODELS, scope="module")
+@pytest.fixture(params=SHIPPED_NETWORKS, scope="module")
 def name(request):
     return request.param
 
@@ -82,7 +82,7 @@ def test_a_moment_of_any_length_is_found(grounder, seconds, moment):
 def test_a_moment_that_fills_the_video_is_answered_with_most_of_it(name, grounder):
     found = grounder.ground(footage(20, [(0, 20)]), QUERY, 1)
     assert iou(found.spans[0], np.array([0, 20])) >= 0.7
-    if name == DEFAULT_MODEL:  # MS-DETR scores it too low: see the model card
+    if name == "demaformer":  # MS-DETR scores it too low: see the model card
         assert found.scores[0] >= grounder.min_score
 
 

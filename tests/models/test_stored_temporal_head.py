@@ -24,7 +24,7 @@ def answer(grounder):
     parts = waves(times, 0.02), times, edges, FrameChange(steps, change, change)
     video, sentences = VideoFeatures(*parts, audio=waves(times, 0.3)), waves(np.arange(1, 7), 1.1)
     found = grounder.ground(video, QueryFeatures(sentences[0], sentences[1:]), 2)
-    return {name: values.round(5).tolist() for name, values in vars(found).items()}
+    return vars(found)
 
 
 @pytest.mark.parametrize("load", [load_checkpoint, load_grounder])

@@ -41,8 +41,12 @@ class Copy:
             work(db)
 
     def features(self):
-        """Every feature file with its state, which would change if it were made again."""
-        return {file: _state(file) for file in self.store.glob("videos/*/*/*.safetensors")}
+        """Every feature file with its state, which would change if it were made again.
+
+        Regions are left out, as the release had none and its videos gain them.
+        """
+        files = self.store.glob("videos/*/*/*.safetensors")
+        return {file: _state(file) for file in files if not file.name.startswith("regions-")}
 
     def settings(self, run):
         """All that a run's recipe.json has, as the command line takes them."""

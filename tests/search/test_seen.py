@@ -28,7 +28,8 @@ def planted(home, tmp_path, monkeypatch):
 
     def plant(*videos):
         for number, video in enumerate(videos):
-            distractors.plant(lookalike.footage(*video, number), tmp_path / f"{number}.mp4", home)
+            features = lookalike.footage(*video, number) if isinstance(video, tuple) else video
+            distractors.plant(features, tmp_path / f"{number}.mp4", home)
         library = Library(progress=False)
         library.index(tmp_path)
         return library
@@ -39,6 +40,29 @@ def planted(home, tmp_path, monkeypatch):
 def test_a_moment_deep_in_one_of_many_videos_has_its_own_ends(planted):
     library = planted(*[(600, [])] * 6, (3000, [2001.5, 2019]), *[(600, [])] * 3)
     assert spans(library.search("it")) == [("6.mp4", 2001.5, 2019)]
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_events_that_only_crops_show_are_found_among_many_videos(planted, request, is_indexed):
+    if is_indexed:
+        request.getfixturevalue("vector_index")
+    camera = lookalike.still_camera(3000, [(700, 704), (706, 709), (2500, 2502)], [(1000, 1010)])
+    found = planted(*[(600, [])] * 3, camera).search("it")
+    assert spans(found) == [("3.mp4", 700, 704), ("3.mp4", 706, 709), ("3.mp4", 2500, 2502)]
+    assert min(moment.region for moment in found) == (0.0, 0.2, 0.1, 0.4)
+
+
+def test_occurrences_within_one_scene_stay_apart_among_many_videos(planted):
+    library = planted((600, []), lookalike.scene(300, [(100, 110), (112, 124)]), (600, []))
+    assert spans(library.search("it")) == [("1.mp4", 100, 110), ("1.mp4", 112, 124)]
+
+
+def test_the_command_says_where_in_the_frame(planted, run):
+    planted(lookalike.still_camera(100, [(20, 24)], [(50, 60)]))
+    assert "0% to 10% across, 20% to 40% down" in run("find", "it").out
+    assert [m["region"] for m in run("find", "it", "--json").json["moments"]] == [
+        [0, 0.2, 0.1, 0.4]
+    ]
 
 
 def test_a_moment_longer_than_a_segment_comes_back_whole(planted):
@@ -107,7 +131,7 @@ class TestOnColours:
             moments = run("find", "red", shoot, "--json", *options).json["moments"]
             return [Path(moment["video"]).name for moment in moments]
 
-        assert (found("--min-length", "0:10"), found("--max-length", 6)) == (
+        assert (found("--min-length", "0:15"), found("--max-length", 6)) == (
             ["long.mp4"],
             ["red.mp4"],
         )

@@ -49,7 +49,10 @@ class ColourEncoder:
     def encode_queries(self, sentences):
         axes = np.eye(WIDTH, dtype=np.float32)
         named = [next((i for i, n in enumerate(_NAMES) if n in s), len(COLOURS)) for s in sentences]
-        return [QueryFeatures(l2_normalise(axes[i]), axes[len(_NAMES) :]) for i in named]
+        return [
+            QueryFeatures(l2_normalise(axes[i]), axes[len(_NAMES) :], text=sentence)
+            for i, sentence in zip(named, sentences, strict=True)
+        ]
 
 
 def use_colour_encoder(monkeypatch):

@@ -1,14 +1,17 @@
 """Generated features with the statistics of the default encoder's, and known moments."""
 
+from dataclasses import replace
+
 import numpy as np
 from safetensors.numpy import load_file
 
 from vidspan.core.features import FrameChange, QueryFeatures, VideoFeatures, l2_normalise
+from vidspan.core.regions import Regions
 from vidspan.core.spans import between
-from vidspan.models.checkpoints.config import DEFAULT_MODEL, WEIGHTS, shipped_folder
+from vidspan.models.checkpoints.config import WEIGHTS, shipped_folder
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 
-STATS = EmbeddingStats(load_file(shipped_folder(DEFAULT_MODEL) / WEIGHTS)[STATS_KEY])
+STATS = EmbeddingStats(load_file(shipped_folder("demaformer") / WEIGHTS)[STATS_KEY])
 _IMAGES, _SENTENCES = STATS.table
 
 
@@ -45,3 +48,27 @@ def footage(seconds, moments, seed=0):
     steps = np.arange(0.25, seconds, 0.25)
     change = np.where(np.isin(steps, cuts), 0.3, 0.01)
     return VideoFeatures(l2_normalise(embeddings), times, edges, FrameChange(steps, change, change))
+
+
+def scene(seconds, moments, strength=0.2, noise=0.012, seed=0):
+    """One uncut scene in clips of 2 s, to which each moment adds the query's meaning."""
+    generator, moments = np.random.default_rng(seed), np.reshape(moments, (-1, 2))
+    edges = np.union1d(np.append(np.arange(0.0, seconds, 2), seconds), moments)
+    times = between(edges).mean(axis=1)
+    is_inside = ((moments[:, :1] < times) & (times < moments[:, 1:])).any(axis=0)
+    meaning = strength * is_inside + generator.normal(0, noise, len(times))
+    embeddings = _IMAGES[0] + 0.6 * _unrelated(generator, 1) + meaning[:, None] * _MEANINGS[0]
+    embeddings += 10 * noise * _unrelated(generator, len(times))
+    return VideoFeatures(l2_normalise(embeddings), times, edges)
+
+
+def still_camera(seconds, matching, others=(), seed=0):
+    """Events that only their crops show. The nth event's box starts at n tenths of the width."""
+    events, generator = [*matching, *others], np.random.default_rng(seed)
+    spans = np.array([(t, t + 1.0) for start, end in events for t in range(start, end)])
+    tracks = np.repeat(np.arange(len(events)), [end - start for start, end in events])
+    meaning = 0.25 * (tracks < len(matching))[:, None] * _MEANINGS[0]
+    crops = l2_normalise(_IMAGES[0] + 0.6 * _unrelated(generator, len(events))[tracks] + meaning)
+    boxes = np.array([(track / 10, 0.2, track / 10 + 0.1, 0.4) for track in tracks])
+    regions = Regions(np.array([[0.0, seconds]]), spans, boxes, tracks, crops)
+    return replace(scene(seconds, [], seed=seed), regions=regions)

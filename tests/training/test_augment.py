@@ -9,8 +9,9 @@ from vidspan.core.spans import as_spans, between
 from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.temporal_head.pyramid import COUNT, WINDOW
-from vidspan.models.temporal_head.settings import TemporalHeadSettings
-from vidspan.training.augment import remix
+from vidspan.models.temporal_head.query_inputs import QueryReader
+from vidspan.training.augment import lookalikes, remix
+from vidspan.training.augment.pool import MomentPool
 from vidspan.training.data.footage import Footage
 from vidspan.training.data.window_batches import WindowBatcher
 
@@ -67,7 +68,7 @@ def test_a_moment_alone_is_the_answer_as_a_whole_or_where_it_matches_best(data, 
 
 def test_a_batch_marks_the_steps_that_match(data, monkeypatch):
     monkeypatch.setattr(remix, "_KINDS", {"plain": 0.5, "long": 0.5})
-    batcher = WindowBatcher(data, data.examples, TemporalHeadSettings(), STATS, 0.8, 0)
+    batcher = WindowBatcher(data, data.examples, QueryReader(), STATS, 0.8, 0)
     inputs, targets = batcher([data.examples[0]] * 64)
     assert inputs.video.shape == (64, WINDOW, COUNT)
     match = inputs.video[..., COUNT - 20]  # the first of the query's input features
@@ -78,6 +79,29 @@ def test_a_batch_marks_the_steps_that_match(data, monkeypatch):
 
 
 def test_a_spawned_worker_makes_the_same_batch(data):
-    batcher = WindowBatcher(data, data.examples, TemporalHeadSettings(), STATS, 0.5, 0)
+    batcher = WindowBatcher(data, data.examples, QueryReader(), STATS, 0.5, 0)
     expected = batcher(data.examples)
     torch.testing.assert_close(pickle.loads(pickle.dumps(batcher))(data.examples), expected)
+
+
+@pytest.mark.parametrize("kind", lookalikes.KINDS)
+def test_a_lookalikes_true_windows_match_its_query_best(data, kind):
+    pool, generator, gains = MomentPool(data, data.examples), np.random.default_rng(0), []
+    videos = (lookalikes.KINDS[kind](pool, data.examples[0], generator) for _ in range(60))
+    for video in filter(None, videos):
+        times, windows = between(video.steps.edges).mean(axis=1), video.windows
+        match = video.steps.embeddings @ video.query(QUERY).embedding
+        is_inside = ((windows[:, :1] < times) & (times < windows[:, 1:])).any(axis=0)
+        if 0 < is_inside.mean() < 1:
+            gains.append(match[is_inside].mean() - match[~is_inside].mean())
+    assert len(gains) > 40
+    assert np.mean(np.array(gains) > 0) > 0.85
+    assert (np.mean(gains) < 0.08) == (kind in ("one_topic", "own_span"))
+
+
+def test_lookalikes_take_their_share_of_the_remixes(data, monkeypatch):
+    calls = []
+    monkeypatch.setitem(lookalikes.KINDS, "stills", lambda *_: calls.append(1))
+    shares = {"neighbours": 0.25, "stills": 0.5}
+    WindowBatcher(data, data.examples, QueryReader(), STATS, 0.5, 0, shares)(data.examples * 8)
+    assert len(calls) / (8 * len(data.examples)) == pytest.approx(0.25, abs=0.07)

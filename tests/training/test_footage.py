@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,11 @@ from safetensors.torch import load_file
 
 from support.tiny_models import save_tiny_audio_model
 from support.videos import COLOURS, RATE, shots, tone, write_video
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.extraction.extractor import Extractor
+from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import shipped_folder
+from vidspan.models.loading import load_grounder
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 RECIPES = pytest.mark.parametrize("recipe", ["finetune", "finetune-msdetr"])
@@ -127,6 +132,27 @@ def test_extracted_files_train_the_same_weights(tune, run, shoot, out, tmp_path)
     torch.testing.assert_close(weights(out), weights(tmp_path / "again"), atol=0, rtol=0)
     assert weights(out)["of_pictures.weight"].any()
     assert run("find", "red", shoot / "00.mp4", "--model", out, "--min-score", 0).status == 0
+
+
+@pytest.mark.parametrize("recipe", ["finetune", "finetune-msdetr"])
+def test_a_model_that_reads_words_answers_by_them(tune, shoot, out, colour_encoder, recipe):
+    settings = (
+        "cues.words=3",
+        "data.remix=0.8",
+        "data.lookalikes.one_topic=0.5",
+        "model.max_tokens=4",
+    )
+    assert tune(*BRIEF, *settings[: 3 + (recipe != "finetune")], recipe=recipe).status == 0
+    extractor = Extractor(Encoders.named())
+    video, (query,) = extractor.video(shoot / "00.mp4"), extractor.queries(["red"])
+    converted, trained = load_grounder(out), load_checkpoint(out)
+    red, blue, same = (
+        model.ground(video, replace(query, text=text), 1).saliency
+        for model, text in ((trained, "red"), (trained, "blue"), (converted, "red"))
+    )
+    assert np.abs(red - blue).max() > 0.01
+    np.testing.assert_allclose(same, red, atol=2e-3)
+    assert not converted.shortens_spans
 
 
 def test_subtitles_pretrain_a_model_that_is_then_fine_tuned(tune, run, shoot, write, out, tmp_path):

@@ -18,7 +18,8 @@ def test_every_pairing_in_the_papers_is_listed(run):
     }
 
 
-RAW = [name for name in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr)-", name)]
+LOOKALIKES = ["demaformer-lookalikes", "msdetr-lookalikes"]
+RAW = [n for n in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr)-", n)]
 
 
 @pytest.mark.parametrize("name", RAW)
@@ -29,7 +30,22 @@ def test_a_recipe_for_raw_video_is_of_a_shipped_models_size(name):
     assert (recipe.model, recipe.cues) == (shipped.settings, shipped.head)
 
 
-@pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW}))
+@pytest.mark.parametrize("name", LOOKALIKES)
+def test_each_ablation_changes_a_lookalike_recipe(name):
+    data = ["data.videos=.", "data.labels=labels.csv"]
+    recipes = [load_recipe(name, data + changes) for changes in ([], *ablations(name).values())]
+    assert len({str(recipe) for recipe in recipes}) == 3
+
+
+def test_a_setting_in_a_nested_table_changes_alone():
+    name, data = LOOKALIKES[0], ["data.videos=.", "data.labels=labels.csv"]
+    shares = load_recipe(name, [*data, "data.lookalikes.stills=0.1"]).data.lookalikes
+    assert (shares.stills, shares.neighbours) == (0.1, 0.2)
+    with pytest.raises(VidspanError, match=r"data.lookalikes.still\. Try: stills\."):
+        load_recipe(name, [*data, "data.lookalikes.still=0.1"])
+
+
+@pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW, *LOOKALIKES}))
 def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
     paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))
     assert load_recipe(name, small).model.width < load_recipe(name, paper).model.width

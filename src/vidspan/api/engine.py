@@ -13,6 +13,7 @@ from vidspan.core.features import Curve
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
+from vidspan.library.catalogue.catalogue import StreamEntry
 from vidspan.library.files.paths import VideoPath, catalogue_roots, display_names
 from vidspan.library.indexing.indexer import Indexer, IndexStats
 from vidspan.library.storage import LibraryStorage, LostStreamError
@@ -59,7 +60,7 @@ class Engine:
         return stats
 
     def update_indexes(self, encoders: Encoders, progress: Progress) -> None:
-        streams = [s for s in streams_for(IndexOptions(encoders)) if STREAMS[type(s)]]
+        streams = [s for s in streams_for(IndexOptions(encoders)) if s.has_rows]
         for encoder in dict.fromkeys(stream.encoder for stream in streams):
             sharing = [stream for stream in streams if stream.encoder == encoder]
             self.storage.update_index(sharing, lambda s: self.scope().index(s).entries, progress)
@@ -77,18 +78,13 @@ class Engine:
 
     def search(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
         """Runs the pipeline, and again without any video that turns out to be gone or damaged."""
-        min_score = searcher.grounder.min_score if request.min_score is None else request.min_score
         while True:
             try:
-                return searcher.search(scope, min_score, request.lengths, request.page)
+                return searcher.search(scope, request.min_score, request.lengths, request.page)
             except MissingFileError:  # where one is missing, a whole drive may be
                 scope = scope.without_missing()
             except LostStreamError as error:
-                indexes, key = map(scope.index, searcher.retrievers), error.entry.key
-                video = next(index.videos[key] for index in indexes if key in index.videos)
-                if os.path.exists(video.path):  # noqa: PTH110 (Path.exists may raise)
-                    cause = "its stored features are damaged or missing, so it is left out"
-                    warn(f"{video.name}: {cause}. Index it again.")
+                _warn_of_loss(error.entry, searcher, scope)
                 scope = scope.without(error.entry)
 
     def moments(self, request: Request, searcher: Searcher, scope: Scope) -> Moments:
@@ -100,11 +96,11 @@ class Engine:
         def curve_of(video: Path) -> Curve | None:
             return searcher.curve(scope.only(lambda path: Path(scope.names[path]) == video))
 
-        query = request.query
-        moments = (
-            Moment(c.video.name, c.start, c.end, round(c.score, 4), c.matched, c.said, query)
-            for c in self.search(request, searcher, scope)
-        )
+        def public(found: Candidate) -> Moment:
+            timed = found.video.name, found.start, found.end, round(found.score, 4)
+            return Moment(*timed, found.matched, found.said, request.query, found.region)
+
+        moments = map(public, self.search(request, searcher, scope))
         return Moments(moments, curve_of, self.storage)
 
     def _read_image(self, request: Request, spec: ImageSpec) -> Pixels:
@@ -120,3 +116,13 @@ class Engine:
     ) -> Scope:
         listing = self.storage.catalogue.listing(roots)
         return Scope(self.storage, self.progress, listing, display_names(listing.files, given))
+
+
+def _warn_of_loss(lost: StreamEntry, searcher: Searcher, scope: Scope) -> None:
+    indexes = list(map(scope.index, searcher.retrievers))
+    video = next((v for i in indexes for v in i.videos.values() if v.content == lost.content), None)
+    if video and os.path.exists(video.path):  # noqa: PTH110 (Path.exists may raise)
+        is_needed = any(lost.key in index.videos for index in indexes)
+        cause = "its stored features are damaged or missing"
+        effect = "it is left out" if is_needed else "small things in it may be missed"
+        warn(f"{video.name}: {cause}, so {effect}. Index it again.")

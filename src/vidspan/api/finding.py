@@ -49,7 +49,8 @@ def find(
         image: An image to search with. With `at`, a video.
         at: The time of that video's frame, in seconds.
         match: Whether the query is for what is "seen", what is "said", or "both".
-        model: "demaformer", which is the default, "msdetr", "similarity", or a run's folder.
+        model: "auto", which is the default, "demaformer", "msdetr", "similarity", or a run's
+            folder.
         encoder: A CLIP-like transformers model, by name or folder. The default is the model's own.
             With any but SigLIP 2, the default model is "similarity".
         quality: "fast", "balanced" or "best": how many frames are encoded. The default is the
@@ -57,8 +58,9 @@ def find(
         top: The most moments to return.
         offset: How many of the best to skip, for a later page.
         min_score: Leaves out moments that score less. The default is the model's own.
-        min_length: Leaves out moments shorter than this, in seconds.
-        max_length: Leaves out moments longer than this, in seconds.
+        min_length: The shortest moment to return, in seconds.
+        max_length: The longest. A moment that nearly fits these is widened or trimmed, and so are
+            the others if none does.
         progress: Whether to show progress on standard error.
 
     Raises:

@@ -32,6 +32,8 @@ class Moment:
     """The line of speech that matched, if one did."""
     query: str | None = None
     """The sentence that it was found with."""
+    region: tuple[float, float, float, float] | None = None
+    """Where it happens, if known: left, top, right and bottom, in fractions of the frame."""
 
     def _repr_html_(self) -> str:
         return Moments([self])._repr_html_()

@@ -32,8 +32,8 @@ from vidspan.core.progress import stderr_progress
 @click.option("--top", default=5, show_default=True, help="The most moments to list.")
 @click.option("--offset", default=0, help="Skip this many, for a later page.")
 @options.min_score
-@click.option("--min-length", type=options.time, help="Leave out shorter moments.")
-@click.option("--max-length", type=options.time, help="Leave out longer moments.")
+@click.option("--min-length", type=options.time, help="The shortest moment to give.")
+@click.option("--max-length", type=options.time, help="The longest moment to give.")
 @options.as_json
 @export_options()
 def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
@@ -58,6 +58,8 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     selection = selection_of(moments, stderr_progress())
     keys = ["video", "start", "end", "score"] + ["matched", "said"] * (settings["match"] != "seen")
     listed = [{key: getattr(moment, key) for key in keys} for moment in moments]
+    for row, moment in zip(listed, moments, strict=True):
+        row |= {"region": moment.region} if moment.region else {}
     curve_of, is_later_page = selection.curve_of, settings["offset"] > 0
     print_moments(query, listed, as_json=as_json, is_later_page=is_later_page, curve_of=curve_of)
     write_exports(exports, selection)

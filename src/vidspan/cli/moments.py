@@ -45,6 +45,9 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
         if curve := curve_of and curve_of(Path(moment["video"])):
             line = timeline(curve, moment["start"], moment["end"])
             lines.append(f"{indent}{line} {clock(curve.edges[-1])[:-3]}")
+        if region := moment.get("region"):
+            left, top, right, bottom = (f"{side:.0%}" for side in region)
+            lines.append(f"{indent}{left} to {right} across, {top} to {bottom} down")
         if matched := ", ".join(moment.get("matched", ())):
             said = f": {moment['said']}" if moment["said"] else ""
             lines.append(indent + printable(matched + said))

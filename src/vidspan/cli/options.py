@@ -21,7 +21,7 @@ def time(value: object) -> float:
 
 
 model = click.option(
-    "--model", help="demaformer, msdetr, similarity, or a run's folder.", show_default="demaformer"
+    "--model", help="auto, demaformer, msdetr, similarity, or a run's folder.", show_default="auto"
 )
 encoder = click.option(
     "--encoder",

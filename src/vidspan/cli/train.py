@@ -71,7 +71,8 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
     for split, report in metrics["last"].items():
         yield f"The {split} split, last epoch\n{report_table(report)}"
     if comparison := metrics.get("against_default"):
-        yield f"Against the default, on the held-out videos\n{study_table(comparison['rows'])}"
+        default, *_, new = comparison["rows"].items()
+        yield f"Against the default, on the held-out videos\n{study_table(dict([default, new]))}"
         yield _VERDICTS[comparison["verdict"]]
     if choice := metrics.get("choice"):
         for split, report in metrics["chosen"].items():

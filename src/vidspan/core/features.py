@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats
 
 CHANCE_COSINE, CHANCE_COSINE_STD = 0.55, 0.08  # of two unrelated images
@@ -61,15 +62,20 @@ class VideoFeatures:
     change: FrameChange = field(default_factory=FrameChange)  # empty for external features
     damage: str = ""  # what was wrong with the file, if not all of it could be decoded
     audio: Floats | None = None  # (clips, audio dim)
+    regions: Regions = field(default_factory=Regions)
 
     @property
     def duration(self) -> float:
         return float(self.edges[-1])
 
-    def during(self, span: Floats) -> "VideoFeatures":
-        """The clips that overlap a span."""
+    def clips_during(self, span: Floats) -> slice:
+        """The clips that overlap a span, of which there is at least one."""
         first, last = np.searchsorted(self.edges[1:-1], span + np.array([1e-3, -1e-3]))
-        return self.part(first, max(last, first) + 1)
+        return slice(first, max(last, first) + 1)
+
+    def during(self, span: Floats) -> "VideoFeatures":
+        clips = self.clips_during(span)
+        return self.part(clips.start, clips.stop)
 
     def part(self, first: int, stop: int) -> "VideoFeatures":
         """Clips `first` to `stop` (exclusive) as a separate video that starts at 0."""
@@ -78,7 +84,8 @@ class VideoFeatures:
         steps = slice(after, np.searchsorted(change.times, edges[-1]))
         change = FrameChange(change.times[steps] - start, change.whole[steps], change.local[steps])
         times, audio = self.times[clips] - start, None if self.audio is None else self.audio[clips]
-        return VideoFeatures(self.embeddings[clips], times, edges - start, change, audio=audio)
+        embeddings, regions = self.embeddings[clips], self.regions.during(start, edges[-1])
+        return VideoFeatures(embeddings, times, edges - start, change, "", audio, regions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +122,8 @@ class QueryFeatures:
     # (sentences, dim): embeddings of the reference sentences, a baseline for similarities
     references: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     tokens: Tokens = Tokens()
+    text: str = ""  # the sentence, if an encoder was given one
+    lengths: tuple[float, float] = (0.0, np.inf)  # seconds, that moments are asked to last
 
     def chance_cosine(self, frame: Floats, deviations: float = 0.0) -> float:
         """A frame's cosine similarity to unrelated queries: the mean plus `deviations` stds."""

@@ -29,8 +29,11 @@ class Settings(BaseModel):
     def _describe(cls, problem: Any, section: str) -> str:
         name = ".".join(map(str, [section, *problem["loc"]]))
         if problem["type"] == "extra_forbidden":
-            similar = get_close_matches(str(problem["loc"][-1]), cls.model_fields)
-            return f"There is no setting {name}. Try: {', '.join(similar or cls.model_fields)}."
+            fields: Any = cls.model_fields
+            for table in problem["loc"][:-1]:
+                fields = fields[table].annotation.model_fields
+            similar = get_close_matches(str(problem["loc"][-1]), fields)
+            return f"There is no setting {name}. Try: {', '.join(similar or fields)}."
         if problem["type"] == "missing":
             return f"{name} is not set. Add {name}=VALUE."
         cause = problem["msg"].removeprefix("Value error, ")

@@ -75,3 +75,16 @@ def window_starts(count: int, size: int) -> Indices:
     """The starts of evenly spaced windows that cover `count` steps and overlap by half or more."""
     last = max(count - size, 0)
     return np.linspace(0, last, math.ceil(2 * last / size) + 1).round().astype(int)
+
+
+def gaps(spans: Floats, start: float, end: float) -> Floats:
+    """The parts from `start` to `end` that no span covers, in order."""
+    ordered = spans[np.argsort(spans[:, 0])].clip(start, end)
+    reached = np.maximum.accumulate(np.append(start, ordered[:, 1]))
+    free = np.column_stack([reached, np.append(ordered[:, 0], end)])
+    return free[free[:, 1] > free[:, 0]]
+
+
+def runs(mask: NDArray[np.bool_]) -> Indices:
+    """The [first, stop) ranges over which a mask is true, (runs, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

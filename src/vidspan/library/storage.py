@@ -38,7 +38,7 @@ class LostStreamError(VidspanError):
 
 def is_large(entries: Iterable[StreamEntry]) -> bool:
     """Whether these streams are large enough to need a vector index."""
-    return sum(entry.rows + _ROWS_PER_FILE for entry in entries) > MAX_EXACT_ROWS
+    return sum(entry.rows + _ROWS_PER_FILE for entry in entries if entry.rows) > MAX_EXACT_ROWS
 
 
 class LibraryStorage:
@@ -74,7 +74,8 @@ class LibraryStorage:
         hits, indexed, threshold = list[Hit](), frozenset[int](), -np.inf
         if is_large(entries.values()):
             hits, indexed = self._index(stream.encoder).nearest(vector, count, entries.keys())
-        for key in entries.keys() - indexed:
+        # A stream may be empty, as are the regions of a video whose camera moves.
+        for key in {key for key, entry in entries.items() if entry.rows} - indexed:
             vectors, positions = self._cached_rows(stream, entries[key])
             cosines = vectors @ vector
             best = np.argsort(-cosines)[:count]
@@ -95,7 +96,7 @@ class LibraryStorage:
         files: dict[int, tuple[StreamSpec, StreamEntry]] = {}
 
         def wanted() -> Collection[int]:
-            now = {key: (s, entry) for s in streams for key, entry in entries_of(s).items()}
+            now = {k: (s, e) for s in streams for k, e in entries_of(s).items() if e.rows}
             files.update(now)
             return now.keys()
 

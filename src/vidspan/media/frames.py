@@ -35,6 +35,11 @@ class Frame:
         """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
         return self._renderer.render(self.decoded, spec, region)
 
+    @property
+    def aspect(self) -> float:
+        """Its width over its height, as a viewer would see it."""
+        return self._renderer.aspect(self.decoded)
+
 
 class FrameReader:
     """Reads a video's frames in presentation order, from the one at time `start`.

@@ -79,13 +79,17 @@ class Renderer:
         # A scaler keeps its filter tables while its sizes and formats stay the same.
         self._scalers: dict[ImageSpec, VideoReformatter] = defaultdict(VideoReformatter)
 
+    def aspect(self, frame: VideoFrame) -> float:
+        self._orientation = self._orientation or Orientation.of(frame)
+        stored = frame.width * self._pixel_aspect / frame.height
+        return 1 / stored if self._orientation.transpose else stored
+
     def render(self, frame: VideoFrame, spec: ImageSpec, region: Region = WHOLE_FRAME) -> Pixels:
         self._orientation = self._orientation or Orientation.of(frame)
         transposed = self._orientation.transpose
         width, height = spec.width, spec.height  # of the region, once scaled
         if spec.crop:
-            aspect = frame.width * self._pixel_aspect / frame.height
-            aspect = (1 / aspect if transposed else aspect) * region.width / region.height
+            aspect = self.aspect(frame) * region.width / region.height
             width = int(np.clip(spec.height * aspect, width, width * _MAX_OVERSIZE))
             height = int(np.clip(spec.width / aspect, height, height * _MAX_OVERSIZE))
         size = math.ceil(width / region.width), math.ceil(height / region.height)

@@ -56,6 +56,9 @@ class EmbeddingStats:
     def of_sentence(self, embedding: Floats) -> ChanceStats:
         return self._chance(embedding, *self.table[::-1])
 
+    def sentence_bias(self, embedding: Floats) -> float:
+        return float(self.of_sentence(embedding).bias * self._spread)
+
     def _chance(self, embeddings: Floats, same: Floats, other: Floats) -> ChanceStats:
         projected, typicality = embeddings @ other.T, embeddings @ same[0] - same[0] @ same[0]
         spread = np.linalg.norm(projected[..., 1:], axis=-1) / self._spread

@@ -9,6 +9,7 @@ import numpy as np
 
 from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
+from vidspan.core.regions import Box
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.embedding_stats import PER_MEAN, PER_SPREAD
@@ -23,6 +24,17 @@ class Grounding:
     scores: Floats  # (moments,) the probability of an IoU of 0.5 or more with a true moment
     saliency: Floats  # (clips,) how well each of the video's clips matches; higher is better
     peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
+    # (moments, 4): left, top, right and bottom in fractions of the frame, or NaN where not known
+    boxes: Floats | None = None
+    # Whether the moments are events within one scene, which a montage of many scenes hides.
+    is_within_scene: bool = False
+    min_score: float | None = None  # in place of the grounder's
+
+    def box(self, number: int) -> Box | None:
+        if self.boxes is None or np.isnan(self.boxes[number]).any():
+            return None
+        left, top, right, bottom = self.boxes[number].astype(float).round(3).tolist()
+        return left, top, right, bottom
 
 
 class Grounder(ABC):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vidspan.core.errors import VidspanError
 from vidspan.encoders.model_ref import Encoders, ModelRef
+from vidspan.models.auto.checkpoint import load_auto
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.config import DEFAULT_MODEL, SIMILARITY
 from vidspan.models.checkpoints.converted import ConvertedGrounder
@@ -31,7 +32,7 @@ def load_grounders(model: Model, categories: Iterable[str | None]) -> dict[str |
 
 def default_model_name(encoder: ModelRef) -> str:
     """The default model for an encoder. The shipped models work only with the default encoder."""
-    stored = config.read_config(config.shipped_folder(DEFAULT_MODEL))["encoders"]
+    stored = config.read_config(config.shipped_folder(config.SHIPPED_NETWORKS[0]))["encoders"]
     return DEFAULT_MODEL if Encoders.from_json(stored).image == encoder else SIMILARITY
 
 
@@ -82,7 +83,9 @@ def load_with_encoders(
 
 
 def _load(folder: Path) -> Grounder:
-    if "cues" in (stored := config.read_config(folder)):
+    if (stored := config.read_config(folder)).get("model") == DEFAULT_MODEL:
+        return load_auto(folder, stored)
+    if "cues" in stored:
         return ConvertedGrounder(folder, stored)
     from vidspan.models.checkpoints.checkpoint import load_checkpoint  # imports torch
 

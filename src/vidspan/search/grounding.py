@@ -43,8 +43,22 @@ def ground(
     if len(index.videos) > 1:
         return list(rerank(Montage(segments, query), query, grounder, index.other_seconds, count))
     found = grounder.ground(features_of(whole := segments[0]), query, count)
-    pairs = zip(found.spans.tolist(), found.scores.tolist(), strict=True)
-    return [Candidate(whole.video, a, b, score, whole.matched) for (a, b), score in pairs]
+    return [_moment(whole, found, number) for number in range(len(found.spans))]
+
+
+def _moment(segment: Candidate, found: Grounding, number: int) -> Candidate:
+    """One of the moments that were found in a segment alone."""
+    span, score = found.spans[number], float(found.scores[number])
+    moment = _placed(segment, span, score, found.saliency)
+    return replace(moment, region=found.box(number), min_score=found.min_score)
+
+
+def _placed(segment: Candidate, span: Floats, score: float, saliency: Floats) -> Candidate:
+    """A span of a segment, as a moment of its video. `saliency` is that of the segment's clips."""
+    features, (start, end) = features_of(segment), (segment.start + span).round(6).tolist()
+    clips = features.clips_during(span)
+    peak = segment.start + float(features.times[clips][saliency[clips].argmax()])
+    return replace(segment, start=start, end=end, score=score, peak=peak)
 
 
 def rerank(
@@ -63,14 +77,12 @@ def rerank(
     second = grounder.ground_each(videos, [query] * len(videos), limit) if videos else []
     alone = dict(zip(promising, second, strict=True))
     for number in best:
-        segment, span, score = proposals[number]
-        if score > _HOPELESS:
-            span, score = _combine(proposals[number], alone[segment], grounder.min_score)
-        score = float(sigmoid(logit(np.array(score)) + bonuses[number]))
-        start, end = (segment.start + span).round(6).tolist()
-        part = features_of(segment).during(span)
-        score = adjust_for_size(score, other_seconds)
-        yield replace(segment, start=start, end=end, score=score, features=part)
+        proposal = proposals[number]
+        for moment in _combine(proposal, alone.get(proposal.segment), query, grounder.min_score):
+            score = float(sigmoid(logit(np.array(moment.score)) + bonuses[number]))
+            span = np.array([moment.start, moment.end]) - proposal.segment.start
+            part = features_of(proposal.segment).during(span)
+            yield replace(moment, score=adjust_for_size(score, other_seconds), features=part)
 
 
 def _z_scores(proposals: list[_Proposal], grounder: Grounder, query: QueryFeatures) -> Floats:
@@ -89,16 +101,26 @@ def _z_scores(proposals: list[_Proposal], grounder: Grounder, query: QueryFeatur
     return z_scores
 
 
-def _combine(proposal: _Proposal, alone: Grounding, min_score: float) -> tuple[Floats, float]:
-    (segment, span, score), (starts, ends) = proposal, alone.spans.T
+def _combine(
+    proposal: _Proposal, alone: Grounding | None, query: QueryFeatures, min_score: float
+) -> list[Candidate]:
+    """Returns the proposal as the second pass sees it: one moment, or the events within it."""
+    segment, span, score = proposal
+    if alone is None or score <= _HOPELESS:
+        return [_placed(segment, span, score, features_of(segment).embeddings @ query.embedding)]
+    starts, ends = alone.spans.T
     shared = np.minimum(ends, span[1]) - np.maximum(starts, span[0])
-    is_same = (shared > (ends - starts) / 2) | (iou(alone.spans, span) >= 0.5)
-    if not is_same.any():
-        return span, min(score, float(alone.scores[-1]))
-    best = is_same.argmax()
+    same = np.flatnonzero((shared > (ends - starts) / 2) | (iou(alone.spans, span) >= 0.5)).tolist()
+    if not same:
+        return [_placed(segment, span, min(score, float(alone.scores[-1])), alone.saliency)]
+    odds = (1 - _SECOND_WEIGHT) * logit(np.array(score)) + _SECOND_WEIGHT * logit(alone.scores)
+    rescored, best = replace(alone, scores=sigmoid(odds)), same[0]
+    if alone.is_within_scene:
+        return [
+            _moment(segment, rescored, n) for n in same if n == best or alone.scores[n] >= min_score
+        ]
     # A join in the montage looks like a clear cut, and draws a moment's end to it.
     is_on_a_join = span[0] <= 0 or span[1] >= features_of(segment).duration
     if is_on_a_join and alone.scores[best] >= min_score:
         span = alone.spans[best]
-    odds = logit(np.array([score, alone.scores[best]])) @ [1 - _SECOND_WEIGHT, _SECOND_WEIGHT]
-    return span, float(sigmoid(odds))
+    return [_placed(segment, span, float(rescored.scores[best]), alone.saliency)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vidspan.core.features import FrameChange, QueryFeatures, VideoFeatures, l2_normalise
+from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats, between
 from vidspan.streams.retriever import Candidate
 
@@ -80,4 +81,5 @@ def joined(parts: Sequence[VideoFeatures]) -> VideoFeatures:
         np.append(join([part.edges[:-1] + offset for part, offset in placed]), offsets[-1]),
         change,
         audio=join(audio) if audio else None,
+        regions=Regions.joined([part.regions for part in parts], offsets[:-1]),
     )

@@ -1,7 +1,7 @@
 """The search pipeline, which `find`, `Library` and the HTTP API all call."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from vidspan.core.features import Curve
@@ -9,6 +9,7 @@ from vidspan.core.limits import MAX_RESULTS
 from vidspan.models.grounder import Grounder
 from vidspan.search.duplicates import drop_duplicates
 from vidspan.search.grounding import ground
+from vidspan.search.lengths import with_lengths
 from vidspan.search.montage import features_of
 from vidspan.search.ranking import non_increasing, rank
 from vidspan.search.scope import Scope
@@ -26,7 +27,7 @@ class Searcher:
     grounder: Grounder
 
     def search(
-        self, scope: Scope, min_score: float, lengths: tuple[float, float], page: slice
+        self, scope: Scope, min_score: float | None, lengths: tuple[float, float], page: slice
     ) -> list[Candidate]:
         """Retrieves, grounds and ranks candidates, drops duplicates, and returns one page."""
 
@@ -36,12 +37,17 @@ class Searcher:
                 index, query = scope.index(stream), retriever.grounding_query
                 candidates = retriever.retrieve(index, depth) if index.videos else []
                 if query and candidates:
+                    query = replace(query, lengths=lengths)
                     candidates = ground(candidates, query, self.grounder, index, depth)
                 grounded.append(scope.verified(candidates))
             return rank(grounded)[:depth]
 
-        matches = takewhile(lambda moment: moment.score >= min_score, _deepening(best))
-        fitting = (m for m in matches if lengths[0] <= round(m.end - m.start, 6) <= lengths[1])
+        def is_match(moment: Candidate) -> bool:
+            default = moment.min_score or self.grounder.min_score
+            return moment.score >= (default if min_score is None else min_score)
+
+        matches = takewhile(is_match, _deepening(best))
+        fitting = with_lengths(matches, lengths)
         return list(islice(non_increasing(drop_duplicates(fitting)), page.start, page.stop))
 
     def curve(self, scope: Scope) -> Curve | None:

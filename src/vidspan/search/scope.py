@@ -67,10 +67,12 @@ class ScopedIndex:
 
     def __init__(self, scope: Scope, stream: StreamSpec) -> None:
         self._storage, self._progress, self._stream = scope.storage, scope.progress, stream
+        self._scope = scope
         self.entries, self.videos = dict[int, StreamEntry](), dict[int, Video]()
         for file, entry in scope.files(stream):
             self.entries[key := entry.key] = entry
-            self.videos.setdefault(key, Video(scope.names[file.path], file.path, file.content))
+            video = Video(scope.names[file.path], file.path, file.content, entry.seconds)
+            self.videos.setdefault(key, video)
         seconds = [entry.seconds for entry in self.entries.values()]
         self.other_seconds = sum(seconds) - max(seconds, default=0.0)
 
@@ -85,6 +87,9 @@ class ScopedIndex:
 
     def read(self, key: int) -> StreamData:
         return self._storage.read(self.entries[key])
+
+    def sibling(self, stream: StreamSpec) -> "ScopedIndex":
+        return self._scope.index(stream)
 
     def open(self, key: int) -> VideoFolder:
         video = VideoFolder(self._storage.store, Path(self.videos[key].path), self._progress)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from vidspan.streams.audio.stream import AudioStream
-from vidspan.streams.frames.retriever import FrameRetriever
+from vidspan.streams.frame_retriever import FrameRetriever
 from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.retriever import Query, Retriever
 from vidspan.streams.spec import IndexOptions, StreamSpec
 from vidspan.streams.speech.retriever import TranscriptRetriever
@@ -14,7 +15,8 @@ from vidspan.streams.speech.stream import SpeechStream
 # Each stream with its retriever. The first that a job encodes sets the video's duration.
 STREAMS: dict[type[StreamSpec], Callable[[Any, Query], Retriever] | None] = {
     FrameStream: FrameRetriever,
-    AudioStream: None,  # read along with the frames
+    RegionStream: None,  # these two are read along with the frames
+    AudioStream: None,
     SpeechStream: TranscriptRetriever,
 }
 

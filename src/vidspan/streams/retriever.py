@@ -1,14 +1,16 @@
 """The first stage of search: from a query to candidates in one stream."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
+from vidspan.core.regions import Box
 from vidspan.core.spans import Floats
 from vidspan.media.images import ImageSpec, Pixels
-from vidspan.streams.spec import StreamData, VideoInput
+from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Video(NamedTuple):
     name: str  # for display
     path: str  # absolute
     content: str  # its SHA-256
+    duration: float = math.inf  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,9 @@ class Candidate:
     matched: tuple[str, ...]
     said: str | None = None
     features: VideoFeatures | None = None  # of just this span, with times from its start
+    region: Box | None = None  # where in the frame it happens
+    peak: float | None = None  # the time of its best frame
+    min_score: float | None = None  # in place of the grounder's default
 
     def overlap(self, other: "Candidate") -> float:
         shared = min(self.end, other.end) - max(self.start, other.start)
@@ -63,6 +69,9 @@ class StreamIndex(Protocol):
 
     def read(self, key: int) -> StreamData:
         """Reads a stream file."""
+
+    def sibling(self, stream: StreamSpec) -> "StreamIndex":
+        """Returns another stream of the same search, for the videos that have it stored."""
 
     def open(self, key: int) -> VideoInput:
         """Opens the video, to load its other streams."""

@@ -15,6 +15,7 @@ from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats, Indices
 from vidspan.encoders.model_ref import Encoders, ModelRef
+from vidspan.media.images import Pixels
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -45,11 +46,21 @@ class Rows(NamedTuple):
     positions: Indices  # (rows,): where each lies in the stream, such as a clip's or line's number
 
 
+class FrameWatcher(Protocol):
+    """Sees a thumbnail of each frame that the frame stream decodes, which saves decoding twice."""
+
+    def watch(self, time: float, thumbnail: Pixels) -> None: ...
+
+    def finish(self, duration: float) -> None:
+        """Called only if it has seen the whole video."""
+
+
 class VideoInput(Protocol):
     """A video that is being indexed, with access to its folder in the store."""
 
     path: Path
     progress: Progress
+    watchers: dict[str, FrameWatcher]  # by kind, of the streams that are still to be encoded
 
     @property
     def duration(self) -> float: ...  # seconds
@@ -77,6 +88,7 @@ class StreamSpec(ABC):
     options: IndexOptions
     kind: ClassVar[str]  # the prefix of its file names
     matches: ClassVar[tuple[str, ...]] = ()  # the values of --match that need it
+    has_rows: ClassVar[bool] = True  # whether it is in the vector index
     if_missing: ClassVar[str] = ""  # a warning for when no searched video has it
 
     @classmethod
@@ -120,6 +132,10 @@ class StreamSpec(ABC):
     def resolve(self, video: VideoInput) -> Self | None:
         """Binds what depends on the video itself. None if the video has no such stream."""
         return self
+
+    def watcher(self) -> FrameWatcher | None:
+        """Returns a new watcher, which `encode` then finds among the video's `watchers`."""
+        return None
 
     def rows(self, data: StreamData) -> Rows:
         embeddings = data.arrays["embeddings"].astype(np.float32)

@@ -126,7 +126,10 @@ def _parse_changes(changes: Sequence[str]) -> _Tables:
                 f"{excerpt(change)} is not a setting. Write SECTION.NAME=VALUE, as in "
                 f"train.epochs=2. The sections are {', '.join(_SECTIONS)}."
             )
-        tables.setdefault(section, {})[setting] = _parse_value(text)
+        nested = _parse_value(text)
+        for name in reversed(key.split(".")):
+            nested = {name: nested}
+        tables = _merge(tables, nested)
     return tables
 
 

@@ -17,7 +17,12 @@ from pydantic import (
 from vidspan.core.quality import Quality
 from vidspan.core.settings import Settings, Share
 from vidspan.datasets.features.layouts import Layout
-from vidspan.models.checkpoints.config import CONFIG, SHIPPED_MODELS
+from vidspan.models.checkpoints.config import (
+    CONFIG,
+    DEFAULT_MODEL,
+    SHIPPED_MODELS,
+    SHIPPED_NETWORKS,
+)
 
 
 def _absolute(path: str) -> str:
@@ -25,6 +30,8 @@ def _absolute(path: str) -> str:
 
 
 def _model(name: str) -> str:
+    if name == DEFAULT_MODEL and not Path(name, CONFIG).is_file():
+        raise ValueError(f"{name} is not a network. Give {' or '.join(SHIPPED_NETWORKS)}")
     return name if name in SHIPPED_MODELS and not Path(name, CONFIG).is_file() else _absolute(name)
 
 
@@ -64,6 +71,21 @@ class DataSettings(Layout):
         return self
 
 
+class LookalikeSettings(Settings):
+    """The share of remixes of each kind in `augment/lookalikes.py`."""
+
+    neighbours: Share = 0.0
+    one_topic: Share = 0.0
+    own_span: Share = 0.0
+    stills: Share = 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(self.model_dump().values()) > 1 + 1e-9:
+            raise ValueError("the shares must add up to 1 or less")
+        return self
+
+
 class FootageSettings(Settings):
     """The `data` section for raw video, used by recipes with a temporal head (`cues`)."""
 
@@ -78,6 +100,7 @@ class FootageSettings(Settings):
     hold_out: _Stride | None = 5  # validate on every nth video
     fold: NonNegativeInt = 0  # the first video that is held out
     remix: Share = 0.0  # the share of queries whose video is spliced from labelled moments
+    lookalikes: LookalikeSettings = LookalikeSettings()
     absent: Annotated[float, Field(ge=0, le=0.9)] = 0.2  # the share of queries with no answer
     answered: Share = 0.92  # the share of answerable held-out queries that pass min-score
     limit: PositiveInt | None = None  # only the first queries, for a trial

@@ -112,6 +112,9 @@ class Moment(BaseModel):
     score: float
     matched: list[str] = Field(description="Any of `seen`, `words` and `meaning`.")
     said: str | None
+    region: tuple[float, float, float, float] | None = Field(
+        description="Left, top, right and bottom, in fractions of the frame, if known."
+    )
 
 
 class Results(BaseModel):

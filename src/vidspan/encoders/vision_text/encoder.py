@@ -45,7 +45,8 @@ class VisionTextEncoder:
         text, references = self._text
         with self._loading(sqlite3.Error):  # the merges are read as they are needed
             embeddings = text.encode(sentences)
-        return [QueryFeatures(embedding, references) for embedding in embeddings]
+        pairs = zip(embeddings, sentences, strict=True)
+        return [QueryFeatures(embedding, references, text=text) for embedding, text in pairs]
 
     def images(self) -> ImageQueue:
         with self._images_lock:

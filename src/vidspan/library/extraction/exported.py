@@ -1,5 +1,6 @@
 """Reads and writes feature files outside the store: `vidspan extract`'s, or plain arrays."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from vidspan.core.errors import VidspanError, reason
@@ -9,10 +10,12 @@ from vidspan.encoders.model_ref import Encoders, ModelRef
 from vidspan.library.store import stream_file
 from vidspan.streams.audio.stream import with_audio
 from vidspan.streams.frames.stream import unpack_frames
+from vidspan.streams.regions.stream import with_regions
 from vidspan.streams.spec import StreamData
 
 SUFFIX = ".safetensors"
 SUFFIXES = (SUFFIX, *FEATURE_SUFFIXES)
+_REGIONS = "regions."  # the prefix of their arrays, among those of the frames
 
 
 def audio_file(frames_file: Path) -> Path:
@@ -26,10 +29,11 @@ def check_replaceable(target: Path) -> None:
             _read(path, "Move it, or give another --out")
 
 
-def write(target: Path, frames: StreamData, audio: StreamData | None) -> None:
+def write(target: Path, frames: StreamData, regions: StreamData, audio: StreamData | None) -> None:
     if audio:
         stream_file.write(audio_file(target), audio)
-    stream_file.write(target, frames)
+    arrays = {_REGIONS + name: array for name, array in regions.arrays.items()}
+    stream_file.write(target, replace(frames, arrays=frames.arrays | arrays))
 
 
 def read(path: Path, duration: float | None, encoders: Encoders) -> VideoFeatures:
@@ -42,7 +46,8 @@ def read(path: Path, duration: float | None, encoders: Encoders) -> VideoFeature
     audio = _read_checked(encoders.audio, audio_file(path)) if encoders.audio else None
     if path.suffix.lower() != SUFFIX:
         return with_audio(read_features(path, duration), audio)
-    return with_audio(unpack_frames(_read_checked(encoders.image, path)), audio)
+    data = _read_checked(encoders.image, path)
+    return with_audio(with_regions(unpack_frames(data), data.group(_REGIONS)), audio)
 
 
 def _read_checked(encoder: ModelRef, path: Path) -> StreamData:

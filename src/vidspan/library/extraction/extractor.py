@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from vidspan.core.errors import VideoError, warn
 from vidspan.core.features import QueryFeatures, VideoFeatures
@@ -16,10 +17,17 @@ from vidspan.library.store.feature_store import FeatureStore, default_home
 from vidspan.library.store.video_folder import VideoFolder
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.streams.regions.stream import RegionStream, with_regions
+from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions, StreamData
 
 _BATCH_SIZE = 256
-FramesAndAudio = tuple[StreamData, StreamData | None]
+
+
+class Extracted(NamedTuple):
+    frames: StreamData
+    regions: StreamData
+    audio: StreamData | None = None
 
 
 class Extractor:
@@ -28,7 +36,7 @@ class Extractor:
     ) -> None:
         self.encoders, self.progress, self.store = encoders, progress, FeatureStore(default_home())
         self.options = options = IndexOptions(encoders, quality)
-        self.streams = [FrameStream(options), *[AudioStream(options)] * bool(encoders.audio)]
+        self.streams = streams_for(options, "seen")
 
     def queries(self, sentences: Sequence[str]) -> list[QueryFeatures]:
         encoder = vision_text.load_encoder(self.encoders.image)
@@ -46,20 +54,25 @@ class Extractor:
             for result in results:
                 if isinstance(result, VideoError):
                     raise result
-                yield with_audio(unpack_frames(result[0]), result[1])
+                frames = with_regions(unpack_frames(result.frames), result.regions.arrays)
+                yield with_audio(frames, result.audio)
 
-    def load(self, paths: Sequence[Path]) -> Generator[FramesAndAudio | VideoError]:
+    def load(self, paths: Sequence[Path]) -> Generator[Extracted | VideoError]:
         """Yields each video's streams, or the error that makes it unusable."""
         with closing(map_videos(self._load, paths, self.progress)) as results:
             for _ in self.progress.each("Videos", paths):
                 yield next(results)
 
-    def _load(self, path: Path, progress: Progress) -> FramesAndAudio:
-        frames, *audio = map(VideoFolder(self.store, path, progress).load, self.streams)
+    def _load(self, path: Path, progress: Progress) -> Extracted:
+        video = VideoFolder(self.store, path, progress)
+        video.expect(self.streams)
+        loaded = {type(stream): video.load(stream) for stream in self.streams}
+        frames, regions = loaded[FrameStream], loaded[RegionStream]
         assert frames
+        assert regions
         if frames.damage:
             warn(damage_warning(path, frames.damage))
-        return frames, audio[0] if audio else None
+        return Extracted(frames, regions, loaded.get(AudioStream))
 
 
 def damage_warning(video: object, damage: str) -> str:

@@ -30,6 +30,7 @@ class JobResult:
 
 def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobResult:
     video = VideoFolder(store, job.video, progress)
+    video.expect(job.streams)
     result = JobResult(video.content)
     for number, wanted in enumerate(job.streams):
         try:

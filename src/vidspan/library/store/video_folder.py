@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from vidspan.library.store import stream_file
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.media.container import probe_duration
 from vidspan.media.frames import FrameReader
-from vidspan.streams.spec import StreamData, StreamSpec
+from vidspan.streams.spec import FrameWatcher, StreamData, StreamSpec
 
 # A process that holds a stream's lock and saves nothing for this long is taken to be suspended.
 MAX_WAIT_SECONDS = 120.0
@@ -29,6 +29,7 @@ class VideoFolder:
     """Implements `VideoInput`."""
 
     def __init__(self, store: FeatureStore, path: Path, progress: Progress) -> None:
+        self.watchers: dict[str, FrameWatcher] = {}
         self._store, self.path, self.progress = store, path, progress
         self._state, self.content = file_state(path), store.fingerprints.of(path, progress)
         self._folder = store.folder_of(self.content)
@@ -41,6 +42,10 @@ class VideoFolder:
             return stated
         deque(reader := FrameReader(self.path), maxlen=0)
         return reader.duration
+
+    def expect(self, streams: Iterable[StreamSpec]) -> None:
+        """Lets the streams that will be loaded next watch the frames as they are decoded."""
+        self.watchers = {stream.kind: w for stream in streams if (w := stream.watcher())}
 
     def has(self, stream: StreamSpec) -> bool:
         return os.path.exists(self._file(stream))  # noqa: PTH110 (Path.exists may raise)

@@ -29,6 +29,8 @@ from vidspan.models.network import Network, Outputs, Widths
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
 from vidspan.models.temporal_head.network import TemporalHead
+from vidspan.models.temporal_head.postprocess import shortens_spans
+from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
 
 
@@ -113,18 +115,24 @@ class VideoCheckpoint(Checkpoint):
     head: TemporalHeadSettings
     stats: EmbeddingStats
     encoders: Encoders = field()
+    shortens_spans: bool = False
     input_kind = "raw video"
+
+    @property
+    def reader(self) -> QueryReader:
+        return QueryReader(self.head.embeddings, self.head.words, self.encoders.image)
 
     def ground_each(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
         network = partial(run_windows, self.network)
-        grounder = TemporalHeadGrounder(network, self.stats, self.calibration, self.head.embeddings)
+        settings = self.reader, self.shortens_spans
+        grounder = TemporalHeadGrounder(network, self.stats, self.calibration, *settings)
         return grounder.ground_each(videos, queries, count)
 
     def _extras(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         config = {"cues": self.head.model_dump(), "cues_version": pyramid.VERSION}
-        config |= {"encoders": self.encoders.to_json()}
+        config |= {"encoders": self.encoders.to_json(), "shortens_spans": self.shortens_spans}
         return config, {STATS_KEY: torch.from_numpy(self.stats.table)}
 
 
@@ -150,8 +158,9 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
         checkpoint: Checkpoint
         if head:
-            stats, encoders = EmbeddingStats(weights.pop(STATS_KEY).numpy()), config["encoders"]
-            checkpoint = VideoCheckpoint(*common, head, stats, Encoders.from_json(encoders))
+            stats = EmbeddingStats(weights.pop(STATS_KEY).numpy())
+            encoders = Encoders.from_json(config["encoders"])
+            checkpoint = VideoCheckpoint(*common, head, stats, encoders, shortens_spans(config))
         else:
             layout = Layout.parse(config["features"], "features")
             checkpoint = BenchmarkCheckpoint(*common, layout=layout, longest=config.get("longest"))

@@ -12,8 +12,9 @@ from vidspan.core.files import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
-SIMILARITY, DEFAULT_MODEL = "similarity", "demaformer"
-SHIPPED_MODELS = ("demaformer", "msdetr")
+SIMILARITY, DEFAULT_MODEL = "similarity", "auto"
+SHIPPED_NETWORKS = ("demaformer", "msdetr")
+SHIPPED_MODELS = (DEFAULT_MODEL, *SHIPPED_NETWORKS)
 
 
 def shipped_folder(name: str) -> Path:

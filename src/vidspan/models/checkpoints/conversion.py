@@ -15,7 +15,7 @@ from vidspan.encoders.runtime.openvino_runtime import Float32Runtime, import_ope
 from vidspan.models.checkpoints.checkpoint import VideoCheckpoint, load_checkpoint
 from vidspan.models.checkpoints.converted import BATCH
 from vidspan.models.network import Network
-from vidspan.models.temporal_head import pyramid
+from vidspan.models.temporal_head import pyramid, words
 from vidspan.models.temporal_head.network import as_inputs, window_outputs
 from vidspan.models.temporal_head.windows import WindowInputs
 
@@ -52,9 +52,10 @@ def convert(source: Path, target: Path) -> None:
     checkpoint = load_checkpoint(source)
     assert isinstance(checkpoint, VideoCheckpoint)
     widths, has_embeddings = checkpoint.widths, checkpoint.head.embeddings
+    slots = checkpoint.head.words
     shapes = [
-        [BATCH, pyramid.WINDOW, pyramid.COUNT + (widths.video if has_embeddings else 0)],
-        [BATCH, 1, widths.text if has_embeddings else 1],
+        [BATCH, pyramid.WINDOW, pyramid.COUNT + slots + (widths.video if has_embeddings else 0)],
+        [BATCH, 1 + slots, (widths.text if has_embeddings else 1) + (words.COUNT if slots else 0)],
         [BATCH, pyramid.WINDOW, widths.audio],
     ]
     network = _WindowNetwork(checkpoint.network)

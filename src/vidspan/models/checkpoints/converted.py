@@ -24,6 +24,8 @@ from vidspan.models.checkpoints.config import WEIGHTS, reading_checkpoint
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
+from vidspan.models.temporal_head.postprocess import shortens_spans
+from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.windows import WindowInputs, WindowOutputs
 
 BATCH = 8  # windows; a fixed size lets the converter fold all shape arithmetic into constants
@@ -41,8 +43,9 @@ class ConvertedGrounder(TemporalHeadGrounder):
             self._network = _cached_network(folder.resolve(), digest.hexdigest()[:16])
             stats = EmbeddingStats(safetensors.numpy.load(weights)[STATS_KEY])
             calibration = Calibration(**config["calibration"])
-            super().__init__(self._network, stats, calibration, config["cues"]["embeddings"])
-            self.encoders = Encoders.from_json(config["encoders"])
+            self.encoders, head = Encoders.from_json(config["encoders"]), config["cues"]
+            reader = QueryReader(head["embeddings"], head.get("words", 0), self.encoders.image)
+            super().__init__(self._network, stats, calibration, reader, shortens_spans(config))
 
     def prepare(self, progress: Progress) -> None:
         self._network.prepare(progress)

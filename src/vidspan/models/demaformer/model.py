@@ -100,6 +100,8 @@ class DemaFormer(Network):
             video = video + _positions(inputs.video_lengths, clips, dim)
         video = video + self.modalities[0]
         text = text + _positions(inputs.text_lengths, tokens, dim) + self.modalities[1]
+        if not self.encoder:
+            return video, lambda: text
         index = torch.arange(clips + tokens, device=video.device)
         source = torch.where(index < lengths, index, index - lengths + clips)
         packed = gather_rows(torch.cat([video, text], dim=1), source.clamp(max=clips + tokens - 1))

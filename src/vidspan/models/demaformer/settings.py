@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from vidspan.core.settings import Dropout, Settings, Share
 from vidspan.models.layers import check_heads
@@ -11,8 +11,8 @@ from vidspan.models.layers import check_heads
 class DemaFormerSettings(Settings):
     width: PositiveInt = 256
     heads: PositiveInt = 8
-    encoder_layers: PositiveInt = 2
-    decoder_layers: PositiveInt = 2
+    encoder_layers: NonNegativeInt = 2
+    decoder_layers: NonNegativeInt = 2
     dropout: Dropout = 0.1
     video_dropout: Dropout = 0.5  # of the video and audio features
     text_dropout: Dropout = 0.3

@@ -14,6 +14,7 @@ from vidspan.models.grounder import Grounder, Grounding
 from vidspan.models.temporal_head.merging import merge
 from vidspan.models.temporal_head.postprocess import shorten_unsure_spans
 from vidspan.models.temporal_head.pyramid import FeaturePyramid
+from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.steps import Steps
 from vidspan.models.temporal_head.windows import Run, propose
 
@@ -39,7 +40,8 @@ class TemporalHeadGrounder(Grounder):
     run: Run
     stats: EmbeddingStats
     calibration: Calibration
-    reads_embeddings: bool
+    reader: QueryReader
+    shortens_spans: bool
 
     def __post_init__(self) -> None:
         self._pyramids = PyramidCache(self.stats)
@@ -55,7 +57,8 @@ class TemporalHeadGrounder(Grounder):
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
         pyramids = list(map(self._pyramids.get, videos))
-        proposals = propose(self.run, pyramids, queries, count, embeddings=self.reads_embeddings)
+        inputs = map(self.reader.inputs, pyramids, map(self.reader.encoded, queries))
+        proposals = propose(self.run, pyramids, inputs, count)
         groundings = []
         for video, query, pyramid, found in zip(videos, queries, pyramids, proposals, strict=True):
             spans, logits = merge(found, count)
@@ -64,7 +67,8 @@ class TemporalHeadGrounder(Grounder):
             spans = np.interp(spans, np.arange(len(edges)), edges).round(6).clip(0, video.duration)
             saliency = mean_over(between(video.edges), edges, found.curves[:, 0])
             scores = self.calibration.scores(logits, found.peak)
-            spans = shorten_unsure_spans(spans, scores, video, pyramid.steps, query)
+            if self.shortens_spans:
+                spans = shorten_unsure_spans(spans, scores, video, pyramid.steps, query)
             groundings.append(Grounding(spans, scores, saliency, found.peak))
         return groundings
 

@@ -10,7 +10,7 @@ from torch.nn import functional
 from vidspan.models.layers import Dropout, feed_forward
 from vidspan.models.network import Inputs, Network, Outputs, Targets, Widths
 from vidspan.models.ops import sequence_mask
-from vidspan.models.temporal_head import pyramid
+from vidspan.models.temporal_head import pyramid, words
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
 
 _EDGE_TOLERANCE = 0.1  # steps
@@ -35,6 +35,8 @@ class TemporalHead(Network):
         self.of_pictures = _ZeroLinear(widths.video, settings) if settings.embeddings else None
         self.of_query = _ZeroLinear(widths.text, settings) if settings.embeddings else None
         self.of_sound = _ZeroLinear(widths.audio, settings) if widths.audio else None
+        self.slots = settings.words
+        self.of_words = _Words(settings) if settings.words else None
         self.token = nn.Parameter(torch.randn(dim))  # stands for the query
         self.convolutions = nn.Sequential(*(_Convolution(dim, d) for d in settings.dilations))
         self.inner = build(Widths(dim, dim, widths.audio))
@@ -46,14 +48,15 @@ class TemporalHead(Network):
         steps = self.of_cues(inputs.video[..., : pyramid.COUNT])
         text = self.token + torch.zeros_like(inputs.text[..., :1])
         if self.of_pictures and self.of_query:
-            steps = steps + self.of_pictures(inputs.video[..., pyramid.COUNT :])
-            text = text + self.of_query(inputs.text)
+            steps = steps + self.of_pictures(inputs.video[..., pyramid.COUNT + self.slots :])
+            text = text + self.of_query(inputs.text[..., : self.of_query.weight.shape[1]])
         if self.of_sound:
             assert inputs.audio is not None
             # Audio models differ in the scale of their embeddings. Silence stays zero.
             steps = steps + self.of_sound(functional.normalize(inputs.audio, dim=-1, eps=1e-6))
         steps = self.convolutions(steps)
-        inner = self.inner(inputs._replace(video=steps, text=text))
+        video, text = self.of_words(inputs, steps, text) if self.of_words else (steps, text)
+        inner = self.inner(inputs._replace(video=video, text=text))
         edges = self.edges(torch.cat([steps, inner.representations], dim=-1))
         shared = (inner.spans, inner.scores, inner.saliency, inner.representations)
         return TemporalHeadOutputs(*shared, inner.earlier_spans, inner, edges.to(inner.spans.dtype))
@@ -63,7 +66,7 @@ def as_inputs(rows: Tensor, text: Tensor, audio: Tensor) -> Inputs:
     """Wraps `WindowInputs`. Lengths are always full, as the features mark the video's end."""
     count, steps, _ = rows.shape
     ones = torch.ones(count, dtype=torch.int64, device=rows.device)
-    return Inputs(rows, ones * steps, text, ones, audio)
+    return Inputs(rows, ones * steps, text, ones * text.shape[1], audio)
 
 
 def window_outputs(outputs: Outputs) -> tuple[Tensor, Tensor, Tensor]:
@@ -83,6 +86,20 @@ class _ZeroLinear(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         return functional.linear(self.dropout(rows), self.weight)
+
+
+class _Words(nn.Module):
+    """Adds the words after the convolutions, so that only the paper's network reads them."""
+
+    def __init__(self, settings: TemporalHeadSettings) -> None:
+        super().__init__()
+        self.directions = nn.Parameter(0.3 * torch.randn(settings.words, settings.width))
+        self.features = nn.Linear(words.COUNT, settings.width)
+
+    def forward(self, inputs: Inputs, steps: Tensor, text: Tensor) -> tuple[Tensor, Tensor]:
+        matches = inputs.video[..., pyramid.COUNT : pyramid.COUNT + len(self.directions)]
+        tokens = self.directions + self.features(inputs.text[:, 1:, -words.COUNT :])
+        return steps + matches @ self.directions, torch.cat([text[:, :1], tokens], dim=1)
 
 
 class _Convolution(nn.Module):

@@ -1,4 +1,7 @@
-"""Post-processing for footage in which a moment has no clear boundaries."""
+"""The 16 s rule, which only the checkpoints that were made with it still use."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,11 @@ from vidspan.models.temporal_head.steps import Steps
 _SECONDS = 16.0
 _UNSURE = 0.5  # more likely wrong than right
 _NEAR_SECONDS = 0.5
+
+
+def shortens_spans(config: Mapping[str, Any]) -> bool:
+    """Checkpoints that predate this key all used the rule."""
+    return bool(config.get("shortens_spans", True))
 
 
 def shorten_unsure_spans(

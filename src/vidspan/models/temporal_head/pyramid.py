@@ -52,7 +52,7 @@ class FeaturePyramid:
     def __init__(self, clips: Steps, stats: EmbeddingStats) -> None:
         self.steps = steps = clips.divided()
         self.edges = steps.edges
-        self._stats, self._chance = stats, stats.of_frames(steps.embeddings)
+        self.stats, self._chance = stats, stats.of_frames(steps.embeddings)
         self._odds = odds = signals.edge_odds(steps.embeddings, steps.cuts[1:])
         firsts = np.arange(len(steps))
         self.scales = [Scale(steps, firsts)]
@@ -62,7 +62,7 @@ class FeaturePyramid:
 
     def query_features(self, query: QueryFeatures) -> Floats:
         """(finest steps, features): those that depend on the query, relative to the whole video."""
-        embeddings, stats = self.steps.embeddings, self._stats
+        embeddings, stats = self.steps.embeddings, self.stats
         raw, reference = embeddings @ query.embedding, embeddings @ query.references.T
         match, chance = stats.standardise(raw), stats.of_sentence(query.embedding)
         relevance = match - chance.bias - self._chance.bias

@@ -1,6 +1,6 @@
 """The temporal head's settings: the `cues` section of a recipe."""
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from vidspan.core.settings import Dropout, Settings
 
@@ -9,5 +9,6 @@ class TemporalHeadSettings(Settings):
     width: PositiveInt = 64
     dilations: tuple[PositiveInt, ...] = (1, 2, 4, 1)  # one for each convolution
     embeddings: bool = False  # also read the frame and query embeddings
+    words: NonNegativeInt = 0  # how many of the query's words become tokens
     dropout: Dropout = 0.3  # of embeddings and audio
     edge_loss: NonNegativeFloat = 1.0

@@ -1,13 +1,12 @@
 """Cuts each pyramid level into windows, and stitches the network's outputs back together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from vidspan.core.features import QueryFeatures
 from vidspan.core.spans import Floats, Indices, window_starts
 from vidspan.models.temporal_head.pyramid import (
     COARSENING,
@@ -17,6 +16,7 @@ from vidspan.models.temporal_head.pyramid import (
     FeaturePyramid,
     Scale,
 )
+from vidspan.models.temporal_head.query_inputs import QueryInputs
 from vidspan.models.temporal_head.steps import segment_means
 
 _MIN_WINDOWS, _WINDOWS_PER_MOMENT = 24, 3  # read at each scale, if it has that many
@@ -25,8 +25,8 @@ _PENALTY = 20.0  # log-odds lost by a span that another window or scale sees bet
 
 
 class WindowInputs(NamedTuple):
-    rows: Floats  # (windows, WINDOW, features): input features, then embeddings if they are read
-    text: Floats  # (windows, 1, dim): the query's embedding, or one zero if it is not read
+    rows: Floats  # (windows, WINDOW, features): input features, words' matches, and embeddings
+    text: Floats  # (windows, tokens, features): see `QueryInputs`
     audio: Floats  # (windows, WINDOW, audio dim)
 
 
@@ -48,34 +48,26 @@ class Proposals:
     peak: float  # the video's highest relevance
 
 
-def cut_windows(
-    scale: Scale, features: Floats, text: Floats | None, starts: Indices
-) -> WindowInputs:
-    """Cuts zero-padded windows. `text` is the query's embedding, if embeddings are read."""
-    columns = [scale.features, segment_means(features, scale.firsts)]
-    rows = np.hstack(columns if text is None else [*columns, scale.steps.embeddings])
+def cut_windows(scale: Scale, query: QueryInputs, starts: Indices) -> WindowInputs:
+    """Cuts zero-padded windows."""
+    columns = [scale.features, segment_means(query.features, scale.firsts)]
+    rows = np.hstack([*columns, scale.steps.embeddings] if query.has_embeddings else columns)
     positions = starts[:, None] + np.arange(WINDOW)
     mask, positions = (positions < len(rows))[..., None], np.minimum(positions, len(rows) - 1)
-    texts = np.tile(np.zeros(1, np.float32) if text is None else text, (len(starts), 1, 1))
+    texts = np.tile(query.text, (len(starts), 1, 1))
     return WindowInputs(rows[positions] * mask, texts, scale.steps.audio[positions] * mask)
 
 
 def propose(
-    run: Run,
-    pyramids: Sequence[FeaturePyramid],
-    queries: Sequence[QueryFeatures],
-    count: int,
-    *,
-    embeddings: bool,
+    run: Run, pyramids: Sequence[FeaturePyramid], queries: Iterable[QueryInputs], count: int
 ) -> Iterator[Proposals]:
     """Yields each video's proposals. Windows overlap by half, so a moment lies whole in one."""
     limit, plans, windows = max(_MIN_WINDOWS, _WINDOWS_PER_MOMENT * count), [], []
     for pyramid, query in zip(pyramids, queries, strict=True):
-        text = query.embedding if embeddings else None
-        features, starts = pyramid.query_features(query), []
+        features, starts = query.features, []
         for scale in pyramid.scales:
             starts.append(_best_starts(segment_means(features[:, RELEVANCE], scale.firsts), limit))
-            windows.append(cut_windows(scale, features, text, starts[-1]))
+            windows.append(cut_windows(scale, query, starts[-1]))
         plans.append((pyramid, starts, features))
     outputs = run(WindowInputs(*map(np.concatenate, zip(*windows, strict=True))))
     bounds = np.cumsum([len(batch.rows) for batch in windows[:-1]], dtype=int)

@@ -19,6 +19,7 @@ _MAX_CLIP_SECONDS = 2.0  # audio changes even where the frames do not
 
 class AudioStream(StreamSpec):
     kind, matches = "sound", ("seen", "both")
+    has_rows = False
 
     @classmethod
     def is_enabled(cls, options: IndexOptions) -> bool:

@@ -1,7 +1,7 @@
 """Encodes a video's frames, with checkpoints to resume from."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from vidspan.media.frames import FrameReader
 from vidspan.streams.frames.sampling import Sampler, clip_edges, frame_skipping
 from vidspan.streams.frames.scanning import Segment, scan
 from vidspan.streams.samples import embed
+from vidspan.streams.spec import FrameWatcher
 
 SECONDS_BETWEEN_SAVES = 20.0
 
@@ -38,10 +39,12 @@ def encode_video(
     resume: PartialFeatures | None = None,
     save: Callable[[PartialFeatures], None] = lambda partial: None,
     report: Report = lambda seconds: None,
+    watchers: Collection[FrameWatcher] = (),
 ) -> VideoFeatures:
     """Returns the frame features. `save` gets a checkpoint periodically and on Ctrl-C."""
     reader = FrameReader(path, resume.position if resume else 0.0, frame_skipping(quality))
-    segments = scan(reader, encoder.image_spec, quality, resume.sampler if resume else None)
+    sampler, watchers = (resume.sampler, ()) if resume else (None, watchers)
+    segments = scan(reader, encoder.image_spec, quality, sampler, watchers)
     with closing(segments):
         builder = _FeatureBuilder(encoder, reader, resume)
         saved_at = time.monotonic()

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -17,6 +17,7 @@ from vidspan.media.images import ImageSpec, Pixels
 from vidspan.streams.frames.change import THUMBNAIL, cell_differences
 from vidspan.streams.frames.sampling import Sampler
 from vidspan.streams.samples import Sample
+from vidspan.streams.spec import FrameWatcher
 
 _CHANGE_STEPS_PER_SECOND = 4
 _MAX_SEGMENT_SECONDS = 5.0  # so that still footage also shows progress and can be resumed
@@ -36,19 +37,36 @@ class Segment:
 
 
 def scan(
-    reader: FrameReader, image_spec: ImageSpec, quality: Quality, resumed: Sampler | None
+    reader: FrameReader,
+    image_spec: ImageSpec,
+    quality: Quality,
+    resumed: Sampler | None,
+    watchers: Collection[FrameWatcher] = (),
 ) -> Generator[Segment]:
     """Yields segments, with decoding and sampling on a prefetching thread each.
 
     With a `resumed` sampler, the reader must start at the last frame that the sampler saw.
     """
     with closing(prefetch(iter(reader), _PREFETCH_FRAMES)) as frames:
-        segments = _segments(frames, reader, image_spec, quality, resumed)
+        thumbnails = with_thumbnails(frames, reader, watchers)
+        segments = _segments(thumbnails, reader, image_spec, quality, resumed)
         yield from prefetch(segments, _PREFETCH_SEGMENTS)
 
 
+def with_thumbnails(
+    frames: Iterable[Frame], reader: FrameReader, watchers: Collection[FrameWatcher]
+) -> Iterator[tuple[Frame, Pixels]]:
+    for frame in frames:
+        thumbnail = frame.image(THUMBNAIL)
+        for watcher in watchers:
+            watcher.watch(frame.time, thumbnail)
+        yield frame, thumbnail
+    for watcher in watchers:
+        watcher.finish(reader.duration)
+
+
 def _segments(
-    frames: Iterator[Frame],
+    frames: Iterator[tuple[Frame, Pixels]],
     reader: FrameReader,
     image_spec: ImageSpec,
     quality: Quality,
@@ -56,9 +74,9 @@ def _segments(
 ) -> Generator[Segment]:
     sampler, previous, start = copy.copy(resumed), None, 0.0
     greatest: dict[int, tuple[float, float, float]] = {}  # the greatest change in each step
-    for frame, following in pairwise(chain(frames, [None])):
-        assert frame is not None
-        thumbnail = frame.image(THUMBNAIL)
+    for current, following in pairwise(chain(frames, [None])):
+        assert current is not None
+        frame, thumbnail = current
         if previous is None:
             previous, start = (frame.time, thumbnail), frame.time
             if resumed:
@@ -73,7 +91,8 @@ def _segments(
         sampler = sampler or Sampler.starting_with(thumbnail, frame.time)
         # The last frame is shown until the video ends. It is due anyway if no other was encoded.
         end = reader.duration if sampler.encoded_at > -math.inf else math.inf
-        wanted = sampler.wants(quality, thumbnail, frame.time, following.time if following else end)
+        next_time = following[0].time if following else end
+        wanted = sampler.wants(quality, thumbnail, frame.time, next_time)
         if wanted or following is None or frame.time - start >= _MAX_SEGMENT_SECONDS:
             images = Sample([frame]).render(image_spec) if wanted else []
             change = np.array(list(greatest.values())).reshape(-1, 3)

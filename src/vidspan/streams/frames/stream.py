@@ -1,44 +1,29 @@
 """The frame stream and its stored form, which `docs/internals/store.md` describes."""
 
-from dataclasses import asdict, replace
-from typing import Any, Self
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
 from vidspan.core.features import FeatureSpec, FrameChange, VideoFeatures, l2_normalise
-from vidspan.core.quality import Quality
-from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.media.container import probe_duration
 from vidspan.streams.frames.encoding import PartialFeatures, encode_video
 from vidspan.streams.frames.sampling import Sampler, sampling_name
-from vidspan.streams.spec import Arrays, Rows, StreamData, StreamSpec, VideoInput
+from vidspan.streams.sampled import SampledStream
+from vidspan.streams.spec import Arrays, Rows, StreamData, VideoInput
 
 # Rows of the vector index. Changing either needs a new `vector_index.VERSION`.
 _MAX_ROW_SECONDS = 12.0
 _MIN_COSINE = 0.8  # of neighbouring clips that share a row
 
 
-class FrameStream(StreamSpec):
-    kind, matches = "picture", ("seen", "both")
-
-    @property
-    def encoder(self) -> ModelRef:
-        return self.options.encoders.image
-
-    @property
-    def quality(self) -> Quality:
-        return self.options.quality or Quality.BALANCED
+class FrameStream(SampledStream):
+    kind = "picture"
 
     @property
     def version(self) -> FeatureSpec:
         return FeatureSpec(self.encoder.name, self.encoder.revision, sampling_name(self.quality))
-
-    def file_names(self) -> list[str]:
-        return [stream.file_name for stream in self._acceptable()]
-
-    def resolve(self, video: VideoInput) -> Self:
-        return next(filter(video.has, self._acceptable()), self)
 
     def encode(self, video: VideoInput) -> StreamData:
         def save(partial: PartialFeatures) -> None:
@@ -49,7 +34,8 @@ class FrameStream(StreamSpec):
         resume = _unpack_partial(saved) if (saved := video.read_partial(self)) else None
         total, done = probe_duration(video.path), resume.position if resume else 0.0
         with video.progress.task(f"Encoding {video.path.name}", total, done) as report:
-            features = encode_video(video.path, encoder, self.quality, resume, save, report)
+            quality, watchers = self.quality, video.watchers.values()
+            features = encode_video(video.path, encoder, quality, resume, save, report, watchers)
         return pack_frames(features, self.version)
 
     def rows(self, data: StreamData) -> Rows:
@@ -62,10 +48,6 @@ class FrameStream(StreamSpec):
         stops = np.append(firsts[1:], len(embeddings))
         sums = [embeddings[a:b].sum(axis=0) for a, b in zip(firsts, stops, strict=True)]
         return Rows(l2_normalise(np.array(sums)), (firsts + stops) // 2)  # the middle clips
-
-    def _acceptable(self) -> list[Self]:
-        qualities = [self.options.quality] if self.options.quality else reversed(Quality)
-        return [type(self)(replace(self.options, quality=quality)) for quality in qualities]
 
 
 def pack_frames(features: VideoFeatures, spec: FeatureSpec) -> StreamData:

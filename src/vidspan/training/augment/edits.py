@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from vidspan.core.features import l2_normalise
-from vidspan.core.spans import Floats, as_spans, between
+from vidspan.core.spans import Floats, as_spans, between, runs
 from vidspan.models.temporal_head.steps import Steps, segment_means
 
 
@@ -75,6 +76,34 @@ def dissolve(before: Steps, after: Steps, generator: Generator) -> tuple[Steps, 
 
 def without_cut(steps: Steps) -> Steps:
     return replace(steps, cuts=np.append(0.0, steps.cuts[1:]))
+
+
+def varied(pieces: list[Steps], drifts: Floats, generator: Generator) -> list[Steps]:
+    """Varies the pieces' lengths widely, and softens some of the cuts between them."""
+    soft = generator.choice([0.0, 0.3, 1.0])
+    edited: list[Steps] = []
+    for piece, draw in zip(pieces, generator.random(len(pieces)), strict=True):
+        if draw < 0.3:
+            piece = random_crop(piece, log_uniform(1, 8, generator), generator)
+        elif draw < 0.6:
+            factor = log_uniform(0.5, 10, generator)
+            piece = change_speed(piece, factor, drifts, generator)
+        if edited and generator.random() < soft:
+            if generator.random() < 0.6:
+                edited[-1], piece = dissolve(edited[-1], piece, generator)
+            else:
+                piece = without_cut(piece)
+        edited.append(piece)
+    return edited
+
+
+def true_spans(ends: Floats, is_answer: NDArray[np.bool_]) -> Floats:
+    """The true windows among pieces with these ends. Consecutive repeats become one."""
+    return ends[runs(is_answer)]
+
+
+def ends_of(pieces: Sequence[Steps]) -> Floats:
+    return np.append(0.0, np.cumsum([piece.seconds.sum() for piece in pieces]))
 
 
 def in_one_shot(

@@ -9,6 +9,7 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.models.checkpoints.checkpoint import Checkpoint, VideoCheckpoint, load_checkpoint
 from vidspan.models.checkpoints.config import checkpoint_folder, model_folder
 from vidspan.models.embedding_stats import EmbeddingStats
+from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.training.data.absent_queries import with_absent
 from vidspan.training.data.base import Batcher, TrainingData, is_present, untrained
 from vidspan.training.data.footage import load_footage
@@ -23,12 +24,19 @@ _FRAMES_PER_VIDEO = 100  # at most, so that no long video decides the statistics
 class VideoData(TrainingData):
     encoders: Encoders = field()
     remix: float
+    lookalikes: dict[str, float] = field(default_factory=dict)
 
     def prepare(self, recipe: Recipe) -> tuple[Batcher, Checkpoint]:
         head, examples = recipe.cues, self.splits["train"]
         assert head
         stats = self._stats(recipe.train.start_from)
-        batcher = WindowBatcher(self.features, examples, head, stats, self.remix, recipe.train.seed)
+        reader, seed = (
+            QueryReader(head.embeddings, head.words, self.encoders.image),
+            recipe.train.seed,
+        )
+        batcher = WindowBatcher(
+            self.features, examples, reader, stats, self.remix, seed, self.lookalikes
+        )
         model = untrained(recipe, batcher.widths)
         return batcher, VideoCheckpoint(*model, head=head, stats=stats, encoders=self.encoders)
 
@@ -60,4 +68,5 @@ def load_videos(settings: FootageSettings, progress: Progress) -> VideoData:
         absent=[example for example in held if not is_present(example)],
         answered=settings.answered,
         remix=settings.remix,
+        lookalikes=settings.lookalikes.model_dump(),
     )

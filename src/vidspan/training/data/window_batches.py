@@ -1,11 +1,12 @@
 """Batches for the temporal head: one window of a video, or of a remix, for each query."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
+from vidspan.core.features import QueryFeatures
 from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example, ExampleFeatures
 from vidspan.models.checkpoints.batches import as_targets, window_inputs
@@ -13,8 +14,9 @@ from vidspan.models.embedding_stats import EmbeddingStats
 from vidspan.models.network import Inputs, Targets, Widths
 from vidspan.models.temporal_head.grounder import PyramidCache
 from vidspan.models.temporal_head.pyramid import WINDOW, FeaturePyramid
-from vidspan.models.temporal_head.settings import TemporalHeadSettings
+from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.windows import WindowInputs, cut_windows
+from vidspan.training.augment import lookalikes
 from vidspan.training.augment.remix import Remixer
 
 _RANDOM_SCALE = 0.12  # the share of windows not at the finest scale that fits the moment
@@ -29,14 +31,18 @@ class WindowBatcher:
         self,
         footage: ExampleFeatures,
         examples: Sequence[Example],
-        head: TemporalHeadSettings,
+        reader: QueryReader,
         stats: EmbeddingStats,
         remix: float,
         seed: int,
+        lookalikes: Mapping[str, float] | None = None,
     ) -> None:
-        self._footage, self._embeddings, self._seed = footage, head.embeddings, seed
+        """`remix` is the share of remixes, and `lookalikes` each harder kind's share of those."""
+        self._footage, self._reader, self._seed = footage, reader, seed
         self._stats, self._pyramids = stats, PyramidCache(stats)
         self._remix, self._remixer = remix, Remixer(footage, examples) if remix else None
+        self._lookalikes = {kind: share for kind, share in (lookalikes or {}).items() if share}
+        self._queries = {e.query: reader.encoded(footage.query(e)) for e in examples}
         video = footage.video(examples[0])
         dim, audio = video.embeddings.shape[1], 0 if video.audio is None else video.audio.shape[1]
         self.widths = Widths(dim, dim, audio)
@@ -52,12 +58,11 @@ class WindowBatcher:
         return window_inputs(joined), as_targets(spans, saliency)
 
     def _draw(self, example: Example, generator: Generator) -> tuple[WindowInputs, Floats, Floats]:
-        pyramid, seconds = self._video(example, generator)
+        pyramid, seconds, query = self._video(example, generator)
         level, spans = _scale(pyramid, seconds, generator)
-        scale, query = pyramid.scales[level], self._footage.query(example)
+        scale = pyramid.scales[level]
         start = _start(len(scale.firsts), spans, generator)
-        text = query.embedding if self._embeddings else None
-        window = cut_windows(scale, pyramid.query_features(query), text, np.array([start]))
+        window = cut_windows(scale, self._reader.inputs(pyramid, query), np.array([start]))
         window.audio[:] *= generator.random() >= _SILENCED
 
         visible = (spans - start).clip(0, WINDOW)
@@ -68,14 +73,27 @@ class WindowBatcher:
         saliency = inside.clip(min=0).sum(axis=1).round(4).clip(max=1)
         return window, (visible / WINDOW).astype(np.float32), saliency.astype(np.float32)
 
-    def _video(self, example: Example, generator: Generator) -> tuple[FeaturePyramid, Floats]:
-        """Returns a real or remixed video, and its true windows in seconds from its start."""
-        is_remixed = self._remixer and generator.random() < self._remix
-        if self._remixer and is_remixed and (remix := self._remixer.remix(example, generator)):
-            return FeaturePyramid(remix[0], self._stats), remix[1]
+    def _video(
+        self, example: Example, generator: Generator
+    ) -> tuple[FeaturePyramid, Floats, QueryFeatures]:
+        """Returns a real or remixed video, its true windows from its start, and the query."""
+        query = self._queries[example.query]
+        if self._remixer and generator.random() < self._remix:
+            kind = self._lookalike_kind(generator)
+            if kind and (hard := lookalikes.KINDS[kind](self._remixer.pool, example, generator)):
+                return FeaturePyramid(hard.steps, self._stats), hard.windows, hard.query(query)
+            if remix := self._remixer.remix(example, generator):
+                return FeaturePyramid(remix[0], self._stats), remix[1], query
         video = self._footage.video(example)
         assert example.windows is not None
-        return self._pyramids.get(video), generator.permutation(example.windows) - video.edges[0]
+        windows = generator.permutation(example.windows) - video.edges[0]
+        return self._pyramids.get(video), windows, query
+
+    def _lookalike_kind(self, generator: Generator) -> str | None:
+        if not self._lookalikes:
+            return None
+        number = np.searchsorted(np.cumsum([*self._lookalikes.values()]), generator.random())
+        return [*self._lookalikes, None][number]
 
 
 def _scale(pyramid: FeaturePyramid, seconds: Floats, generator: Generator) -> tuple[int, Floats]:

@@ -9,7 +9,8 @@ from vidspan.training.data.base import Batcher, TrainingData
 from vidspan.training.recipe import Recipe
 
 _VOCABULARY_KEYS = "word_head."  # another data set numbers its words differently
-_OPTIONAL_KEYS = ("of_pictures.", "of_query.", "of_sound.", "inner.sound.")  # may be new in a run
+# Inputs that a run may add to those of the model that it starts from.
+_OPTIONAL_KEYS = ("of_pictures.", "of_query.", "of_words.", "of_sound.", "inner.sound.")
 
 
 def initial_model(recipe: Recipe, data: TrainingData, category: str) -> tuple[Batcher, Checkpoint]:
@@ -41,5 +42,5 @@ def _copy_weights(name: str, source: Checkpoint, target: Checkpoint) -> None:
     if missing := [k for k in needed if k not in stored and not k.startswith(_OPTIONAL_KEYS)]:
         warn(f"{name}: it has no {some_of(missing, 2)}, so those start at random.")
     if any(k.startswith(_OPTIONAL_KEYS) and k not in needed for k in stored):
-        warn(f"{name}: it reads audio or embeddings, which this run's settings leave out.")
+        warn(f"{name}: it reads audio, embeddings or words, which this run's settings leave out.")
     target.network.load_state_dict(stored, strict=False)

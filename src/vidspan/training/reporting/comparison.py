@@ -7,19 +7,23 @@ import numpy as np
 from vidspan.encoders.model_ref import Encoders
 from vidspan.metrics import bootstrap
 from vidspan.metrics.scoring import Scores, score
-from vidspan.models.loading import default_for
+from vidspan.models.checkpoints.config import DEFAULT_MODEL
+from vidspan.models.loading import default_for, load_grounder
 from vidspan.training.data.base import TrainingData
 from vidspan.training.reporting.predictions import HEADLINES, predict
 
 _NEW = "new model"
+_FORMER_DEFAULT = "default (demaformer)"  # not shown, but programs may read it from metrics.json
 
 
 def against_default(new: Scores, data: TrainingData, encoders: Encoders) -> dict[str, Any]:
     """Compares a new model with the default by mIoU, to which every query contributes."""
     name, default = default_for(encoders.image)
-    name = f"default ({name})"
-    baseline = score(predict(default, data, new.examples), new.examples)
-    rows = table_rows({name: [baseline], _NEW: [new]}, name)
+    models = {f"default ({name})": default}
+    if name == DEFAULT_MODEL:
+        models[_FORMER_DEFAULT] = load_grounder("demaformer")
+    runs = {k: [score(predict(m, data, new.examples), new.examples)] for k, m in models.items()}
+    rows = table_rows(runs | {_NEW: [new]}, f"default ({name})")
     gain = rows[_NEW]["mIoU"]
     is_clear = gain["interval"] is not None and gain["interval"][0] > 0
     verdict = "no better" if gain["difference"] < 0.05 else "better" if is_clear else "unclear"

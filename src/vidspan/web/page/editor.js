@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { byId, clamp, clock } from "./dom.js";
 import { Player, say } from "./player.js";
+import { showRegion } from "./region.js";
 import { Timeline } from "./timeline.js";
 
 export class Editor {
@@ -22,6 +23,8 @@ export class Editor {
       nudge: (side, event) => this.#nudge(side, event),
       choose: onChoose,
     });
+    byId("video").addEventListener("loadedmetadata", () => this.#showTime());
+    addEventListener("resize", () => showRegion(this.moment, this.time));
   }
 
   get time() {
@@ -143,5 +146,6 @@ export class Editor {
     byId("time").textContent = clock(this.time);
     byId("play").textContent = this.#player.isPlaying ? "Pause" : "Play";
     this.#timeline.showTime(this.time);
+    showRegion(this.moment, this.time);
   }
 }
