@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.lookalike import QUERY, footage, scene, still_camera
+from support.lookalike import QUERY, STATS, footage, scene, still_camera
 from vidspan.core.features import l2_normalise
 from vidspan.core.spans import iou, pairwise_iou
 from vidspan.models.auto.footage import is_one_topic
 from vidspan.models.auto.rivals import FAMILIES
+from vidspan.models.auto.timeline import Timeline
 from vidspan.models.auto.words import parse
 from vidspan.models.loading import load_grounder
 
@@ -59,6 +60,19 @@ def test_the_whole_video_is_the_answer_only_if_it_all_matches(auto):
     assert matches(auto, scene(600, [(0, 600)], noise=0.003)) == [[0, 600]]
     assert matches(auto, scene(600, [], noise=0.003)) == []
     assert matches(auto, scene(600, [])) == []
+
+
+def test_a_clip_of_a_few_seconds_can_match_throughout(auto):
+    assert matches(auto, scene(12, [(0, 12)], noise=0.004)) == [[0, 12]]
+
+
+@pytest.mark.parametrize(
+    ("span", "expected"),
+    [((13, 29), (14, 28)), ((10, 32), (10, 32)), ((15, 27), (15, 27)), ((13, 15), (13, 15))],
+)
+def test_a_flash_of_the_neighbouring_shot_is_trimmed(span, expected):
+    timeline = Timeline(footage(60, []), STATS)  # cuts at 14 s and 28 s
+    assert tuple(timeline.snapped(np.array(span, float))) == expected
 
 
 def test_a_guess_is_chosen_among_spans_of_the_asked_lengths(auto):
@@ -110,6 +124,14 @@ def test_the_shipped_rivals_are_those_that_the_code_describes(auto):
 )
 def test_what_a_query_claims(sentence, claims, is_negated):
     assert (parse(sentence).claims, parse(sentence).is_negated) == (claims, is_negated)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "coverage"),
+    [("a red car", 1), ("a dog in the snow", 1 / 2), ("rain", 0), ("the", 0)],
+)
+def test_how_much_of_a_query_its_claims_cover(sentence, coverage):
+    assert parse(sentence).coverage == coverage
 
 
 @given(st.floats(0.04, 900), st.integers(1, 12), st.integers(0, 9))

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from vidspan import VidspanError
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import shipped_folder
 from vidspan.training.data.splits import read_splits

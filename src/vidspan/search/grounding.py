@@ -116,9 +116,10 @@ def _combine(
     odds = (1 - _SECOND_WEIGHT) * logit(np.array(score)) + _SECOND_WEIGHT * logit(alone.scores)
     rescored, best = replace(alone, scores=sigmoid(odds)), same[0]
     if alone.is_within_scene:
-        return [
-            _moment(segment, rescored, n) for n in same if n == best or alone.scores[n] >= min_score
-        ]
+        threshold = alone.min_score or min_score
+        rescored = replace(rescored, min_score=min(threshold, min_score))  # the laxer pass's
+        kept = [n for n in same if n == best or alone.scores[n] >= threshold]
+        return [_moment(segment, rescored, n) for n in kept]
     # A join in the montage looks like a clear cut, and draws a moment's end to it.
     is_on_a_join = span[0] <= 0 or span[1] >= features_of(segment).duration
     if is_on_a_join and alone.scores[best] >= min_score:

@@ -62,7 +62,8 @@ def _uniformity(relevance: Floats, seconds: Floats) -> float:
         return 1.0
     if low < _FITS or high - low > _FITS_WITHIN:
         return 0.0
-    return _SHORT_CERTAINTY if seconds.sum() < _SHORT_SECONDS else 1.0
+    # In a still shorter video, even a moment of typical length is half of it.
+    return _SHORT_CERTAINTY if 2 * _TYPICAL_SECONDS < seconds.sum() < _SHORT_SECONDS else 1.0
 
 
 def _clear_matches(relevance: Floats) -> NDArray[np.bool_] | None:
@@ -99,9 +100,9 @@ def _likely_spans(
         evenly = (np.arange(_DRAWS) + 0.5) / _DRAWS * totals[-1]
         drawn, times = np.unique(np.searchsorted(totals, evenly), return_counts=True)
         best = spans[drawn[(pairwise_iou(spans[drawn], spans[drawn]) @ times).argmax()]]
-        certainty, (start, end) = mass @ (iou(best, spans) >= 0.5), best
-        yield Span(*timeline.snapped(best), steps.max(), certainty)
-        is_free &= (spans[:, 1] <= start) | (spans[:, 0] >= end)
+        start, end = timeline.snapped(best)
+        yield Span(start, end, steps.max(), mass @ (iou(best, spans) >= 0.5))
+        is_free &= (spans[:, 1] <= best[0]) | (spans[:, 0] >= best[1])
 
 
 def _typical_length(timeline: Timeline) -> float:
