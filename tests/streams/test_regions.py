@@ -54,6 +54,17 @@ def test_a_moving_camera_has_no_regions(regions_of):
     assert (len(regions.shots), len(regions.spans)) == (0, 0)
 
 
+def test_a_change_just_before_skipped_frames_keeps_its_time():
+    frames = [image for _, image in camera(60, ("red", 21, 23, SMALL))]
+    empty, red = (frames[n * RATE][::3, ::5][np.r_[:60, :4]] for n in (0, 22))
+    watcher = detector.ForegroundDetector()
+    for tenth in range(600):
+        if not 211 < tenth < 220:
+            watcher.watch(tenth / 10, red if 211 <= tenth < 230 else empty)
+    watcher.finish(60)
+    assert (watcher.detections[0].start, watcher.detections[-1].end) == (21.1, 23)
+
+
 def test_two_things_at_once_have_a_track_each(regions_of):
     regions = regions_of(
         camera(50, ("red", 20, 26, SMALL), ("blue", 22, 28, (0.1, 0.1, 0.25, 0.3)))
@@ -96,7 +107,7 @@ def test_a_video_whose_regions_are_damaged_is_still_searched(indexed, home):
         file.write_bytes(b"damaged")
     with pytest.warns(vidspan.VidspanWarning, match="small things in it may be missed"):
         found = Library(progress=False).search("red", min_score=0)
-    assert found[0].video.endswith("one.mp4")
+    assert {moment.video for moment in found} == set(map(str, indexed.glob("*.mp4")))
 
 
 def test_interrupted_crops_are_resumed(indexed, home, colour_encoder, monkeypatch):

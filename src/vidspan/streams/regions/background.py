@@ -18,6 +18,8 @@ _PER_LOG_GAIN = 30  # a camera's response is not linear, so a large gain leaves 
 _BLACK = 16  # added before dividing, so that the noise of dark pixels does not decide a gain
 _MAX_TINT = 0.15  # a channel's log gain against the others'; more is a new scene, not new light
 
+_QUIET_SHARE = 0.1  # of the pixels; if fewer change at all, the light need not be measured
+
 _PATCHES = 4  # along each side; each takes its background from its own stillest frames
 _STILLEST = 0.12  # of all frames
 _BACKGROUND_FRAMES = 25
@@ -57,7 +59,9 @@ def difference(image: Pixels | Floats, reference: Pixels | Floats, log_gain: Flo
 
 
 def changed_share(image: Pixels, before: Pixels) -> float:
-    """The share of pixels that differ by more than a change of light explains."""
+    """The share of pixels that differ by more than a change of light explains, if it is large."""
+    if (np.maximum(image, before) - np.minimum(image, before) > _FAINT).mean() < _QUIET_SHARE:
+        return 0.0
     (gain,) = log_gains(image[None], before)
     return float((difference(image[::2, ::2], before[::2, ::2], gain) > _CLEAR).mean())
 

@@ -37,14 +37,30 @@ class ForegroundDetector:
         self.shots: list[tuple[float, float]] = []
         self.detections: list[Detection] = []
         self._frames: list[tuple[float, Pixels]] = []
+        self._passed: tuple[float, Pixels] | None = None  # the latest frame, if it was not due
         self._start = 0.0
         self._longest_short = _Window([], 0.0, 0.0)
 
     def watch(self, time: float, thumbnail: Pixels) -> None:
+        # The last frame before a gap counts too: decoding skips ahead once it has found a change.
+        if self._passed and time - self._passed[0] > 1 / _FRAMES_PER_SECOND:
+            self._add(*self._passed)
+        step = int(time * _FRAMES_PER_SECOND)
+        is_due = not self._frames or step != int(self._frames[-1][0] * _FRAMES_PER_SECOND)
+        self._passed = None if is_due else (time, thumbnail)
+        if is_due:
+            self._add(time, thumbnail)
+
+    def finish(self, duration: float) -> None:
         if self._frames:
-            then, before = self._frames[-1]
-            if int(time * _FRAMES_PER_SECOND) == int(then * _FRAMES_PER_SECOND):
-                return
+            self._end_shot(duration)
+        if not self.shots and self._longest_short.end - self._longest_short.start > duration / 2:
+            self._detect(self._longest_short)
+        self.is_finished = True
+
+    def _add(self, time: float, thumbnail: Pixels) -> None:
+        if self._frames:
+            _, before = self._frames[-1]
             if background.changed_share(thumbnail, before) > _CUT_SHARE:
                 self._end_shot(time)
             elif time - self._start >= _WINDOW_SECONDS:
@@ -54,13 +70,6 @@ class ForegroundDetector:
         if not self._frames:
             self._start = time
         self._frames.append((time, thumbnail))
-
-    def finish(self, duration: float) -> None:
-        if self._frames:
-            self._end_shot(duration)
-        if not self.shots and self._longest_short.end - self._longest_short.start > duration / 2:
-            self._detect(self._longest_short)
-        self.is_finished = True
 
     def _end_shot(self, end: float) -> None:
         window, self._frames = _Window(self._frames, self._start, end), []
