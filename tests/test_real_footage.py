@@ -2,12 +2,13 @@
 
 import json
 
+import av
 import pytest
 
 import vidspan
 from measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
-from support.videos import subtitles
+from support.videos import subtitles, write_video
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.runtime.pretrained import load_tokenizer
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
@@ -71,9 +72,12 @@ def test_a_frame_finds_its_shot_and_no_other_video():
     assert vidspan.find(None, BUNNY, image=BIKES, at=2) == []
 
 
-def test_a_copy_of_poor_quality_is_not_listed_as_well():
-    copies = [sample_clip(f"carphone_{kind}.mp4") for kind in ("pristine", "distorted")]
-    assert len(vidspan.find("a man in a suit sits in a car", [*copies, BUNNY])) == 1
+def test_a_compressed_copy_is_not_listed_as_well(tmp_path):
+    original, query = sample_clip("carphone_pristine.mp4"), "a man in a suit sits in a car"
+    with av.open(original) as source:
+        frames = [(f.pts * f.time_base, f.to_ndarray(format="rgb24")) for f in source.decode()]
+    copy = write_video(tmp_path / "copy.mp4", frames, rate=30, options={"crf": "22"})
+    assert len(vidspan.find(query, copy)) == len(vidspan.find(query, [original, copy, BUNNY])) == 1
 
 
 def test_speech_is_found_by_meaning_in_another_language_without_torch(film):

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.groundings import assert_well_formed
 from support.lookalike import QUERY, STATS, footage, scene, still_camera
 from vidspan.core.features import l2_normalise
-from vidspan.core.spans import iou, pairwise_iou
+from vidspan.core.spans import iou
 from vidspan.models.auto.footage import is_one_topic
 from vidspan.models.auto.rivals import FAMILIES
 from vidspan.models.auto.timeline import Timeline
@@ -139,10 +140,4 @@ def test_answers_are_in_order_apart_and_within_the_video(auto, seconds, count, s
     video = scene(seconds, [(0, min(seconds, 6))] * (seed % 2), 0.02 * seed, seed=seed)
     if seconds > 50 and seed > 6:
         video = still_camera(seconds, [(10, 14)], [(12, 20), (30, 32)], seed)
-    found = auto.ground(video, QUERY, count)
-    starts, ends = found.spans.T
-    assert 1 <= len(starts) <= count
-    assert ((starts >= 0) & (starts < ends) & (ends <= seconds)).all()
-    assert (np.diff(np.r_[1, found.scores, 0]) <= 0).all()
-    assert np.triu(pairwise_iou(found.spans, found.spans), 1).max() < 1e-4
-    assert np.isfinite(found.saliency).sum() == len(video.times)
+    assert_well_formed(auto.ground(video, QUERY, count), video, count)

@@ -10,11 +10,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.groundings import assert_well_formed
 from support.lookalike import QUERY, footage
 from vidspan import VidspanError
 from vidspan.core.features import FrameChange
 from vidspan.core.probability import logit
-from vidspan.core.spans import iou, pairwise_iou
+from vidspan.core.spans import iou
 from vidspan.encoders.runtime.converter import trace
 from vidspan.encoders.runtime.openvino_runtime import import_openvino
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
@@ -105,13 +106,7 @@ def test_features_without_a_change_signal_work(grounder):
 @given(st.floats(0.04, 500), st.integers(1, 12), st.integers(0, 9))
 def test_answers_are_in_order_apart_and_within_the_video(grounder, seconds, count, seed):
     video = footage(seconds, [(0, min(seconds, 6))] * (seed % 2), seed)
-    found = grounder.ground(video, QUERY, count)
-    starts, ends = found.spans.T
-    assert 1 <= len(starts) <= count
-    assert ((starts >= 0) & (starts < ends) & (ends <= seconds)).all()
-    assert (np.diff(np.r_[1, found.scores, 0]) <= 0).all()
-    assert np.triu(pairwise_iou(found.spans, found.spans), 1).max() < 1e-4
-    assert np.isfinite(found.saliency).sum() == len(video.times)
+    assert_well_formed(grounder.ground(video, QUERY, count), video, count)
 
 
 @pytest.mark.parametrize(

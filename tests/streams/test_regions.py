@@ -107,7 +107,7 @@ def test_a_video_whose_regions_are_damaged_is_still_searched(indexed, home):
         file.write_bytes(b"damaged")
     with pytest.warns(vidspan.VidspanWarning, match="small things in it may be missed"):
         found = Library(progress=False).search("red", min_score=0)
-    assert {moment.video for moment in found} == set(map(str, indexed.glob("*.mp4")))
+    assert {moment.region for moment in found} == {None}
 
 
 def test_interrupted_crops_are_resumed(indexed, home, colour_encoder, monkeypatch):

@@ -136,13 +136,11 @@ def test_extracted_files_train_the_same_weights(tune, run, shoot, out, tmp_path)
 
 @pytest.mark.parametrize("recipe", ["finetune", "finetune-msdetr"])
 def test_a_model_that_reads_words_answers_by_them(tune, shoot, out, colour_encoder, recipe):
-    settings = (
-        "cues.words=3",
-        "data.remix=0.8",
-        "data.lookalikes.one_topic=0.5",
-        "model.max_tokens=4",
-    )
-    assert tune(*BRIEF, *settings[: 3 + (recipe != "finetune")], recipe=recipe).status == 0
+    settings = ["cues.words=3", "data.remix=0.8", "data.lookalikes.one_topic=0.5"]
+    if recipe == "finetune-msdetr":
+        assert "model.max_tokens=4" in tune(*settings, recipe=recipe).err
+        settings += ["model.max_tokens=4", "train.start_from=none"]
+    assert tune(*BRIEF, *settings, recipe=recipe).status == 0
     extractor = Extractor(Encoders.named())
     video, (query,) = extractor.video(shoot / "00.mp4"), extractor.queries(["red"])
     converted, trained = load_grounder(out), load_checkpoint(out)

@@ -65,7 +65,7 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     is_raw = "cues" in tables
     if data.get("layout") and not is_raw:
         data = known_layout(str(data["layout"]), str(data.get("dataset"))) | data
-    return Recipe(
+    recipe = Recipe(
         model_name,
         kind.settings.parse(model, "model"),
         kind.loss_settings.parse(loss, "loss"),
@@ -73,6 +73,10 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
         TrainSettings.parse(train, "train"),
         TemporalHeadSettings.parse(head, "cues") if is_raw else None,
     )
+    tokens = 1 + (recipe.cues.words if recipe.cues else 0)  # the sentence, and its words
+    if getattr(recipe.model, "max_tokens", tokens) < tokens:
+        raise VidspanError(f"cues.words is {tokens - 1}, which needs model.max_tokens={tokens}.")
+    return recipe
 
 
 def _tables(name: str, folder: Path = Path(), visited: tuple[Path, ...] = ()) -> _Tables:
