@@ -88,3 +88,10 @@ def gaps(spans: Floats, start: float, end: float) -> Floats:
 def runs(mask: NDArray[np.bool_]) -> Indices:
     """The [first, stop) ranges over which a mask is true, (runs, 2)."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def split_evenly(edges: Floats, parts: Indices) -> tuple[Floats, Indices]:
+    """Splits each clip into that many equal parts. Returns their edges, and each one's clip."""
+    clips = np.repeat(np.arange(len(parts)), parts)
+    ranks = np.arange(len(clips)) - np.searchsorted(clips, clips)
+    return np.append(edges[clips] + np.diff(edges)[clips] * ranks / parts[clips], edges[-1]), clips

@@ -19,10 +19,11 @@ _MAX_FRAMES = 64  # compared in a stretch
 
 class Footage:
     def __init__(self, video: VideoFeatures, stats: EmbeddingStats) -> None:
-        self.is_one_topic, shots = is_one_topic(video), camera.event_shots(video.regions)
+        shots = camera.event_shots(video.regions)
         # Cuts between dark clips can go unnoticed, which makes them seem one still shot.
         self.event_shots = shots[[is_one_topic(video.during(shot)) for shot in shots]]
-        self.timeline = Timeline(video, stats)
+        # None for a video of many topics, which goes to the network.
+        self.timeline = Timeline(video, stats) if is_one_topic(video) else None
 
 
 def is_one_topic(video: VideoFeatures) -> bool:

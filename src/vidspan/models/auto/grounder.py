@@ -14,6 +14,7 @@ from vidspan.models.auto import camera, evidence, scene
 from vidspan.models.auto.evidence import MatchOdds
 from vidspan.models.auto.footage import Footage
 from vidspan.models.auto.rivals import Rivals
+from vidspan.models.auto.timeline import Timeline
 from vidspan.models.auto.words import parse
 from vidspan.models.grounder import Grounder, Grounding
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
@@ -55,12 +56,13 @@ class AutoGrounder(Grounder):
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
         pairs, footage = list(zip(videos, queries, strict=True)), list(map(self._footage, videos))
-        mixed = [pair for pair, known in zip(pairs, footage, strict=True) if not known.is_one_topic]
+        mixed = [pair for pair, known in zip(pairs, footage, strict=True) if not known.timeline]
         inputs = [video for video, _ in mixed], [query for _, query in mixed]
         batch = iter(self.network.ground_each(*inputs, count) if mixed else ())
         found = []
         for (video, query), known in zip(pairs, footage, strict=True):
-            moments = self._in_scene(video, query, count) if known.is_one_topic else next(batch)
+            timeline = known.timeline
+            moments = self._in_scene(video, timeline, query, count) if timeline else next(batch)
             found.append(self._with_events(moments, video, query, count))
         return found
 
@@ -73,8 +75,9 @@ class AutoGrounder(Grounder):
         images = (rows for rows in (video.embeddings, video.regions.embeddings) if len(rows))
         return float(max(evidence.relevance(r, query, self.network.stats).max() for r in images))
 
-    def _in_scene(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        timeline = self._footage(video).timeline
+    def _in_scene(
+        self, video: VideoFeatures, timeline: Timeline, query: QueryFeatures, count: int
+    ) -> Grounding:
         relevance = timeline.relevance(query)
         found = np.array(scene.find_spans(timeline, relevance, query, count))
         spans, peaks, certainty = _rounded(found[:, :2], video), found[:, 2], found[:, 3]

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.spans import Floats, between
+from vidspan.core.spans import Floats, between, split_evenly
 from vidspan.models import signals
 from vidspan.models.auto import evidence
 from vidspan.models.embedding_stats import EmbeddingStats
@@ -22,17 +22,9 @@ _CROP_SHARE = 0.5
 
 class Timeline:
     def __init__(self, video: VideoFeatures, stats: EmbeddingStats) -> None:
-        self._stats = stats
-        lengths, self._embeddings, self._regions = (
-            np.diff(video.edges),
-            video.embeddings,
-            video.regions,
-        )
-        parts = np.round(lengths / _STEP_SECONDS).clip(1, _MAX_STEPS_PER_CLIP).astype(int)
-        self._clips = clips = np.repeat(np.arange(len(parts)), parts)
-        ranks = np.arange(len(clips)) - np.searchsorted(clips, clips)
-        starts = video.edges[clips] + (lengths / parts)[clips] * ranks
-        self.edges = np.append(starts, video.duration)
+        self._stats, self._embeddings, self._regions = stats, video.embeddings, video.regions
+        parts = np.round(np.diff(video.edges) / _STEP_SECONDS).clip(1, _MAX_STEPS_PER_CLIP)
+        self.edges, self._clips = split_evenly(video.edges, parts.astype(int))
         self._cuts = video.edges[1:-1][signals.cuts(video) >= _MIN_CUT]
         self.seconds = np.diff(self.edges)
 

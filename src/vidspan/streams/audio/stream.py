@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vidspan.core.features import VideoFeatures
-from vidspan.core.spans import between
+from vidspan.core.spans import between, split_evenly
 from vidspan.encoders.model_ref import MAX_LOADED_MODELS, ModelRef
 from vidspan.streams.spec import IndexOptions, StreamData, StreamSpec, VideoInput
 
@@ -42,9 +42,7 @@ def with_audio(video: VideoFeatures, data: StreamData | None) -> VideoFeatures:
         return video
     rows, lengths = data.arrays["rows"], np.diff(video.edges)
     parts = np.ceil(lengths / _MAX_CLIP_SECONDS).clip(min=1).astype(int)
-    clips = np.repeat(np.arange(len(parts)), parts)
-    ranks = np.arange(len(clips)) - np.searchsorted(clips, clips)
-    edges = np.append(video.edges[clips] + lengths[clips] * ranks / parts[clips], video.duration)
+    edges, clips = split_evenly(video.edges, parts)
     firsts = np.minimum(edges[:-1].round().astype(int), len(rows) - 1)
     stops = np.maximum(edges[1:].round().astype(int), firsts + 1)
     audio = [rows[a:b].mean(axis=0, dtype=np.float32) for a, b in zip(firsts, stops, strict=True)]
