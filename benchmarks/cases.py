@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.progress import stderr_progress
 from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats, iou
@@ -15,7 +16,7 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.annotated import Case
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import files_in
 from vidspan.metrics.bootstrap import intervals
 from vidspan.models.grounder import Grounder
 

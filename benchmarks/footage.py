@@ -20,7 +20,8 @@ import numpy as np
 from PIL import ImageDraw
 
 from measuring import sample_clip
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.core.files import VIDEO_SUFFIXES
+from vidspan.library.files.folders import files_in
 
 _RATE = 30
 _CAMERA_SECONDS = 600

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.quality import Quality
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import files_in
 from vidspan.media.frames import FrameReader
 from vidspan.streams.frames.change import THUMBNAIL
 from vidspan.streams.frames.sampling import Sampler

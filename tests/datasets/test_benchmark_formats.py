@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidspan import VidspanError, VidspanWarning
-from vidspan.datasets import text_files
+from vidspan.core import text
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Protocol
 
@@ -143,7 +143,7 @@ def test_an_unusable_file(write, content, cause):
 
 
 def test_the_limit_on_size(write, monkeypatch):
-    monkeypatch.setattr(text_files, "MAX_ANNOTATION_BYTES", len(LINE) - 1)
+    monkeypatch.setattr(text, "MAX_ANNOTATION_BYTES", len(LINE) - 1)
     with pytest.raises(VidspanError, match="over the limit"):
         read_annotations(write(LINE))
 

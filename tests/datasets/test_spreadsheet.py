@@ -133,3 +133,9 @@ def test_any_table_reads_back(write, rows, delimiter, mark, encoding, as_clock):
     writer.writerows([*names, *map(typed, times)] for names, times in rows.items())
     expected = [(*names, [[time / 100 for time in times]]) for names, times in rows.items()]
     assert parsed(write(table.getvalue().encode(encoding))) == expected
+
+
+def test_a_cyrillic_code_page(write):
+    path = write("video,query,start,end\na.mp4,собака бежит по пляжу,1,2\n".encode("cp1251"))
+    with pytest.warns(VidspanWarning, match="Windows-1251"):
+        assert read_annotations(path)[0].query == "собака бежит по пляжу"

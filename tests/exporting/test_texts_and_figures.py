@@ -15,7 +15,7 @@ from support.videos import colour_of
 from vidspan import Moment, VidspanError
 from vidspan.media.frames import FrameReader
 from vidspan.media.images import ImageSpec
-from vidspan.media.subtitles import read_subtitles
+from vidspan.media.subtitles.reader import read_subtitles
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 HOSTILE = "<b>a</b> & {\\an8}\n\n00:00:09.000 --> 00:00:10.000\nb"

@@ -3,7 +3,8 @@ import unicodedata
 import pytest
 
 from vidspan import VidspanError
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in, locate
+from vidspan.core.files import VIDEO_SUFFIXES
+from vidspan.library.files.folders import files_in, locate
 
 
 def test_videos_are_found_at_any_depth_but_not_hidden_ones(write, tmp_path):

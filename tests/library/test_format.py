@@ -19,8 +19,9 @@ from vidspan.library.store.feature_store import FeatureStore
 from vidspan.library.store.video_folder import VideoFolder
 from vidspan.streams.audio.stream import AudioStream
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.streams.lines import unpack_lines
 from vidspan.streams.spec import IndexOptions, StreamData
-from vidspan.streams.speech.transcript import Transcript, unpack_lines
+from vidspan.streams.speech.transcript import Transcript
 
 SAMPLES = Path(__file__).parent / "samples"
 SPEC = FeatureSpec("colours", "1", "test")
@@ -86,4 +87,4 @@ def test_a_library_of_version_1_opens_whole(home, library, monkeypatch, is_read_
     assert (seen.start, seen.end, said.start, said.said) == (10, 16, 11, "Grüße aus Köln")
     assert said.matched[0] == "words"
     with closing(connect(catalogue)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1 if is_read_only else 2,)
+        assert db.execute("PRAGMA user_version").fetchone() == (1 if is_read_only else 3,)

@@ -6,7 +6,7 @@ import pytest
 from support.videos import shots, write_video
 from vidspan import VidspanWarning
 from vidspan.core.features import Line
-from vidspan.media.subtitles import subtitles_of
+from vidspan.media.subtitles.reader import subtitles_of
 from vidspan.training.data.speech import speech_examples
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n{}\n\n2\n00:00:04,000 --> 00:00:05,000\n{}\n"
@@ -30,31 +30,134 @@ def test_a_sidecar(film, write, name, line_end):
     assert subtitles_of(film) == LINES
 
 
+def read(video):
+    notes = []
+    return subtitles_of(video, report=notes.append), " ".join(notes)
+
+
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
         ("utf-8-sig", "Grüße aus 東京"),
         ("utf-16", "Grüße aus 東京"),
         ("cp1252", "Le garçon est déjà là, près de la fenêtre."),
-        ("cp1252", "Er möchte über die Straße gehen."),
-        ("cp1250", "Chłopiec już jest tutaj, stoi przy oknie i czeka na swoją matkę."),
+        ("cp1252", "The man\u2019s dog"),
+        ("cp1250", "Żółty samochód stoi przed domem."),
+        ("cp1250", "Az első erdő gyönyörű."),
+        ("iso8859-2", "Dzień dobry, proszę usiąść."),
+        ("cp1254", "\u015eu a\u011fac\u0131n alt\u0131nda bekliyor."),
         ("cp1251", "Большой пёс бежит вдоль пляжа, дети играют в мяч."),
         ("shift_jis", "犬が海辺を走っていて、子供たちはボールで遊んでいます。"),
         ("gbk", "一只狗在海边奔跑。孩子们正在沙滩上玩球。我们都很高兴。"),
     ],
 )
-def test_common_text_encodings(film, write, encoding, text):
+def test_common_text_encodings_and_a_guess_is_reported(film, write, encoding, text):
     write(SRT.format(text, text).encode(encoding), "film.srt")
-    assert subtitles_of(film)[0].text == text
+    lines, notes = read(film)
+    assert (lines[0].text, "line 3 is not UTF-8" in notes) == (text, "utf" not in encoding)
 
 
-def test_english_is_preferred_and_another_videos_file_is_not_taken(film, write):
-    for tag in ("de", "en.forced", "part2", "en"):
-        write(SRT.format(tag, ""), f"film.{tag}.srt")
-    assert subtitles_of(film)[0].text == "en"
-    for tag in ("de", "en.forced", "en"):
-        film.with_suffix(f".{tag}.srt").unlink()
+def test_one_bad_byte_in_utf8_is_located(film, write):
+    write(SRT.format("Доброе утро.", "").encode() + b"Andr\xe9\n", "film.srt")
+    assert "film.srt: line 8 is not UTF-8" in read(film)[1]
+
+
+@pytest.mark.parametrize(
+    ("times", "span"),
+    [
+        ("0:0:4.50 --> 0:0:8.120", (4.05, 8.12)),
+        ("00:00:4.500 --> 00:00:8.120", (4.5, 8.12)),
+        ("00:00:04,5 --> 00:00:08,12", (4.5, 8.12)),
+        ("00:00:02 --> 00:00:04", (2, 4)),
+        ("00:02,000 --> 00:04,000", (2, 4)),
+        ("00:00:02,000-->00:00:04,000  X1:10 X2:20 Y1:5 Y2:9 ", (2, 4)),
+        ("00:00:02:05 --> 00:00:04:250", (2.5, 4.25)),
+        ("0:00:02.000,0:00:04.000", (2, 4)),
+        ("00:00:02,000 --> 00:00:02,000", (2, 4)),
+    ],
+)
+def test_times_as_tools_write_them(film, write, times, span):
+    write(f"1\n{times}\nOne<br>two<br/>3 < 4, a --> b\n", "film.srt")
+    assert subtitles_of(film) == [(*span, "One two 3 < 4, a --> b")]
+
+
+def test_a_faulty_cue_is_named_and_the_rest_is_read(film, write):
+    write(SRT.format("one", "two").replace("00:00:02,500", "00:00:0x"), "film.srt")
+    lines, notes = read(film)
+    assert (lines, "film.srt, line 2" in notes, "0x" in notes) == ([(4, 5, "two")], True, True)
+
+
+@pytest.mark.parametrize("hour", ["00", "01"])
+def test_cues_may_count_from_the_videos_timecode(tmp_path, write, hour):
+    def stamp(stream):
+        stream.metadata["timecode"] = "01:00:00:00"
+
+    video = write_video(tmp_path / "a.mov", shots(("red", 6), rate=25), rate=25, prepare=stamp)
+    write(FORMATS["film.srt"].replace("00:00:0", f"{hour}:00:0"), "a.srt")
+    assert subtitles_of(video) == LINES
+
+
+def test_cues_after_the_end_are_refused_with_that_cause(film, write):
+    write(FORMATS["film.srt"].replace("00:00:0", "01:00:0"), "film.srt")
+    lines, notes = read(film)
+    assert (lines, "start at 1:00:01.00, after the video's end" in notes) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_speech"),
+    [
+        ("FrameCnt: 1, DiffTime: 40ms\n[iso: 100] [shutter: 1/500.0] [latitude: 10.5]", False),
+        ("F/2.8, SS 30, ISO 260, GPS (1.75, 48.07, 17)", False),
+        ("In 1999, 3 of the 12 teams had 40 people or more in them.", True),
+    ],
+)
+def test_a_cameras_data_is_not_speech(film, write, text, is_speech):
+    write(SRT.format(text, text), "film.SRT")
+    lines, notes = read(film)
+    assert (bool(lines), "camera's data" in notes) == (is_speech, not is_speech)
+
+
+@pytest.mark.parametrize(
+    ("video", "sidecar"),
+    [
+        ("a.mp4", "a.German.srt"),
+        ("a.mp4", "a.English - SDH.srt"),
+        ("a.mp4", "a.normal.eng.srt"),
+        ("a.mp4", "a.es-419.srt"),
+        ("a.mp4", "a.2.eng.srt"),
+        ("a.mp4", "a-en-US.vtt"),
+        ("a.mp4", "a (English).srt"),
+        ("A.MP4", "a.srt"),
+        ("cafe\u0301.mp4", "caf\xe9.srt"),
+        ("GMT1_Recording_1920x1080.mp4", "GMT1_Recording.transcript.vtt"),
+    ],
+)
+def test_sidecar_names(film, write, video, sidecar):
+    write(FORMATS["film.srt"], sidecar)
+    assert subtitles_of(film.rename(film.with_name(video))) == LINES
+
+
+def test_another_videos_subtitles_are_not_taken(film, write):
+    write(FORMATS["film.srt"], "film.two.srt")
+    assert subtitles_of(write(film.read_bytes(), "film.two.mp4")) == LINES
     assert subtitles_of(film) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("film.part2.en.srt", "another video"), ("film_bob.srt", "rename"), ("film.scc", "kind")],
+)
+def test_a_file_that_is_passed_over_is_named(film, write, name, cause):
+    write(FORMATS["film.srt"], name)
+    lines, notes = read(film)
+    assert (lines, name in notes, cause in notes) == ([], True, True)
+
+
+def test_english_is_preferred_and_the_others_are_named(film, write):
+    for tag in ("de", "en.forced", "en"):
+        write(SRT.format(tag, ""), f"film.{tag}.srt")
+    lines, notes = read(film)
+    assert (lines[0].text, "film.de.srt" in notes) == ("en", True)
 
 
 @pytest.mark.parametrize("content", [b"", b"\x00\x01\xff" * 99, b"just words"])

@@ -128,7 +128,7 @@ def test_speech_is_searched_alone_or_with_the_frames(search, old):
     assert {"seen", "words"} <= {way for moment in both for way in moment.matched}
 
 
-@pytest.mark.parametrize("options", [{"top": 0}, {"match": "heard"}, {"min_score": 2}, {"at": 1}])
+@pytest.mark.parametrize("options", [{"top": 0}, {"match": "smelt"}, {"min_score": 2}, {"at": 1}])
 def test_bad_input_raises(search, old, options):
     with pytest.raises(VidspanError):
         search(RED, old.red, **options)

@@ -4,13 +4,18 @@ from pathlib import Path
 import pytest
 
 import vidspan
-from support.videos import subtitles
+from support.videos import shots, subtitles, write_video
 from vidspan import VidspanWarning
 from vidspan.api import library as library_module
 from vidspan.core.errors import ModelUnavailableError
 from vidspan.core.features import Line
+from vidspan.core.progress import SILENT
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.sentence import encoder as sentence_encoder
+from vidspan.library.store.feature_store import FeatureStore
+from vidspan.library.store.video_folder import VideoFolder
+from vidspan.streams import lines as lines_module
+from vidspan.streams.spec import IndexOptions
 from vidspan.streams.speech import transcript
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
@@ -77,7 +82,7 @@ def test_the_index_follows_the_subtitles(library, talks, meanings, home):
     library.index(talks)
     meanings.encoded.clear()
     assert (library.index(talks).unchanged, meanings.encoded) == (3, [])
-    subtitles(talks / "red.srt", (2, 4, "Good evening."), (90, 95, "After the end."))
+    subtitles(talks / "red.srt", (2, 4, "Good evening."))
     (talks / "blue.en.vtt").unlink()
     assert (library.index(talks).encoded, meanings.encoded) == (0, ["Good evening."])
     assert [len(library.search(word, match="said")) for word in ("evening", "car", "sky")] == [
@@ -91,16 +96,22 @@ def test_the_index_follows_the_subtitles(library, talks, meanings, home):
     assert b"evening" not in (home / "catalogue.sqlite").read_bytes()
 
 
-def test_a_transcript_is_made_on_request_and_moves_with_its_video(library, talks, monkeypatch):
-    transcribed = []
-
+@pytest.fixture
+def whisper(monkeypatch):
     class Transcriber:
+        lines, videos = (Line(2, 4, "Nobody wrote this down."),), list[str]()
+
         def transcribe(self, video, duration, report):
-            transcribed.append(video.name)
-            return [Line(2, 4, "Nobody wrote this down.")]
+            self.videos.append(video.name)
+            return self.lines
 
     monkeypatch.setattr(library_module, "resolve", lambda name: ModelRef(name, "1"))
     monkeypatch.setattr(transcript, "_transcriber", lambda model: Transcriber())
+    return Transcriber
+
+
+def test_a_transcript_is_made_on_request_and_moves_with_its_video(library, talks, whisper):
+    transcribed = whisper.videos
     library.index(talks)
     assert library.search("nobody", match="said") == []
     for transcribe in (True, False, True):
@@ -114,6 +125,94 @@ def test_a_transcript_is_made_on_request_and_moves_with_its_video(library, talks
 def test_videos_without_speech_say_how_to_get_it(run, shoot):
     outcome = run("find", "hello", shoot, "--match", "said")
     assert (outcome.status, "--transcribe" in outcome.err) == (1, True)
+
+
+def test_a_video_that_lacks_speech_among_others_is_counted(run, talks):
+    outcome = run("find", "morning", talks, "--match", "said")
+    assert (outcome.status, "1 of these 3 videos lack subtitles" in outcome.err) == (0, True)
+
+
+def test_hearing_nothing_is_said_in_place_of_the_advice(run, library, film, whisper):
+    whisper.lines = ()
+    with pytest.warns(VidspanWarning, match="film.mp4: no speech was heard"):
+        library.index(film, transcribe=True)
+    err = run("find", "hello", film, "--match", "said").err
+    assert ("no speech was heard" in err, "--transcribe" in err) == (True, False)
+    assert library.videos()[0].problem == "no speech was heard on any audio track."
+
+
+def test_a_file_that_is_passed_over_does_not_stop_transcription(library, film, whisper):
+    subtitles(film.with_suffix(".srt"), (900, 901, "Far too late."))
+    with pytest.warns(VidspanWarning, match="after the video's end"):
+        library.index(film, transcribe=True)
+    assert library.search("nobody", match="said")[0].start == 2
+
+
+def test_an_old_transcript_is_kept_until_the_flag_replaces_it(library, film, whisper):
+    options = IndexOptions(None, None, ModelRef("openai/whisper-base", "1"))
+    old = transcript.Transcript(options, transcript.WITHOUT_VOICE_DETECTOR)
+    VideoFolder(FeatureStore(library.home), film, SILENT).load(old)
+    whisper.lines = (Line(5, 6, "Something else."),)
+    library.index(film, transcribe=True)
+    assert "--retranscribe" in library.videos()[0].problem
+    assert library.search("nobody", match="said")[0].start == 2
+    for again in (True, True, False):
+        library.index(film, retranscribe=again)
+        assert [len(library.search(q, match="said")) for q in ("nobody", "something")] == [0, 1]
+    assert len(whisper.videos) == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "query", "is_said"),
+    [
+        ("मेरा दिल खुश है।", "दिल", True),
+        ("मेरा दिल खुश है।", "दाल", False),
+        ("मेरा दिल खुश है।", "मीरा", False),
+        ("அவன் படம் பார்த்தான்", "பாடம்", False),
+        ("กินข้าวกัน", "ข้าว", True),
+        ("กินข้าวกัน", "ข่าว", False),
+        ("ذَهَبَ الوَلَدُ", "الولد", True),
+        ("שָׁלוֹם לכם", "שלום", True),
+        ("ΚΑΛΗΜΕΡΑ ΦΙΛΕ", "καλημέρα", True),
+        ("학교에 갑니다", "학교", True),
+    ],
+)
+def test_words_in_any_script(film, line, query, is_said):
+    subtitles(film.with_suffix(".srt"), (1, 3, line))
+    assert any("words" in moment[4] for moment in said(query, film)) is is_said
+
+
+def test_a_phrase_across_two_lines_but_not_across_a_pause(film):
+    lines = [(0, 8, "here is my new table."), (8, 14, "saw and then"), (15.5, 16, "we cut")]
+    subtitles(film.with_suffix(".srt"), *lines)
+    assert said("table saw", film)[0][1:3] == (4.5, 11.5)
+    assert not any("words" in moment[4] for moment in said("then we", film))
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(6, 1), (7, 2)])
+def test_the_same_line_is_folded_only_in_a_video_of_the_same_length(tmp_path, seconds, count):
+    for name, length in (("red", 6), ("blue", seconds)):
+        write_video(tmp_path / f"{name}.mp4", shots((name, length)))
+        subtitles(tmp_path / f"{name}.srt", (1, 3, "Welcome back."))
+    assert len(said("welcome", tmp_path)) == count
+
+
+def test_embedding_resumes_where_it_was_interrupted(film, meanings, monkeypatch):
+    subtitles(film.with_suffix(".srt"), *((n, n + 1, f"Line {n}.") for n in range(5)))
+    monkeypatch.setattr(lines_module, "_BATCH", 2)
+    encode = meanings.encode
+
+    def interrupted(texts):
+        if meanings.encoded:
+            raise KeyboardInterrupt
+        return encode(texts)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(meanings, "encode", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            said("line 4", film)
+    assert said("line 4", film)[0][1] == 4
+    assert meanings.encoded == [*(f"Line {n}." for n in range(5)), "line 4"]
 
 
 def test_frames_are_indexed_without_the_sentence_encoder(library, talks, monkeypatch):

@@ -8,7 +8,6 @@ from support.cameras import RATE, SMALL, camera
 from support.colour_encoder import extractor_with
 from support.videos import COLOURS, write_video
 from vidspan import Library
-from vidspan.streams.frames import encoding
 from vidspan.streams.regions import detector
 
 
@@ -119,7 +118,6 @@ def test_interrupted_crops_are_resumed(indexed, home, colour_encoder, monkeypatc
     crops, before = len(extractor.video(video).regions.spans), colour_encoder.encoded
     for file in home.rglob("regions-*.safetensors"):
         file.unlink()
-    monkeypatch.setattr(encoding, "SECONDS_BETWEEN_SAVES", 0)
     colour_encoder.on_image = stop
     with pytest.raises(KeyboardInterrupt):
         vidspan.find("red", video)

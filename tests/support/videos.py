@@ -7,6 +7,7 @@ from functools import wraps
 import av
 import numpy as np
 import pysubs2
+from PIL import Image, ImageDraw, ImageFont
 
 COLOURS = {
     "red": (200, 30, 30),
@@ -59,6 +60,14 @@ def frame_number(image):
     """Of an upright one, at its own size."""
     assert colour_of(image[:12, :12]) == "red"
     return int((image[40:, 4::8].mean(axis=(0, 2)) > 128) @ 2 ** np.arange(12))
+
+
+def slide(text, clock=""):
+    """A white slide with a logo."""
+    image, font = Image.new("RGB", (480, 270), "white"), ImageFont.load_default(20)
+    for place, words in (((40, 100), text), ((380, 8), "ACME"), ((10, 240), clock)):
+        ImageDraw.Draw(image).text(place, words, "black", font)
+    return np.asarray(image)
 
 
 def subtitles(path, *lines):

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from support.clips import watch
-from support.videos import colour_of, flat, numbered, shots, subtitles, write_video
+from support.videos import colour_of, flat, numbered, shots, slide, subtitles, write_video
 from vidspan import VidspanError
 from vidspan.datasets.annotations.reader import read_annotations
 
@@ -40,6 +40,17 @@ def test_searching_by_speech_image_and_frame(serve, shoot):
     sent = api.post("/api/pictures", content=image.getvalue()).json()["id"]
     assert api.search(picture=sent) == api.search(frame_of=api.id_of("red"), frame_at=12) == [RED]
     assert "not an image" in api.post("/api/pictures", content=b"words").json()["detail"]
+
+
+def test_text_on_screen_is_read_on_request_and_quoted(serve, tmp_path):
+    video = write_video(tmp_path / "a.mp4", [(n, slide("Budget")) for n in range(3)], rate=1)
+    address = "/api/search?query=budget&match=written"
+    assert "--read-text" in serve(video).get(address).json()["notes"][0]
+    found = serve(video, read_text=True).get(address).json()
+    assert ([(m["written"], m["end"]) for m in found["moments"]], found["notes"]) == (
+        [("Budget", 3)],
+        [],
+    )
 
 
 def test_saliency_and_frames(api):

@@ -133,7 +133,7 @@ def test_the_empty_no_match_and_error_states_and_adding_a_video(visit, film, wri
     state.get_by_text("Show the nearest anyway").click()
     expect(page.locator("#found-title")).to_contain_text("nearest")
     page.select_option("#match", "said")
-    expect(state).to_contain_text("No speech is indexed")
+    expect(state).to_contain_text("vidspan index --transcribe")
     page.route("**/api/search*", lambda route: route.abort())
     search(page, "red")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from vidspan.api import notices
 from vidspan.api.moment import Moment, Moments
 from vidspan.api.request import Request
 from vidspan.core.errors import warn
@@ -23,9 +24,9 @@ from vidspan.models.similarity.image_query import ImageQueryGrounder
 from vidspan.search.pipeline import Searcher
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
-from vidspan.streams.registry import STREAMS, streams_for
+from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
 from vidspan.streams.retriever import Candidate, Query
-from vidspan.streams.spec import IndexOptions
+from vidspan.streams.spec import IndexOptions, Remark
 
 
 class Model(NamedTuple):
@@ -54,8 +55,11 @@ class Engine:
         ray: str | None = None,
     ) -> IndexStats:
         """Indexes every stream of the `videos`, which are those found at or under the `paths`."""
-        indexer = Indexer(self.storage, streams_for(options), lambda why: warn(f"Skipped {why}"))
+        indexer = Indexer(
+            self.storage, streams_to_encode(options), lambda why: warn(f"Skipped {why}")
+        )
         stats = indexer.run(videos, catalogue_roots(paths), progress, ray)
+        notices.warn_of(stats.notes)
         self.update_indexes(options.encoders, progress)
         return stats
 
@@ -87,21 +91,26 @@ class Engine:
                 _warn_of_loss(error.entry, searcher, scope)
                 scope = scope.without(error.entry)
 
-    def moments(self, request: Request, searcher: Searcher, scope: Scope) -> Moments:
-        """Searches, and returns the results in their public form."""
-        for stream in searcher.retrievers:
-            if stream.if_missing and not scope.index(stream).videos:
-                warn(stream.if_missing)
+    def moments(
+        self, request: Request, searcher: Searcher, scope: Scope, problems: Sequence[str] = ()
+    ) -> Moments:
+        """Warns of `problems` and of gaps, searches, and returns the results' public form."""
+        streams = list(searcher.retrievers)
+        notices.warn_of([*problems, *notices.causes_of_silence(streams, scope)])
+        notices.warn_of(gaps := list(notices.missing_streams(streams, request.match, scope)))
 
         def curve_of(video: Path) -> Curve | None:
             return searcher.curve(scope.only(lambda path: Path(scope.names[path]) == video))
 
         def public(found: Candidate) -> Moment:
             timed = found.video.name, found.start, found.end, round(found.score, 4)
-            return Moment(*timed, found.matched, found.said, request.query, found.region)
+            return Moment(
+                *timed, found.matched, found.said, request.query, found.region, found.written
+            )
 
         moments = map(public, self.search(request, searcher, scope))
-        return Moments(moments, curve_of, self.storage)
+        remarks = [gap for gap in gaps if isinstance(gap, Remark)]
+        return Moments(moments, curve_of, self.storage, remarks)
 
     def _read_image(self, request: Request, spec: ImageSpec) -> Pixels:
         from vidspan.media import stills  # imports Pillow

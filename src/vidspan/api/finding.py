@@ -1,13 +1,12 @@
 """`vidspan.find`: indexes some videos and searches them, in one call."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
 from vidspan.api.request import Request, parse_quality
 from vidspan.api.videos import checked_videos, is_fatal
-from vidspan.core.errors import VideoError, warn
+from vidspan.core.errors import VideoError
 from vidspan.core.progress import stderr_progress
 from vidspan.library.extraction.extractor import damage_warning
 from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, path_list
@@ -16,10 +15,8 @@ from vidspan.library.storage import is_large
 from vidspan.library.store.feature_store import default_home
 from vidspan.models.loading import load_for_raw_video
 from vidspan.search.scope import Scope
-from vidspan.streams.registry import streams_for
+from vidspan.streams.registry import streams_to_encode
 from vidspan.streams.spec import IndexOptions
-
-_MAX_WARNINGS = 10  # about files; in an archive they would bury the results
 
 
 def find(
@@ -48,7 +45,8 @@ def find(
         path: A video, a folder of videos, or several of either.
         image: An image to search with. With `at`, a video.
         at: The time of that video's frame, in seconds.
-        match: Whether the query is for what is "seen", what is "said", or "both".
+        match: Whether the query is for what is "seen", "said", "written" on screen or "heard".
+            "both" is seen and said, and "any" adds the other two where they are stored.
         model: "auto", which is the default, "demaformer", "msdetr", "similarity", or a run's
             folder.
         encoder: A CLIP-like transformers model, by name or folder. The default is the model's own.
@@ -71,9 +69,11 @@ def find(
     chosen, paths = Model(*load_for_raw_video(model, encoder)), path_list(path)
     videos, engine = checked_videos(paths), Engine(default_home(), stderr_progress(progress))
     searcher = engine.searcher(request, chosen, sampling)  # a bad image fails before the slow work
-    indexer = Indexer(engine.storage, streams_for(IndexOptions(chosen.encoders, sampling), match))
-    skipped = indexer.run(videos, roots := catalogue_roots(paths), engine.progress).skipped
-    for video, problem in skipped.items():
+    streams = streams_to_encode(IndexOptions(chosen.encoders, sampling), match)
+    stats = Indexer(engine.storage, streams).run(
+        videos, roots := catalogue_roots(paths), engine.progress
+    )
+    for video, problem in (skipped := stats.skipped).items():
         if is_fatal(video, len(skipped), videos):
             raise VideoError(problem)
 
@@ -87,12 +87,5 @@ def find(
         i.videos[key].name: e.damage for i in indexes for key, e in i.entries.items() if e.damage
     }
     problems = [f"Skipped {problem}" for problem in skipped.values()]
-    _warn_of(problems + [damage_warning(*damage) for damage in damages.items()])
-    return engine.moments(request, searcher, scope)
-
-
-def _warn_of(problems: Sequence[str]) -> None:
-    for problem in problems[:_MAX_WARNINGS]:
-        warn(problem)
-    if (rest := len(problems) - _MAX_WARNINGS) > 0:
-        warn(f"{rest} more files are skipped or damaged. `vidspan status --files` lists them.")
+    problems += [damage_warning(*damage) for damage in damages.items()]
+    return engine.moments(request, searcher, scope, problems + stats.notes)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
-from vidspan.api.request import Request, parse_quality
+from vidspan.api.request import Request, optional_streams, parse_quality
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
 from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
@@ -44,7 +44,7 @@ class StoredVideo:
     size: int
     """The bytes of its features, which its copies share."""
     problem: str | None
-    """Why it was skipped, or what is damaged in it."""
+    """Why it was skipped, what is damaged in it, or what of its speech could not be read."""
 
 
 class Library:
@@ -81,6 +81,9 @@ class Library:
         *,
         quality: str | None = None,
         transcribe: bool | PathLike = False,
+        retranscribe: bool = False,
+        read_text: bool = False,
+        listen: bool = False,
         ray: str | None = None,
     ) -> IndexSummary:
         """Encodes what is new or changed, with its subtitles. Bad files cause warnings.
@@ -90,15 +93,20 @@ class Library:
             quality: As in `find`.
             transcribe: Whether to transcribe videos that have no subtitles, or the name or folder
                 of the Whisper model to do it with.
+            retranscribe: Whether to transcribe, and also replace the transcripts that were made
+                without a voice detector.
+            read_text: Whether to read the text on screen. It needs the `ocr` extra.
+            listen: Whether to encode the sounds.
             ray: The address of a Ray cluster to do the work, whose machines share the videos and
                 the home.
         """
         engine, paths, encoders = self._engine, path_list(path), self._model.encoders
         sampling, transcriber = parse_quality(quality), None
         videos = find_videos(paths, may_be_empty=lambda folder: bool(engine.scope([folder]).names))
-        if transcribe:
+        if transcribe := transcribe or retranscribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
-        options = IndexOptions(encoders, sampling, transcriber)
+        requested = optional_streams(read_text=read_text, listen=listen)
+        options = IndexOptions(encoders, sampling, transcriber, retranscribe, requested)
         stats = engine.index(paths, videos, options, engine.progress, ray)
         skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
         counts = stats.encoded, stats.recognised, stats.unchanged, stats.removed
@@ -159,13 +167,15 @@ class Library:
     def _describe(self, file: FileEntry, listing: Listing, deleted: set[str]) -> StoredVideo:
         entries, store = listing.streams.get(file.content, {}).values(), self._engine.storage.store
         problems = [file.problem.removeprefix(f"{file.path}: "), *(e.damage for e in entries)]
+        notes = (note for link in file.links.values() for note in link.notes)
+        problems += [note.removeprefix(f"{file.path}: ") for note in notes]
         return StoredVideo(
             file.path,
             "deleted" if file.path in deleted else inventory.status_of(file),
             duration=max((entry.seconds for entry in entries), default=0.0),
             lines=lines.rows if (lines := listing.linked(file, SpeechStream.kind)) else 0,
             size=inventory.size_of(store.folder_of(file.content)) if file.content else 0,
-            problem=next(filter(None, problems), None),
+            problem=" ".join(dict.fromkeys(filter(None, problems))) or None,
         )
 
     @cached_property

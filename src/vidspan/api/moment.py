@@ -27,13 +27,16 @@ class Moment:
     score: float
     """The probability that this moment overlaps a true one, with an IoU of 0.5 or more."""
     matched: tuple[str, ...] = ("seen",)
-    """What matched: any of "seen", and for speech "words" and "meaning"."""
+    """What matched: any of "seen"; for speech "words" and "meaning"; "written" or "written
+    meaning"; and "heard"."""
     said: str | None = None
     """The line of speech that matched, if one did."""
     query: str | None = None
     """The sentence that it was found with."""
     region: tuple[float, float, float, float] | None = None
     """Where it happens, if known: left, top, right and bottom, in fractions of the frame."""
+    written: str | None = None
+    """The text on screen that matched, if any did."""
 
     def _repr_html_(self) -> str:
         return Moments([self])._repr_html_()
@@ -47,9 +50,10 @@ class Moments(list[Moment]):
         moments: Iterable[Moment],
         curve_of: "CurveOf | None" = None,
         storage: "LibraryStorage | None" = None,
+        remarks: Iterable[str] = (),
     ) -> None:
         super().__init__(moments)
-        self._curve_of, self._storage = curve_of, storage
+        self._curve_of, self._storage, self._remarks = curve_of, storage, list(remarks)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Moments, (list(self),)
@@ -58,6 +62,11 @@ class Moments(list[Moment]):
         from vidspan.exporting.notebook import as_html
 
         return as_html(selection_of(self, SILENT).timed_cuts())
+
+
+def remarks_on(moments: list[Moment]) -> list[str]:
+    """What the command line says of the search, beyond its warnings."""
+    return moments._remarks if isinstance(moments, Moments) else []
 
 
 def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":

@@ -70,3 +70,8 @@ def parse_quality(quality: str | None) -> Quality | None:
     if quality not in (None, *Quality):
         raise VidspanError(f"The quality is {excerpt(quality)}. Give fast, balanced or best.")
     return Quality(quality) if quality else None
+
+
+def optional_streams(*, read_text: bool, listen: bool) -> frozenset[str]:
+    """The `--match` values of the streams that these flags ask for."""
+    return frozenset(["written"] * read_text + ["heard"] * listen)

@@ -8,12 +8,13 @@ from typing import Any
 
 from vidspan.api.selection import Selection, curves_for
 from vidspan.core.errors import BadValueError, VidspanError
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.progress import Progress
+from vidspan.core.text import read_text
 from vidspan.datasets import fields
 from vidspan.datasets.annotations.reader import read_annotations
-from vidspan.datasets.text_files import at, read_text
+from vidspan.datasets.text_files import at
 from vidspan.exporting.selection import Cut
-from vidspan.library.files.folders import VIDEO_SUFFIXES
 
 
 def read_selection(

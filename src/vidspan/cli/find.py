@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from vidspan.api.moment import selection_of
+from vidspan.api.moment import remarks_on, selection_of
 from vidspan.cli import options
 from vidspan.cli.export import export_options, take_exports, write_exports
 from vidspan.cli.moments import print_moments
+from vidspan.cli.tables import say
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
 
@@ -19,10 +20,11 @@ from vidspan.core.progress import stderr_progress
 @click.option(
     "--match",
     type=str.lower,
-    metavar="[seen|said|both]",
+    metavar="[seen|said|written|heard|both|any]",
     default="seen",
     show_default=True,
-    help="Search the frames, the speech, or both.",
+    help="Search the frames, speech, text on screen or sounds. "
+    "both is seen and said, and any is all that is stored.",
 )
 @click.option("--image", metavar="FILE", help="Search with this image, and give no QUERY.")
 @click.option("--at", type=options.time, help="With a video as --image: the time of its frame.")
@@ -55,8 +57,11 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
             raise VidspanError("--quality needs a PATH to encode. Give one, or leave it out.")
         library = Library(model=settings.pop("model"), encoder=settings.pop("encoder"))
         moments = library.search(query, **settings)
+    for remark in remarks_on(moments):
+        say(remark)
     selection = selection_of(moments, stderr_progress())
     keys = ["video", "start", "end", "score"] + ["matched", "said"] * (settings["match"] != "seen")
+    keys += ["written"] * (settings["match"] in ("written", "any"))
     listed = [{key: getattr(moment, key) for key in keys} for moment in moments]
     for row, moment in zip(listed, moments, strict=True):
         row |= {"region": moment.region} if moment.region else {}

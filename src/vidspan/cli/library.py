@@ -26,6 +26,9 @@ _STATUSES = {
 @click.option(
     "--transcriber", metavar="MODEL", help="The Whisper model to use.", show_default="whisper-base"
 )
+@click.option("--retranscribe", is_flag=True, help="Also replace the first release's transcripts.")
+@options.read_text
+@options.listen
 @options.model
 @options.encoder
 @options.quality

@@ -49,6 +49,6 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
             left, top, right, bottom = (f"{side:.0%}" for side in region)
             lines.append(f"{indent}{left} to {right} across, {top} to {bottom} down")
         if matched := ", ".join(moment.get("matched", ())):
-            said = f": {moment['said']}" if moment["said"] else ""
-            lines.append(indent + printable(matched + said))
+            quotes = " | ".join(filter(None, (moment["said"], moment.get("written"))))
+            lines.append(indent + printable(f"{matched}: {quotes}" if quotes else matched))
     return "\n".join(lines)

@@ -35,6 +35,10 @@ quality_option = partial(
     help="How many frames are encoded.",
 )
 quality = quality_option(show_default="the best that is stored, or else balanced")
+read_text = click.option(
+    "--read-text", is_flag=True, help="Read the text on screen, for --match written."
+)
+listen = click.option("--listen", is_flag=True, help="Encode the sounds, for --match heard.")
 min_score = click.option(
     "--min-score",
     type=float,

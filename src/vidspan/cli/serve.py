@@ -40,6 +40,8 @@ from vidspan.core.errors import VidspanError, needs_extra
 )
 @options.encoder
 @options.quality
+@options.read_text
+@options.listen
 @click.option(
     "--labels",
     type=options.PATH,

@@ -10,10 +10,11 @@ import numpy as np
 
 from vidspan.core.errors import BadValueError, VidspanError, excerpt, some_of
 from vidspan.core.spans import Floats
+from vidspan.core.text import read_text
 from vidspan.datasets import fields
 from vidspan.datasets.example import Example, QueryId
 from vidspan.datasets.fields import Record
-from vidspan.datasets.text_files import at, json_records, read_text
+from vidspan.datasets.text_files import at, json_records
 
 WINDOWS, SALIENCY = "pred_relevant_windows", "pred_saliency_scores"
 

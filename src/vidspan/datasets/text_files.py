@@ -1,4 +1,4 @@
-"""Reading text and JSON, with errors that say where the problem is."""
+"""Reading lines and JSON, with errors that say where the problem is."""
 
 import json
 import re
@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from vidspan.core.errors import BadValueError, VidspanError, reason, warn
-from vidspan.core.files import check_file
-from vidspan.core.limits import MAX_ANNOTATION_BYTES
+from vidspan.core.errors import BadValueError, VidspanError, reason
 
 
 @contextmanager
@@ -18,30 +16,6 @@ def at(path: Path, location: str = "") -> Iterator[None]:
         yield
     except BadValueError as error:
         raise VidspanError(f"{path}{location and ', ' + location}: {error}.") from None
-
-
-def read_text(path: Path) -> str:
-    """Reads a text file, detecting its encoding and normalising line endings."""
-    if check_file(path).st_size > MAX_ANNOTATION_BYTES:
-        raise VidspanError(
-            f"{path}: the file is over the limit of {MAX_ANNOTATION_BYTES // 2**20} MB. Split it."
-        )
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise VidspanError(f"{path}: cannot be read ({reason(error)}).") from error
-    try:
-        text = content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32, with or without BOM
-        is_unicode = True
-    except UnicodeDecodeError:
-        text, is_unicode = content.decode("cp1252", errors="replace"), False  # Excel's plain "CSV"
-    if "\0" in text:
-        raise VidspanError(
-            f"{path}: this is not a text file. Give JSON Lines, or save a spreadsheet as CSV."
-        )
-    if not is_unicode:
-        warn(f"{path}: not UTF-8, so read as Windows-1252. If text looks wrong, save it as UTF-8.")
-    return (re.sub(r"\r+\n?", "\n", text) if "\r" in text else text).rstrip("\x1a")
 
 
 def numbered_lines(text: str) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,8 @@ _FOLDER = "folder"  # stands for a folder's name, so that moving it keeps its fe
 
 # Never *.bin, which are pickles, and never *.py.
 _MODEL_FILES = ("*.json", "*.txt", "model*.safetensors")
+# Variants such as model.fp32-00001-of-00002.safetensors are other copies of the same weights.
+_VARIANTS = ["model*.fp[0-9]*", "model*.bf16*"]
 _TIMEOUT_SECONDS = 30
 _HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 
@@ -146,7 +148,13 @@ def _quiet_hub() -> Iterator[None]:
 def _snapshot(name: str, revision: str | None) -> Path:
     from huggingface_hub import errors, model_info, snapshot_download
 
-    download = partial(snapshot_download, name, revision=revision, allow_patterns=[*_MODEL_FILES])
+    download = partial(
+        snapshot_download,
+        name,
+        revision=revision,
+        allow_patterns=[*_MODEL_FILES],
+        ignore_patterns=_VARIANTS,
+    )
     with suppress(OSError):  # not cached yet
         if _has_weights(cached := Path(download(local_files_only=True))):
             return cached

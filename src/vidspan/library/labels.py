@@ -13,8 +13,9 @@ from filelock import FileLock
 from vidspan.core.errors import BadValueError, VidspanError, reason
 from vidspan.core.files import write_durably
 from vidspan.core.spans import as_spans, iou
+from vidspan.core.text import read_text
 from vidspan.datasets import fields
-from vidspan.datasets.text_files import at, json_records, read_text
+from vidspan.datasets.text_files import at, json_records
 
 FORMAT_VERSION, _VERSION_KEY = 1, "vidspan_labels"
 _SAME_IOU = 0.5  # a verdict on a moment replaces those on moments that overlap it so much

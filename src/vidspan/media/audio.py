@@ -1,7 +1,7 @@
 """Reading a video's audio, aligned with playback time."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import chain, islice
 from math import ceil
 from pathlib import Path
@@ -12,11 +12,14 @@ from av.audio.frame import AudioFrame
 from av.audio.stream import AudioStream
 from av.stream import Disposition
 
+from vidspan.core.features import l2_normalise
 from vidspan.core.spans import Floats
 from vidspan.media.container import OpenVideo, open_video
 from vidspan.media.timing import Clock
 
 _JITTER_SECONDS = 0.1  # smaller timestamp errors are ignored
+_SILENCE = 1e-4  # of full scale
+_SAME_CHANNEL = 0.999  # a correlation; any less, and a quiet voice could be in only one of them
 _SEEK_MARGIN = 2.0  # seconds; decoders need a pre-roll, and audio may be stored early
 
 
@@ -25,6 +28,27 @@ def read_audio(path: Path, rate: int, seconds: float, duration: float) -> Iterat
     size = round(rate * seconds)
     with closing(read_track(path, 0, rate, "mono", size, 0.0, None)) as chunks:
         yield from (chunk[0] for chunk in islice(chunks, ceil(round(rate * duration) / size)))
+
+
+def read_channels(path: Path, rate: int, seconds: float, duration: float) -> Iterator[Floats]:
+    """Yields chunks of every channel of every track, as (channels, samples), up to `duration`.
+
+    Silent channels are zeros, and so are those that repeat an earlier one, even in opposite phase.
+    """
+    with open_video(path) as video:
+        layouts = [track.layout.name for track in audio_tracks(video) if track.channels]
+    size, total = round(rate * seconds), round(rate * duration)
+    with ExitStack() as stack:
+        tracks = [
+            stack.enter_context(closing(read_track(path, number, rate, layout, size, 0.0, None)))
+            for number, layout in enumerate(layouts)
+        ]
+        for first, chunks in zip(range(0, total, size), zip(*tracks, strict=True), strict=False):
+            channels = np.concatenate(chunks)[:, : total - first]
+            is_audible = np.abs(channels).max(axis=1) > _SILENCE
+            unit = l2_normalise(channels)
+            is_copy = np.tril(np.abs(unit @ unit.T) * is_audible > _SAME_CHANNEL, -1).any(axis=1)
+            yield channels * (is_audible & ~is_copy)[:, None]
 
 
 def read_track(

@@ -29,7 +29,10 @@ def is_duplicate(one: Candidate, other: Candidate) -> bool:
         return one.overlap(other) > 0.2 * min(one.end - one.start, other.end - other.start)
     if one.features and other.features:
         return is_same_footage(one.features, other.features)
-    return one.said is not None and one.said == other.said and abs(one.start - other.start) < 0.05
+    # Two episodes can open with the same line, but a proxy is also as long as its master.
+    is_as_long = abs(one.video.duration - other.video.duration) < 2 * _STEP_SECONDS
+    quote, is_in_step = one.said or one.written, abs(one.start - other.start) < 0.05
+    return bool(quote) and quote == (other.said or other.written) and is_in_step and is_as_long
 
 
 def is_same_footage(one: VideoFeatures, other: VideoFeatures) -> bool:

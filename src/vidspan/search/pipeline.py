@@ -39,6 +39,8 @@ class Searcher:
                 if query and candidates:
                     query = replace(query, lengths=lengths)
                     candidates = ground(candidates, query, self.grounder, index, depth)
+                else:  # one that misses a threshold of its own must not end the list
+                    candidates = [c for c in candidates if c.min_score is None or is_match(c)]
                 grounded.append(scope.verified(candidates))
             return rank(grounded)[:depth]
 

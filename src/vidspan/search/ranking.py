@@ -34,6 +34,8 @@ def _fuse(moments: list[Candidate], others: list[Candidate]) -> list[Candidate]:
             alone.append(other)
         elif (moment := fused[number]) is moments[number]:  # only the best one counts
             score, matched = noisy_or(moment.score, other.score), moment.matched + other.matched
-            said = moment.said or other.said
-            fused[number] = replace(moment, score=score, matched=matched, said=said)
+            said, written = moment.said or other.said, moment.written or other.written
+            fused[number] = replace(
+                moment, score=score, matched=matched, said=said, written=written
+            )
     return fused + alone

@@ -1,12 +1,14 @@
 """The videos that one search covers, and each stream's index over them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
+from vidspan.core.words import Order
 from vidspan.library.catalogue import full_text
 from vidspan.library.catalogue.catalogue import FileEntry, Listing, StreamEntry
 from vidspan.library.storage import LibraryStorage
@@ -79,11 +81,15 @@ class ScopedIndex:
     def nearest(self, vector: Floats, count: int) -> list[Hit]:
         return self._storage.nearest(self._stream, self.entries, vector, count)
 
-    def with_words(self, text: str, count: int, *, in_order: bool) -> list[tuple[int, int]]:
-        keys = {entry[:2]: key for key, entry in self.entries.items()}
-        expression = full_text.expression(text, in_order=in_order)
-        found = self._storage.catalogue.lines_matching(expression, keys, count)
-        return [(keys[content, name], position) for content, name, position in found]
+    def with_words(self, text: str, count: int, order: Order) -> list[tuple[int, int]]:
+        expression = full_text.expression(text, order)
+        found = self._storage.catalogue.lines_matching(expression, self._keys, count)
+        return [(self._keys[content, name], position) for content, name, position in found]
+
+    def containing(self, parts: Sequence[str]) -> list[tuple[int, int]]:
+        squashed = [full_text.indexed(part).replace(" ", "") for part in parts]
+        found = self._storage.catalogue.lines_containing(squashed, self._keys)
+        return [(self._keys[content, name], position) for content, name, position in found]
 
     def read(self, key: int) -> StreamData:
         return self._storage.read(self.entries[key])
@@ -95,3 +101,7 @@ class ScopedIndex:
         video = VideoFolder(self._storage.store, Path(self.videos[key].path), self._progress)
         video.duration = self.entries[key].seconds
         return video
+
+    @cached_property
+    def _keys(self) -> dict[tuple[str, str], int]:
+        return {entry[:2]: key for key, entry in self.entries.items()}

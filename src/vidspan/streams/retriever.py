@@ -1,7 +1,7 @@
 """The first stage of search: from a query to candidates in one stream."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,6 +9,7 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
 from vidspan.core.regions import Box
 from vidspan.core.spans import Floats
+from vidspan.core.words import Order
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
 
@@ -42,6 +43,7 @@ class Candidate:
     region: Box | None = None  # where in the frame it happens
     peak: float | None = None  # the time of its best frame
     min_score: float | None = None  # in place of the grounder's default
+    written: str | None = None
 
     def overlap(self, other: "Candidate") -> float:
         shared = min(self.end, other.end) - max(self.start, other.start)
@@ -64,8 +66,11 @@ class StreamIndex(Protocol):
     def nearest(self, vector: Floats, count: int) -> list[Hit]:
         """Returns the rows with the highest dot product, best first."""
 
-    def with_words(self, text: str, count: int, *, in_order: bool) -> list[tuple[int, int]]:
+    def with_words(self, text: str, count: int, order: Order) -> list[tuple[int, int]]:
         """Returns the key and position of the best texts that contain all these words."""
+
+    def containing(self, parts: Sequence[str]) -> list[tuple[int, int]]:
+        """Returns the key and position of every text that has one of these, ignoring spaces."""
 
     def read(self, key: int) -> StreamData:
         """Reads a stream file."""

@@ -12,7 +12,7 @@ from vidspan.streams.spec import StreamSpec, VideoInput
 class SampledStream(StreamSpec, ABC):
     """Without a quality in its options, it takes the best that is stored."""
 
-    matches = ("seen", "both")
+    matches = ("seen", "both", "any")
 
     @property
     def encoder(self) -> ModelRef:

@@ -25,6 +25,8 @@ class IndexOptions:
     encoders: Encoders
     quality: Quality | None = None  # None takes the best that is stored, or else balanced
     transcriber: ModelRef | None = None
+    retranscribe: bool = False  # whether to replace transcripts that an earlier method made
+    requested: frozenset[str] = frozenset()  # the optional streams to encode, by `--match` value
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class StreamData:
 
     def group(self, prefix: str) -> Arrays:
         return {k.removeprefix(prefix): v for k, v in self.arrays.items() if k.startswith(prefix)}
+
+
+class Remark(str):
+    """A note for the user that is no cause for a warning, as nothing went wrong."""
 
 
 class Rows(NamedTuple):
@@ -61,6 +67,7 @@ class VideoInput(Protocol):
     path: Path
     progress: Progress
     watchers: dict[str, FrameWatcher]  # by kind, of the streams that are still to be encoded
+    notes: list[str]  # for the user: `resolve` adds what it passed over or read in part
 
     @property
     def duration(self) -> float: ...  # seconds
@@ -87,9 +94,10 @@ class StreamSpec(ABC):
 
     options: IndexOptions
     kind: ClassVar[str]  # the prefix of its file names
-    matches: ClassVar[tuple[str, ...]] = ()  # the values of --match that need it
+    matches: ClassVar[tuple[str, ...]] = ()  # the values of --match that read it, its own first
+    is_optional: ClassVar[bool] = False  # if so, it is encoded only when it is asked for
     has_rows: ClassVar[bool] = True  # whether it is in the vector index
-    if_missing: ClassVar[str] = ""  # a warning for when no searched video has it
+    if_missing: ClassVar[str] = ""  # what a video without it lacks, and how to get it
 
     @classmethod
     def is_enabled(cls, options: IndexOptions) -> bool:

@@ -11,8 +11,8 @@ from typing import Any
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import read_versioned, write_versioned
 from vidspan.core.settings import Settings
+from vidspan.core.text import read_text
 from vidspan.datasets.features.layouts import known_layout
-from vidspan.datasets.text_files import read_text
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
 from vidspan.training.settings import DataSettings, FootageSettings, TrainSettings
 

@@ -110,8 +110,11 @@ class Moment(BaseModel):
     start: float
     end: float
     score: float
-    matched: list[str] = Field(description="Any of `seen`, `words` and `meaning`.")
+    matched: list[str] = Field(
+        description="Any of `seen`, `words`, `meaning`, `written`, `written meaning` and `heard`."
+    )
     said: str | None
+    written: str | None = Field(description="The text on screen that matched.")
     region: tuple[float, float, float, float] | None = Field(
         description="Left, top, right and bottom, in fractions of the frame, if known."
     )
@@ -120,6 +123,7 @@ class Moment(BaseModel):
 class Results(BaseModel):
     moments: list[Moment]
     more: bool = Field(description="Whether another page follows.")
+    notes: list[str] = Field(description="What some videos lack for this search, and the remedy.")
 
 
 class Saliency(BaseModel):

@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from vidspan.api.engine import Engine
-from vidspan.api.request import Request, check_query
+from vidspan.api.notices import missing_streams
+from vidspan.api.request import Request, check_query, optional_streams
 from vidspan.api.serving.background import BackgroundIndexer
 from vidspan.api.serving.model_registry import ModelRegistry
 from vidspan.api.serving.previews import Previews
@@ -23,6 +24,7 @@ from vidspan.library.files.paths import find_videos
 from vidspan.library.labels import Entry, Labels, Span
 from vidspan.library.store.feature_store import default_home
 from vidspan.search.pipeline import Searcher
+from vidspan.streams.registry import streams_for
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
@@ -37,6 +39,8 @@ class Settings:
     quality: Quality | None = None
     labels: Path | None = None
     upload_limit: int = 10**10  # bytes
+    read_text: bool = False
+    listen: bool = False
 
 
 class AppState:
@@ -71,6 +75,11 @@ class AppState:
         scope = self.videos.scope(folder, video)
         return self.engine.search(request, self._searcher_for(request, model), scope)
 
+    def gaps(self, request: Request, folder: str | None, video: str | None) -> list[str]:
+        """Says which videos lack what the request is to match, and how to get it."""
+        streams = streams_for(IndexOptions(self.models.encoders), request.match)
+        return list(missing_streams(streams, request.match, self.videos.scope(folder, video)))
+
     def curve(self, request: Request, model: str | None, video: str) -> Curve:
         scope = self.videos.scope(video=video)
         curve = self._searcher_for(request, model).curve(scope)
@@ -93,7 +102,8 @@ class AppState:
         return self._searcher(query, self.models.get(model))
 
     def _index(self, paths: Sequence[str], progress: Progress) -> list[str]:
-        options = IndexOptions(self.models.encoders, self.settings.quality)
+        requested = optional_streams(read_text=self.settings.read_text, listen=self.settings.listen)
+        options = IndexOptions(self.models.encoders, self.settings.quality, requested=requested)
         paths = list(filter(os.path.exists, paths))
         stats = self.engine.index(paths, find_videos(paths, lambda _: True), options, progress)
         self.labels.follow({video.content: str(video.path) for video in self.videos.all()})

@@ -9,11 +9,10 @@ from pathlib import Path, PureWindowsPath
 
 from vidspan.core.errors import VideoError, VidspanError, reason
 from vidspan.core.features import CurveOf
-from vidspan.core.files import move_atomically
+from vidspan.core.files import VIDEO_SUFFIXES, move_atomically
 from vidspan.exporting.names import safe_stem
 from vidspan.exporting.selection import Cut
 from vidspan.exporting.writing import CLIPS, Export, Format
-from vidspan.library.files.folders import VIDEO_SUFFIXES
 from vidspan.media.metadata import read_metadata
 
 __all__ = ["Cut", "Format", "keep_upload", "receiving", "write_download"]

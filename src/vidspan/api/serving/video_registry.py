@@ -78,7 +78,9 @@ class VideoRegistry:
     def _contents(self, scope: Scope) -> _Contents:
         videos: dict[str, list[ServedVideo]] = {}
         for file, frames in scope.files(self._frames):
-            has_speech = bool(scope.listing.linked(file, SpeechStream.kind))
+            has_speech = bool(
+                (lines := scope.listing.linked(file, SpeechStream.kind)) and lines.rows
+            )
             known = file.content, file.state, frames.seconds, bool(frames.damage), has_speech
             video = ServedVideo(Path(file.path), *known)
             videos.setdefault(video.id, []).append(video)

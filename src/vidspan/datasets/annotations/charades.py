@@ -5,9 +5,10 @@ import io
 from pathlib import Path
 
 from vidspan.core.errors import BadValueError
+from vidspan.core.text import read_text
 from vidspan.datasets import fields
 from vidspan.datasets.example import Example
-from vidspan.datasets.text_files import at, numbered_lines, read_text
+from vidspan.datasets.text_files import at, numbered_lines
 
 
 def read_charades(path: Path, text: str) -> list[Example]:

@@ -8,11 +8,12 @@ import numpy as np
 
 from vidspan.core.errors import BadValueError, VidspanError
 from vidspan.core.spans import between, mean_over
+from vidspan.core.text import read_text
 from vidspan.core.times import clock_seconds
 from vidspan.datasets import fields
 from vidspan.datasets.example import CLIP_SECONDS, Example, Protocol, Ratings
 from vidspan.datasets.fields import Record
-from vidspan.datasets.text_files import at, json_values, numbered_lines, read_text
+from vidspan.datasets.text_files import at, json_values, numbered_lines
 
 _ROWS = "a list with a list of ratings for each clip"
 

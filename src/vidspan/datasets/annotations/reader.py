@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from vidspan.core.errors import VidspanError, some_of, warn
+from vidspan.core.text import read_text
 from vidspan.datasets.annotations import charades, highlights, json_formats, spreadsheet
 from vidspan.datasets.example import Example
-from vidspan.datasets.text_files import read_text
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}\']|\s*\[\s*\]\s*$')
 _CHARADES = re.compile(r"^\S+[ \t]+\S+[ \t]+[^\s#]+[ \t]*##", re.MULTILINE)

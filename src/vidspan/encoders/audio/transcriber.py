@@ -1,22 +1,51 @@
-"""Transcribing a video's speech with Whisper."""
+"""Transcribes a video's speech with Whisper, which gets only what the voice detector passes."""
 
+import threading
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import transformers
+from cachetools import LRUCache, cached
 
 from vidspan.core.errors import VidspanError, reason
 from vidspan.core.features import Line
 from vidspan.core.progress import Report
 from vidspan.core.spans import Floats
+from vidspan.encoders.audio.voice import MAX_STEPS, RATE, STEP, amplified, utterances
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.runtime.devices import find_gpu
 from vidspan.encoders.runtime.pretrained import load_pretrained
-from vidspan.media.audio import read_audio
+from vidspan.media.audio import read_channels
 
-_CHUNK_SECONDS = 300  # bounds the memory; within a chunk, Whisper resumes where a line ended
-_AUDIBLE = 0.003  # of full scale; Whisper invents words for silence
+_CHUNK_STEPS = 7500  # four minutes, which bounds the memory
+_MARGIN_STEPS = 10  # round an utterance, for the soft sounds at its ends
+_PACK_SECONDS, _GAP = 29.0, RATE  # of the clips in one window; samples of silence after each
+_STRAY_STEPS = 5  # by which a line's times may reach into the next clip
+_SECONDS = STEP / RATE  # of a step
+# Whisper's own, from its paper. transformers measures compression on tokens, whose ratio is lower.
+_THRESHOLDS = {
+    "no_speech_threshold": 0.6,
+    "logprob_threshold": -1.0,
+    "compression_ratio_threshold": 1.35,
+    "temperature": (0.0, 0.2, 0.4),
+}
+_LOOPING = 2.4  # the compression ratio of text that repeats itself
+_TOKENS_PER_SECOND, _MAX_TOKENS = 30, 440  # scripts that are spelt in bytes need this many
+_TELLS_LANGUAGE_STEPS = 5 * RATE // STEP  # less speech takes its channel's last language
+
+
+class _Clip(NamedTuple):
+    """An utterance with a margin."""
+
+    start: float  # seconds into the video
+    samples: Floats
+    voiced: Floats  # the start of each step that has a voice, in seconds from `start`
 
 
 class Transcriber:
@@ -31,39 +60,108 @@ class Transcriber:
                 f"The transcriber {model_ref} cannot be loaded ({reason(error)}). "
                 "Give a Whisper model, such as openai/whisper-base."
             ) from error
-        self._rate: int = self._processor.feature_extractor.sampling_rate
+        # transformers encodes the same audio again for its language, for silence and for a retry.
+        encoder, recent = self._model.get_encoder(), LRUCache[bytes, Any](8)
+        encoder.forward = cached(recent, _audio_key, threading.Lock())(encoder.forward)
 
     def transcribe(self, video: Path, duration: float, report: Report) -> list[Line]:
-        lines = []
-        for count, chunk in enumerate(read_audio(video, self._rate, _CHUNK_SECONDS, duration)):
-            offset = count * _CHUNK_SECONDS
-            lines += [Line(offset + a, offset + b, text) for a, b, text in self._lines(chunk)]
-            report(offset + _CHUNK_SECONDS)
-        return lines
+        """Returns the lines of each audio channel in turn."""
+        lines, packs = defaultdict[int, list[Line]](list), defaultdict[int, list[_Clip]](list)
+        languages: dict[int, str | None] = {}
 
-    def _lines(self, samples: Floats) -> list[Line]:
-        audible = np.flatnonzero(np.abs(samples) > _AUDIBLE)
-        if not len(audible):
-            return []
-        length = max(int(audible[-1]) + self._rate, self._processor.feature_extractor.n_samples)
-        inputs = self._processor(
-            samples[:length],
-            sampling_rate=self._rate,
-            truncation=False,
-            padding="longest",
-            return_attention_mask=True,
-            return_tensors="pt",
-        )
-        with torch.inference_mode():
+        def flush(channel: int) -> None:
+            clips = packs.pop(channel)
+            if sum(len(clip.voiced) for clip in clips) >= _TELLS_LANGUAGE_STEPS:
+                languages[channel] = self._language(self._features(clips))
+            lines[channel] += self._lines(clips, languages.get(channel))
+
+        for channel, clip in _clips(video, duration, report):
+            if packs[channel] and _starts([*packs[channel], clip])[-1] > _PACK_SECONDS:
+                flush(channel)
+            packs[channel].append(clip)
+        for channel in list(packs):
+            flush(channel)
+        ordered = (line for channel in sorted(lines) for line in sorted(lines[channel]))
+        return [Line(round(a, 3), round(min(b, duration), 3), text) for a, b, text in ordered]
+
+    def _lines(self, clips: list[_Clip], language: str | None) -> list[Line]:
+        """Transcribes clips in one window, as Whisper takes as long for 2 s as for 30.
+
+        Where it runs two clips together or passes one over, they are transcribed alone.
+        """
+        starts, found, doubtful = _starts(clips), defaultdict[int, list[Line]](list), set[int]()
+        for start, end, text in self._segments(self._features(clips), starts[-1], language):
+            # Whisper's lines run on through pauses, so each is trimmed to its voiced part.
+            parts = [
+                clip.voiced[(clip.voiced + at >= start) & (clip.voiced + at < end)] + clip.start
+                for clip, at in zip(clips, starts, strict=False)
+            ]
+            touched = {number for number, part in enumerate(parts) if len(part) > _STRAY_STEPS}
+            doubtful |= touched if len(touched) > 1 else set()
+            if len(part := parts[number := int(np.argmax(list(map(len, parts))))]):
+                found[number].append(Line(float(part[0]), float(part[-1]) + _SECONDS, text))
+        for number, clip in enumerate(clips if len(clips) > 1 else ()):
+            if number in doubtful or not found[number]:
+                found[number] = self._lines([clip], language)
+        return [line for lines in found.values() for line in lines]
+
+    def _features(self, clips: list[_Clip]) -> torch.Tensor:
+        samples = np.concatenate([np.pad(clip.samples, (0, _GAP)) for clip in clips])
+        inputs = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
+        return torch.as_tensor(inputs.input_features, device=self._device)
+
+    def _language(self, features: torch.Tensor) -> str | None:
+        if not getattr(self._model.generation_config, "is_multilingual", False):
+            return None
+        return str(self._processor.tokenizer.decode(self._model.detect_language(features)))
+
+    def _segments(
+        self, features: torch.Tensor, seconds: float, language: str | None
+    ) -> Iterator[Line]:
+        with torch.inference_mode(), torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(0)  # a retry at a higher temperature samples
             output = self._model.generate(
-                **inputs.to(self._device), return_timestamps=True, return_segments=True
+                features,
+                language=language,
+                max_new_tokens=min(round(_TOKENS_PER_SECOND * seconds), _MAX_TOKENS),
+                return_timestamps=True,
+                return_segments=True,
+                **_THRESHOLDS,
             )
-        lines = []
         for segment in output["segments"][0]:
             text = self._processor.decode(segment["tokens"], skip_special_tokens=True).strip()
-            # Whisper's lines run on through pauses, so each is trimmed to its audible part.
-            ends = [float(segment[side]) * self._rate for side in ("start", "end")]
-            within = audible[slice(*np.searchsorted(audible, ends))] / self._rate
-            if text and len(within) > 1:
-                lines.append(Line(float(within[0]), float(within[-1]), text))
-        return lines
+            is_looping = len(text.encode()) > _LOOPING * len(zlib.compress(text.encode()))
+            if any(map(str.isalnum, text)) and not is_looping:
+                yield Line(float(segment["start"]), float(segment["end"]), text)
+
+
+def _audio_key(input_features: torch.Tensor, *_: object, **__: object) -> bytes:
+    return input_features.cpu().numpy().tobytes()
+
+
+def _starts(clips: list[_Clip]) -> list[float]:
+    """The seconds at which each clip starts in a window, and at which the last one ends."""
+    return list(accumulate(((len(clip.samples) + _GAP) / RATE for clip in clips), initial=0.0))
+
+
+def _clips(video: Path, duration: float, report: Report) -> Iterator[tuple[int, _Clip]]:
+    """Yields each utterance, with its channel."""
+    offset, carried, done = 0, None, defaultdict[int, int](int)
+    for chunk in read_channels(video, RATE, _CHUNK_STEPS * _SECONDS, duration):
+        channels = chunk if carried is None else np.hstack([carried, chunk])
+        # An utterance that starts after the cut may go on in the next chunk, so it waits.
+        length = channels.shape[1] // STEP
+        cut = length if (offset + length + 2) * _SECONDS >= duration else length - MAX_STEPS
+        firsts = [max(done[channel] - offset, 0) for channel in range(len(channels))]
+        louder = amplified(channels)
+        for channel, steps in utterances(louder, firsts):
+            if steps[0] < cut:
+                first, stop = max(int(steps[0]) - _MARGIN_STEPS, 0), steps[-1] + _MARGIN_STEPS
+                samples = louder[channel, first * STEP : stop * STEP].copy()
+                yield (
+                    channel,
+                    _Clip((offset + first) * _SECONDS, samples, (steps - first) * _SECONDS),
+                )
+                done[channel] = offset + int(steps[-1]) + 1
+        carried, offset = channels[:, cut * STEP :], offset + cut
+        report(offset * _SECONDS)

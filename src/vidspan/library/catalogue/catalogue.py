@@ -7,6 +7,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ class Link(NamedTuple):
 
     digest: str  # of the sidecars, when the stream was encoded
     name: str  # empty if the video has no such stream
+    notes: Sequence[str] = ()  # for the user, on what was passed over or read in part
 
 
 class FileEntry(NamedTuple):
@@ -104,8 +106,10 @@ class Catalogue:
                 values = (*stream[:2], json.dumps(stream.state), *stream[3:])
                 added = db.execute("INSERT INTO streams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
                 first = (added.lastrowid or 0) << _LINE_BITS
-                numbered = enumerate(map(full_text.indexed, lines), first)
-                db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", numbered)
+                texts = list(map(full_text.indexed, lines))
+                pairs = [f"{a} {b}" for a, b in pairwise(texts)]
+                rows = ((n, *row) for n, row in enumerate(zip_longest(texts, pairs), first))
+                db.executemany("INSERT INTO words (rowid, text, pair) VALUES (?, ?, ?)", rows)
 
         if files or streams:
             self._database.write(write)
@@ -134,6 +138,19 @@ class Catalogue:
             return db.execute(query, [expression, count]).fetchall()
 
         return self._database.read(read)
+
+    def lines_containing(
+        self, parts: Sequence[str], among: Collection[tuple[str, str]]
+    ) -> list[tuple[str, str, int]]:
+        """Scans for the lines that have any of these strings once their spaces are removed."""
+        query = f"""
+            SELECT content, name, words.rowid % {2**_LINE_BITS} FROM streams CROSS JOIN words
+            ON words.rowid >= id << {_LINE_BITS} AND words.rowid < (id + 1) << {_LINE_BITS}
+            WHERE content = ? AND name = ?
+            AND ({" OR ".join(["instr(replace(text, ' ', ''), ?)"] * len(parts))})"""
+        return self._database.read(
+            lambda db: [row for stream in among for row in db.execute(query, [*stream, *parts])]
+        )
 
 
 def _conditions(within: Collection[str] | None) -> Iterator[tuple[str, list[bytes]]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from vidspan.core.errors import VidspanError, reason, warn
+from vidspan.library.catalogue import full_text
 
 _Result = TypeVar("_Result")
 Work = Callable[[sqlite3.Connection], _Result]
@@ -31,6 +32,13 @@ _MIGRATIONS = (
     DROP TABLE old;
     ALTER TABLE streams ADD COLUMN is_linked INTEGER;
     UPDATE streams SET is_linked = name LIKE 'lines-%'""",
+    """ALTER TABLE words RENAME TO old;
+    CREATE VIRTUAL TABLE words USING fts5(text, pair,
+        tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'");
+    INSERT INTO words (rowid, text, pair)
+        SELECT old.rowid, indexed_text(old.text), indexed_text(old.text || ' ' || next.text)
+        FROM old LEFT JOIN old AS next ON next.rowid = old.rowid + 1;
+    DROP TABLE old""",
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 _TIMEOUT_SECONDS = 120
@@ -93,6 +101,7 @@ class Database:
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         if self._version(db) < FORMAT_VERSION:
+            db.create_function("indexed_text", 1, lambda text: text and full_text.indexed(text))
             db.execute("BEGIN IMMEDIATE")
             for script in _MIGRATIONS[self._version(db) :]:  # another process may have been first
                 for statement in script.split(";"):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.datasets.example import Example
 from vidspan.library.extraction import exported
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.files.folders import VIDEO_SUFFIXES, locate
+from vidspan.library.files.folders import locate
 from vidspan.media.container import probe_duration
 
 Case = tuple[Example, VideoFeatures, QueryFeatures]

@@ -7,11 +7,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from vidspan.core.errors import VidspanError, excerpt, reason, some_of, warn
+from vidspan.core.files import VIDEO_SUFFIXES
 
-VIDEO_SUFFIXES = (
-    *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
-    *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
-)
 # Windows, file systems and storage servers hide these, although their names have no dot.
 _HIDDEN = {
     "$RECYCLE.BIN",

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidspan.core.errors import VideoError, VidspanError
-from vidspan.core.files import check_file
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.core.files import VIDEO_SUFFIXES, check_file
+from vidspan.library.files.folders import files_in
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]

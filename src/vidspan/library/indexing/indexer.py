@@ -31,6 +31,7 @@ class IndexStats:
     recognised: int = 0  # new to the catalogue or changed, but their features were stored
     removed: int = 0
     skipped: dict[VideoPath, str] = field(default_factory=dict)  # each with its reason
+    notes: list[str] = field(default_factory=list)  # on sidecars and speech that were just read
 
 
 class _Plan(NamedTuple):
@@ -149,7 +150,8 @@ class Indexer:
             if (old := links.pop(kind, None)) and old.digest.startswith(digest):
                 digest = old.digest
             if kind not in result.deferred:
-                links[kind] = Link(digest, result.names.get(kind, ""))
+                links[kind] = Link(digest, result.names.get(kind, ""), result.notes[kind])
+                self._stats.notes += result.notes[kind]
         self._files.append(plan.file._replace(content=result.content, links=links))
         self._entries |= result.entries
         self._deferred.update(result.deferred.values())

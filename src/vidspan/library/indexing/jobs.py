@@ -26,6 +26,7 @@ class JobResult:
     entries: dict[StreamEntry, list[str]] = field(default_factory=dict)  # each with its texts
     names: dict[str, str] = field(default_factory=dict)  # of each kind of stream's file
     deferred: dict[str, str] = field(default_factory=dict)  # why a kind is still to be encoded
+    notes: dict[str, list[str]] = field(default_factory=dict)  # for the user, by kind
 
 
 def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobResult:
@@ -33,6 +34,7 @@ def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobRe
     video.expect(job.streams)
     result = JobResult(video.content)
     for number, wanted in enumerate(job.streams):
+        video.notes = result.notes[wanted.kind] = []
         try:
             if (stream := wanted.resolve(video)) is None:
                 continue

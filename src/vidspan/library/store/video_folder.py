@@ -30,6 +30,7 @@ class VideoFolder:
 
     def __init__(self, store: FeatureStore, path: Path, progress: Progress) -> None:
         self.watchers: dict[str, FrameWatcher] = {}
+        self.notes: list[str] = []
         self._store, self.path, self.progress = store, path, progress
         self._state, self.content = file_state(path), store.fingerprints.of(path, progress)
         self._folder = store.folder_of(self.content)

@@ -18,7 +18,7 @@ _MAX_CLIP_SECONDS = 2.0  # audio changes even where the frames do not
 
 
 class AudioStream(StreamSpec):
-    kind, matches = "sound", ("seen", "both")
+    kind, matches = "sound", ("seen", "both", "any")
     has_rows = False
 
     @classmethod

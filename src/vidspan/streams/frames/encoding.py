@@ -14,12 +14,11 @@ from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.media.frames import FrameReader
+from vidspan.streams.checkpoints import SECONDS_BETWEEN_SAVES
 from vidspan.streams.frames.sampling import Sampler, clip_edges, frame_skipping
 from vidspan.streams.frames.scanning import Segment, scan
 from vidspan.streams.samples import embed
 from vidspan.streams.spec import FrameWatcher
-
-SECONDS_BETWEEN_SAVES = 20.0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The region stream and its stored form, which `docs/internals/store.md` describes."""
 
-import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -15,7 +15,7 @@ from vidspan.core.spans import Floats, as_spans
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.media.frames import FrameReader
 from vidspan.media.images import ImageSpec, Pixels
-from vidspan.streams.frames import encoding
+from vidspan.streams.checkpoints import checkpoints, resumed
 from vidspan.streams.frames.sampling import frame_skipping
 from vidspan.streams.frames.scanning import with_thumbnails
 from vidspan.streams.regions.detector import ForegroundDetector
@@ -72,28 +72,25 @@ class RegionStream(SampledStream):
     def _embed(self, video: VideoInput, crops: list[Crop]) -> Floats:
         encoder = vision_text.load_encoder(self.encoder)
         encoder.prepare(video.progress)
-        saved = video.read_partial(self)
-        done, pending = (
-            list(saved.arrays["embeddings"]) if saved else [],
-            list[Callable[[], Floats]](),
-        )
+        done = list(resumed(self, video).get("embeddings", ()))
+        pending = deque[Callable[[], Floats]]()
 
         def collect() -> Floats:
-            done.extend(l2_normalise(wait()).astype(np.float16) for wait in pending)
-            pending.clear()
+            while pending:  # one by one, as an interruption calls this again
+                done.append(l2_normalise(pending[0]()).astype(np.float16))
+                pending.popleft()
             return np.array(done)
 
-        rest, saved_at = crops[len(done) :], time.monotonic()
+        rest = crops[len(done) :]
         with (
             video.progress.task(f"Encoding regions of {video.path.name}", len(crops)) as report,
             closing(prefetch(_render(video, rest, encoder.image_spec), _PREFETCH_CROPS)) as samples,
+            checkpoints(self, video, lambda: {"embeddings": collect()}) as step,
         ):
             for images in samples:
                 pending.append(embed(encoder, images))
                 report(len(done) + len(pending))
-                if time.monotonic() - saved_at >= encoding.SECONDS_BETWEEN_SAVES:
-                    video.write_partial(self, StreamData({"embeddings": collect()}, self.version))
-                    saved_at = time.monotonic()
+                step()
             return collect()
 
 

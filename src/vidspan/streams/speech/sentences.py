@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from vidspan.core.features import Line
+from vidspan.core.words import WORD
 
-_FINISHED = re.compile(r"[.!?。！？…][\"'”’]?$")  # noqa: RUF001
-WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|\w[\w'’]*")  # noqa: RUF001 (some scripts have no spaces)
+_FINISHED = re.compile(r"[.!?。！？…।؟][\"'”’]?$")  # noqa: RUF001
 MAX_WORDS = 35  # an encoder reads about 64 tokens
 _MAX_PAUSE_SECONDS, _MAX_SECONDS = 1.0, 15.0
 
@@ -23,10 +23,15 @@ def sentences(lines: Iterable[Line]) -> Iterator[Line]:
         yield pending
 
 
+def follows(earlier: Line, line: Line) -> bool:
+    """Whether a line comes without a pause. One from another audio channel may come before."""
+    return earlier.start <= line.start <= earlier.end + _MAX_PAUSE_SECONDS
+
+
 def _continues(pending: Line, line: Line) -> bool:
     return (
         not _FINISHED.search(pending.text)
-        and line.start - pending.end <= _MAX_PAUSE_SECONDS
+        and follows(pending, line)
         and line.end - pending.start <= _MAX_SECONDS
         and len(WORD.findall(f"{pending.text} {line.text}")) <= MAX_WORDS
     )

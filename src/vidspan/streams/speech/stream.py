@@ -7,26 +7,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from vidspan.core.features import FeatureSpec, Line
 from vidspan.core.files import FileState
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.sentence import encoder as sentence_encoder
-from vidspan.media.sidecars import Sidecars
-from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
+from vidspan.media.subtitles.sidecars import Sidecar, Sidecars
+from vidspan.streams.lines import pack_lines, unpack_lines, with_embeddings
+from vidspan.streams.spec import Remark, StreamData, StreamSpec, VideoInput
 from vidspan.streams.speech.sentences import sentences
-from vidspan.streams.speech.transcript import Transcript, pack_lines, unpack_lines
+from vidspan.streams.speech.transcript import WITHOUT_VOICE_DETECTOR, Transcript
+
+_READER = 2  # raise it when subtitles are read differently, so that they are read again
+_MAY_BE_INVENTED = (
+    "its transcript was made without a voice detector, so it may have invented lines. "
+    "`vidspan index --retranscribe` makes it again."
+)
 
 
 @dataclass(frozen=True)
 class SpeechStream(StreamSpec):
-    kind, matches = "lines", ("said", "both")
-    if_missing = (
-        "None of these videos has subtitles or a transcript. "
-        "`vidspan index --transcribe` makes transcripts."
-    )
-    sidecars: tuple[Path, ...] = ()
+    kind, matches = "lines", ("said", "both", "any")
+    if_missing = "subtitles or a transcript. `vidspan index --transcribe` makes transcripts."
+    sidecars: tuple[Sidecar, ...] = ()
     lines: tuple[Line, ...] = ()
 
     @property
@@ -45,26 +47,32 @@ class SpeechStream(StreamSpec):
     def for_path(self, path: Path) -> tuple[Self, str]:
         """Puts the transcriber last in the digest, so its lines stay valid without one."""
         sidecars, model = tuple(self._sidecars.of(path)), self.options.transcriber
-        read = _digest(self.encoder.revision, [(p.name, FileState.at(p)) for p in sidecars])[:16]
+        files = [(sidecar.path.name, FileState.at(sidecar.path)) for sidecar in sidecars]
+        read = _digest(_READER, self.encoder.revision, files)[:16]
         transcribed = _digest(model.name, model.revision)[:16] if model else ""
-        return replace(self, sidecars=sidecars), read + transcribed
+        again = "+" * self.options.retranscribe
+        return replace(self, sidecars=sidecars), read + transcribed + again
 
     def resolve(self, video: VideoInput) -> Self | None:
         """Binds the subtitles, or else a transcript, which only a transcriber can create."""
-        from vidspan.media.subtitles import subtitles_of  # slow to import
+        from vidspan.media.subtitles.reader import subtitles_of  # slow to import
 
-        lines, duration = subtitles_of(video.path, list(self.sidecars)), video.duration
-        if not lines and self.options.transcriber:
-            lines = unpack_lines(video.load(Transcript(self.options)))
-        lines = lines or unpack_lines(video.latest(Transcript.kind))
+        duration = video.duration
+        if not (lines := subtitles_of(video.path, self.sidecars, duration, video.notes.append)):
+            transcript = video.load(Transcript(self.options)) if self.options.transcriber else None
+            if (transcript := transcript or video.latest(Transcript.kind)) is None:
+                return None
+            lines = unpack_lines(transcript)
+            if transcript.spec.sampling == WITHOUT_VOICE_DETECTOR:
+                video.notes.append(Remark(f"{video.path}: {_MAY_BE_INVENTED}"))
+            elif not lines:
+                video.notes.append(f"{video.path}: no speech was heard on any audio track.")
         lines = [Line(a, min(b, duration), text) for a, b, text in sentences(lines) if a < duration]
-        return replace(self, lines=tuple(lines)) if lines else None
+        return replace(self, lines=tuple(lines))
 
     def encode(self, video: VideoInput) -> StreamData:
-        encoder = sentence_encoder.load_sentence_encoder(video.progress)
-        with video.progress.task(f"Encoding speech of {video.path.name}"):
-            embeddings = encoder.encode([line.text for line in self.lines]).astype(np.float16)
-        return StreamData(pack_lines(self.lines) | {"embeddings": embeddings}, self.version)
+        texts = [line.text for line in self.lines]
+        return with_embeddings(self, video, pack_lines(self.lines), texts)
 
     def texts(self, data: StreamData) -> list[str]:
         return [line.text for line in unpack_lines(data)]

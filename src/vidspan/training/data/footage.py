@@ -9,17 +9,19 @@ import numpy as np
 
 from vidspan.core.errors import VideoError, VidspanError, excerpt, some_of, warn
 from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.progress import Progress
 from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders, resolve
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.annotated import Case
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import files_in
 from vidspan.library.store.video_folder import VideoFolder
-from vidspan.media.subtitles import subtitles_of
+from vidspan.media.subtitles.reader import subtitles_of
 from vidspan.streams.frames.stream import FrameStream
-from vidspan.streams.speech.transcript import Transcript, unpack_lines
+from vidspan.streams.lines import unpack_lines
+from vidspan.streams.speech.transcript import Transcript
 from vidspan.training.data.base import is_present
 from vidspan.training.data.speech import speech_examples
 from vidspan.training.data.splits import Splits, read_labelled

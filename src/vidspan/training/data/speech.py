@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from vidspan.core.features import Line
 from vidspan.core.spans import as_spans
+from vidspan.core.words import WORD
 from vidspan.datasets.example import Example
-from vidspan.streams.speech.sentences import MAX_WORDS, WORD, sentences
+from vidspan.streams.speech.sentences import MAX_WORDS, sentences
 
 _NOT_SPEECH = re.compile(r"\[[^\]]*\]|\([^)]*\)|[♪♫]|>>|(?:^|(?<=\s))-(?=\s*\w)")
 _MIN_WORDS = 3

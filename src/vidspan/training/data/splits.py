@@ -4,9 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vidspan.core.errors import VidspanError, some_of
+from vidspan.core.text import read_text
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
-from vidspan.datasets.text_files import json_records, read_text
+from vidspan.datasets.text_files import json_records
 from vidspan.training.settings import DataSettings
 
 Splits = dict[str, list[Example]]  # "train", and whichever of "validation" and "test" there are

@@ -4,7 +4,7 @@ import { framesUrl } from "./api.js";
 import { byId, clock, element } from "./dom.js";
 import { verdictOn } from "./labels.js";
 
-const MATCHED = { seen: "seen", words: "words said", meaning: "meaning said" };
+const MATCHED = { words: "words said", meaning: "meaning said", "written meaning": "meaning written" };
 const VERDICTS = { accept: ["good", "✓ accepted"], reject: ["bad", "✕ rejected"] };
 
 export class Results {
@@ -68,13 +68,13 @@ export class Results {
   }
 
   redraw(moment) {
-    const { video, start, end, score, said } = moment;
+    const { video, start, end, score, said, written } = moment;
     const isWhole = score === undefined && start === 0 && end === video.duration;
     const times = isWhole ? clock(end, 0) : `${clock(start, 1)} – ${clock(end, 1)}`;
     this.#cards.get(moment)?.lastChild.replaceChildren(
       element("span", { className: "title", title: video.folder }, video.name),
       element("span", { className: "time" }, times),
-      ...(said ? [element("q", {}, said)] : []),
+      ...[said, written].filter(Boolean).map((quote) => element("q", {}, quote)),
       element("span", { className: "tags" }, ...this.#tags(moment)),
     );
   }
@@ -89,7 +89,7 @@ export class Results {
     yield bar;
     yield element("span", { title: "Score" }, moment.score.toFixed(2));
     if (this.#namesMatches) {
-      yield element("span", { className: "muted" }, moment.matched.map((way) => MATCHED[way]).join(", "));
+      yield element("span", { className: "muted" }, moment.matched.map((way) => MATCHED[way] ?? way).join(", "));
     }
     const [className, text] = VERDICTS[verdictOn(moment)] ?? [];
     if (text) yield element("span", { className }, text);

@@ -1,7 +1,7 @@
 // Runs searches and shows their results.
 
 import { get } from "./api.js";
-import { byId, counted, reporting } from "./dom.js";
+import { byId, counted, reporting, toast } from "./dom.js";
 import { restore } from "./labels.js";
 import { library, scope } from "./library.js";
 
@@ -63,8 +63,10 @@ export class Searching {
     if (!page) return;
     this.#begin(question, asked.match !== "seen");
     this.#addMoments(page, asked);
+    const notes = page.notes.join(" ").replaceAll("`", "");
+    if (page.moments.length && notes) toast(notes, 8);
     if (page.moments.length) return this.#results.moments[0];
-    this.#explainNoMatch(asked);
+    this.#explainNoMatch(asked, notes);
     this.#keepCurrent(() => this.#find(question, asked, retry), changes);
   }
 
@@ -130,12 +132,10 @@ export class Searching {
     this.#results.explain("No videos yet", "Add one here, or start the server with a folder: vidspan serve FOLDER", add);
   }
 
-  #explainNoMatch(asked) {
+  #explainNoMatch(asked, notes) {
     const explain = (...given) => this.#results.explain(...given);
     if (!library.videos) return this.#explainNoVideos();
-    if (asked.match === "said" && !library.has_speech) {
-      return explain("No speech is indexed", "Put subtitles beside the videos, or run vidspan index --transcribe.");
-    }
+    if (notes && asked.match !== "both") return explain("Not everything is indexed for this", notes);
     const partly = library.isBusy ? " Some videos are still being indexed." : "";
     const nearest = asked.min_score !== 0 && ["Show the nearest anyway", reporting(() => this.search({ min_score: 0 }))];
     explain("Nothing matches well", `Describe it as a caption would, or search more widely.${partly}`, nearest);

@@ -61,4 +61,5 @@ def _results(state: AppState, args: schemas.Search) -> schemas.Results:
         said = moment.said and moment.said.encode(errors="replace").decode()
         known = {"video": video, "score": round(moment.score, 4), "said": said}
         moments.append(schemas.Moment.model_validate(vars(moment) | known))
-    return schemas.Results(moments=moments, more=len(found) > args.top)
+    notes = state.gaps(request, args.folder, args.video)
+    return schemas.Results(moments=moments, more=len(found) > args.top, notes=notes)

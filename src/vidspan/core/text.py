@@ -1,0 +1,39 @@
+"""Reads the text files that people save: subtitles, spreadsheets, annotations and recipes."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from vidspan.core.errors import VidspanError, reason, warn
+from vidspan.core.files import check_file
+from vidspan.core.limits import MAX_ANNOTATION_BYTES
+
+
+def read_text(path: Path, report: Callable[[str], None] = warn) -> str:
+    """Returns the text with line feeds, and reports an encoding that had to be guessed."""
+    import chardet
+
+    if check_file(path).st_size > MAX_ANNOTATION_BYTES:
+        raise VidspanError(
+            f"{path}: the file is over the limit of {MAX_ANNOTATION_BYTES // 2**20} MB. Split it."
+        )
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise VidspanError(f"{path}: cannot be read ({reason(error)}).") from error
+    # With the Mac and DOS code pages too, one curly apostrophe makes a short file Czech.
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    found = chardet.detect(content, encoding_era=era, max_bytes=len(content), prefer_superset=True)
+    encoding = found["encoding"] or "utf-8"
+    text = content.decode(encoding, "replace")
+    if "\0" in text:
+        raise VidspanError(
+            f"{path}: this is not a text file. Give plain text, or save a spreadsheet as CSV."
+        )
+    if not (encoding.lower().startswith("utf") or content.isascii()):
+        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        report(
+            f"{path}: line {line} is not UTF-8, so the whole file is read as {encoding}. "
+            "If its text looks wrong, mend that line, or save it as UTF-8."
+        )
+    return (re.sub(r"\r{1,3}\n|\r", "\n", text)).rstrip("\x1a")

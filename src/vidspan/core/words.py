@@ -1,0 +1,13 @@
+"""What counts as a word, in any script."""
+
+import re
+from typing import Literal
+
+# The ranges of scripts without spaces: Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\U00020000-\U0003ffff"
+# Python's \w leaves out marks, such as the vowel signs of Indian scripts.
+_MARKS = r"\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u0900-\u0dff"
+WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|\w[\w'\u2019{_MARKS}]*")
+
+# How a text has a query's words. "across" is a phrase that runs on into the next text.
+Order = Literal["phrase", "any", "across"]

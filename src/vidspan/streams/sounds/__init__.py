@@ -1,0 +1,1 @@
+"""Sounds other than words, searched with `--match heard`."""

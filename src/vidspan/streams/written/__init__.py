@@ -1,0 +1,1 @@
+"""The text on screen, searched with `--match written`."""

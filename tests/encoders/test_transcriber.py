@@ -1,0 +1,112 @@
+"""The real voice detector and Whisper, on speech that eSpeak generates."""
+
+import shutil
+import subprocess
+
+import av
+import numpy as np
+import pytest
+
+from sounds import RATE, read_samples
+from support.videos import on_its_own_thread
+from vidspan.encoders.audio import transcriber
+from vidspan.encoders.model_ref import resolve
+
+pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
+
+SECONDS = 12
+
+
+@pytest.fixture
+def say(tmp_path):
+    def track(
+        start, text="The budget for next year is much smaller than we expected.", seconds=SECONDS
+    ):
+        subprocess.run(["espeak-ng", "-s", "140", "-w", tmp_path / "s.wav", text], check=True)
+        speech = read_samples(tmp_path / "s.wav")
+        return np.pad(speech, (start * RATE, seconds * RATE))[: seconds * RATE]
+
+    return track
+
+
+@on_its_own_thread
+def recording(path, *tracks):
+    """Each track is a list of channels."""
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx264", 1, width=64, height=48)
+        streams = [container.add_stream("pcm_s16le", RATE, layout=f"{len(t)}c") for t in tracks]
+        container.mux(video.encode(av.VideoFrame(64, 48, "yuv420p")) + video.encode())
+        for stream, channels in zip(streams, tracks, strict=True):
+            packed = (np.array(channels).T.reshape(1, -1) * 30000).astype(np.int16)
+            frame = av.AudioFrame.from_ndarray(packed, "s16", stream.layout.name)
+            frame.rate, frame.pts = RATE, 0
+            container.mux(stream.encode(frame) + stream.encode())
+    return path
+
+
+def speech_in(video, seconds=SECONDS):
+    """The channel, start and end of each utterance, to the second."""
+    clips = transcriber._clips(video, seconds, lambda done: None)
+    return [(channel, *(clip.start + clip.voiced[[0, -1]]).round()) for channel, clip in clips]
+
+
+def noise(seconds=SECONDS):
+    return np.random.default_rng(0).standard_normal(seconds * RATE) / 200
+
+
+def test_every_track_and_channel_is_heard_once(tmp_path, say):
+    voice, other, quiet = say(2), say(8, "Please close the gate."), np.zeros(SECONDS * RATE)
+    cases = {
+        "second track": ([[quiet, quiet], [voice]], [(2, 2, 6)]),
+        "opposite phase": ([[voice, -voice]], [(0, 2, 6)]),
+        "two speakers": ([[voice], [other]], [(0, 2, 6), (1, 8, 9)]),
+        "two microphones": ([[np.roll(voice, 200) / 4 + noise()], [voice]], [(1, 2, 6)]),
+        "eighth channel": ([[*[quiet] * 7, voice]], [(7, 2, 6)]),
+        "sixteenth channel": ([[*[quiet] * 15, voice]], [(15, 2, 6)]),
+        "very quiet": ([[voice / 200]], [(0, 2, 6)]),
+        "no track": ([], []),
+    }
+    found = {
+        name: speech_in(recording(tmp_path / "a.mov", *case[0])) for name, case in cases.items()
+    }
+    assert found == {name: expected for name, (_, expected) in cases.items()}
+
+
+def test_speech_at_the_end_of_a_chunk_is_not_cut_or_repeated(tmp_path, say, monkeypatch):
+    monkeypatch.setattr(transcriber, "_CHUNK_STEPS", 1250)  # 40 s
+    video = recording(tmp_path / "a.mov", [sum(say(at, seconds=90) for at in (10, 38, 84))])
+    assert speech_in(video, 90) == [(0, 10, 14), (0, 38, 42), (0, 84, 88)]
+
+
+@pytest.mark.real_encoder
+def test_lines_end_with_the_speech_and_wind_and_music_have_none(tmp_path, say):
+    whisper, time = (
+        transcriber.Transcriber(resolve("openai/whisper-base")),
+        np.arange(SECONDS * RATE) / RATE,
+    )
+    wind = np.convolve(noise(), np.ones(200), "same")
+    music = np.sin(2 * np.pi * 220 * 2 ** (np.floor(3 * time) * 7 % 12 / 12) * time) / 5
+
+    def lines(samples):
+        return whisper.transcribe(recording(tmp_path / "a.mov", [samples]), SECONDS, lambda _: None)
+
+    assert lines(wind) == lines(music) == []
+    ((start, end, text),) = lines(say(2) + wind / 4)
+    assert (round(start), round(end), "next year" in text) == (2, 6, True)
+    first, second = lines(say(0) + say(9, "Please close the door."))
+    assert (first.end, second.start) == pytest.approx((3.5, 9), abs=0.3)
+    assert "close" in second.text
+
+
+def test_clips_that_whisper_runs_together_are_transcribed_alone():
+    def segments(clips, seconds, language):
+        return [(0, seconds, f"{len(clips)} clips")]
+
+    whisper = object.__new__(transcriber.Transcriber)
+    whisper._features, whisper._segments = lambda clips: clips, segments
+    clips = [transcriber._Clip(at, np.zeros(16_000), np.arange(20) / 32) for at in (5, 500)]
+    lines = sorted(whisper._lines(clips, None))
+    assert [(start, round(end), text) for start, end, text in lines] == [
+        (5, 6, "1 clips"),
+        (500, 501, "1 clips"),
+    ]
