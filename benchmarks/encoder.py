@@ -1,9 +1,10 @@
-"""Times the image encoder alone, beside the rate that matrix products allow on this hardware.
+"""Times the image encoder alone, beside plain transformers and the rate of matrix products.
 
     python benchmarks/encoder.py [--random-weights] [VIDEOS ...]
 
 `--random-weights` is for a machine with a GPU and no network: the model has the default's shape.
-Each folder of VIDEOS is then encoded with 1, 2, 4 and 8 decoders, with the model already loaded.
+Each folder of VIDEOS is then encoded the plain way and with 1 to 16 decoders, with the model
+already loaded.
 """
 
 import argparse
@@ -18,8 +19,11 @@ from unittest.mock import patch
 import numpy as np
 import torch
 import transformers
+from PIL import Image
 
 from measuring import default_encoder
+from plain import PlainEncoder, one_a_second
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders, resolve
 from vidspan.encoders.runtime.devices import find_gpu
@@ -28,8 +32,9 @@ from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.encoders.vision_text.image_queue import ImageQueue
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import files_in
 from vidspan.library.indexing import parallel
+from vidspan.media.container import probe_duration
 
 _SIDE, _TOKENS, _DIM, _LAYERS = 224, 196, 768, 12
 # For each token: its patch, each layer's projections and attention, and the pooling head's keys
@@ -43,16 +48,30 @@ class _RandomEncoder(VisionTextEncoder):
     def __init__(self, folder: Path) -> None:
         config = transformers.SiglipConfig(text_config={"num_hidden_layers": 1})
         transformers.SiglipModel(config).save_pretrained(folder)
+        transformers.SiglipImageProcessorPil().save_pretrained(folder)
         super().__init__(resolve(str(folder)))
+
+    def prepare(self, progress: object = None) -> Path:
+        """Skips the conversion, which a GPU needs only for queries."""
+        return self.source.fetch()
+
+
+def noise(queue: ImageQueue) -> np.ndarray:
+    count = 16 * queue.runtime.streams * queue.runtime.max_batch_size
+    return np.random.default_rng(0).integers(0, 256, (count, _SIDE, _SIDE, 3), np.uint8)
+
+
+def plain_images_per_second(plain: PlainEncoder, images: np.ndarray) -> float:
+    seconds = timeit.repeat(lambda: plain.encode(map(Image.fromarray, images)), number=1, repeat=2)
+    return len(images) / min(seconds)
 
 
 def images_per_second(queue: ImageQueue) -> float:
-    count = 16 * queue.runtime.streams * queue.runtime.max_batch_size
-    images = np.random.default_rng(0).integers(0, 256, (count, _SIDE, _SIDE, 3), np.uint8)
+    images = noise(queue)
     began = time.perf_counter()
     for future in [queue.submit(image) for image in images]:
         future.result()
-    return count / (time.perf_counter() - began)
+    return len(images) / (time.perf_counter() - began)
 
 
 def operations_per_second(is_bf16: bool) -> float:
@@ -70,9 +89,12 @@ def operations_per_second(is_bf16: bool) -> float:
     return 2 * size**3 / min(times)
 
 
-def time_decoders(encoder: VisionTextEncoder, folder: Path) -> None:
+def time_decoders(encoder: VisionTextEncoder, plain: PlainEncoder, folder: Path) -> None:
     videos = files_in(folder, VIDEO_SUFFIXES)
-    for quality, decoders in [*((Quality.BALANCED, n) for n in (1, 2, 4, 8)), (Quality.BEST, None)]:
+    seconds = timeit.timeit(lambda: [plain.encode(one_a_second(v)) for v in videos], number=1)
+    print(f"{folder.name}, plain: {sum(map(probe_duration, videos)) / seconds:.0f} x real time")
+    ways = [(Quality.BALANCED, count) for count in (1, 2, 4, 8, 16)]
+    for quality, decoders in [*ways, *((quality, None) for quality in Quality)]:
         count = decoders or parallel.decoder_count()
         with (
             tempfile.TemporaryDirectory() as os.environ["VIDSPAN_HOME"],
@@ -95,7 +117,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         is_random = arguments.random_weights
         encoder = _RandomEncoder(Path(folder)) if is_random else default_encoder()
-        queue = encoder.images()
+        queue, plain = encoder.images(), PlainEncoder(encoder.source.fetch(), find_gpu() or "cpu")
     is_bf16 = queue.runtime.name.endswith("bf16")
     # In turns, so that both meet the same disturbances. The first round warms up.
     rounds = [(images_per_second(queue), operations_per_second(is_bf16)) for _ in range(6)][1:]
@@ -104,8 +126,9 @@ def main() -> None:
         f"{queue.runtime.name}: {rate:.2f} images a second, or {rate * _OPERATIONS / 1e9:.0f} "
         f"GFLOPS; {rate * _OPERATIONS / ceiling:.0%} of matrix products' {ceiling / 1e9:.0f}"
     )
+    print(f"plain: {plain_images_per_second(plain, noise(queue)):.2f} images a second")
     for videos in arguments.videos:
-        time_decoders(encoder, videos)
+        time_decoders(encoder, plain, videos)
 
 
 if __name__ == "__main__":

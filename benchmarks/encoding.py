@@ -10,22 +10,17 @@ float32. With annotations, what each quality stored is then scored.
 import argparse
 import os
 import tempfile
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
-
-import av
-from PIL.Image import Image
 
 from cases import best_answers, read_cases
 from measuring import default_encoder, timed
+from plain import PlainEncoder, one_a_second
+from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import DEFAULT_ENCODER, Encoders, resolve
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.files.folders import VIDEO_SUFFIXES, files_in
+from vidspan.library.files.folders import files_in
 from vidspan.models.loading import load_grounder
-
-_PLAIN_BATCH = 16
 
 
 def with_vidspan(videos: list[Path], quality: Quality) -> str:
@@ -36,29 +31,10 @@ def with_vidspan(videos: list[Path], quality: Quality) -> str:
 
 def the_plain_way(videos: list[Path]) -> str:
     import torch
-    import transformers
 
-    folder = resolve(DEFAULT_ENCODER).fetch()
-    model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32)
-    processor = transformers.SiglipImageProcessorPil.from_pretrained(folder)
-    count = 0
-    for video in videos:
-        images = _one_a_second(video)
-        while batch := list(islice(images, _PLAIN_BATCH)):
-            with torch.inference_mode():
-                output = model.get_image_features(**processor(batch, return_tensors="pt"))
-            count += len(output.pooler_output)
+    encoder = PlainEncoder(resolve(DEFAULT_ENCODER).fetch())
+    count = sum(encoder.encode(one_a_second(video)) for video in videos)
     return f"{count} frames; transformers, f32, {torch.backends.cpu.get_cpu_capability()}"
-
-
-def _one_a_second(video: Path) -> Iterator[Image]:
-    with av.open(str(video)) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        due = 0.5
-        for frame in container.decode(video=0):
-            if frame.time >= due:
-                due += 1
-                yield frame.to_image()
 
 
 def accuracy(annotations: Path, videos: Path, quality: Quality) -> str:
