@@ -53,6 +53,16 @@ def test_text_on_screen_is_read_on_request_and_quoted(serve, tmp_path):
     )
 
 
+def test_many_queries_all_moments_and_filters(api):
+    answers = api.post("/api/searches", json={"queries": ["red", "nothing", "red"]}).json()
+    alone = api.get("/api/search?query=red").json()
+    assert [answer == alone for answer in answers] == [True, False, True]
+    assert api.search(query="red", all=True, sort="time") == [RED]
+    filtered = api.get("/api/search?query=red&after=2024-01-01").json()
+    assert (filtered["moments"], "no recording time" in filtered["notes"][0]) == ([], True)
+    assert "not a date" in api.get("/api/search?query=red&before=May").json()["detail"]
+
+
 def test_saliency_and_frames(api):
     video = f"/api/videos/{api.id_of('red')}"
     assert api.get(f"{video}/saliency?query=red").json() == {

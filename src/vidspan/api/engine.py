@@ -10,10 +10,12 @@ from vidspan.api import notices
 from vidspan.api.moment import Moment, Moments
 from vidspan.api.request import Request
 from vidspan.core.errors import warn
-from vidspan.core.features import Curve
+from vidspan.core.features import Curve, QueryFeatures
+from vidspan.core.limits import MAX_RESULTS
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
+from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.library.catalogue.catalogue import StreamEntry
 from vidspan.library.files.paths import VideoPath, catalogue_roots, display_names
 from vidspan.library.indexing.indexer import Indexer, IndexStats
@@ -21,6 +23,7 @@ from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
 from vidspan.models.similarity.image_query import ImageQueryGrounder
+from vidspan.search.filters import in_time_order
 from vidspan.search.pipeline import Searcher
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
@@ -69,48 +72,80 @@ class Engine:
             sharing = [stream for stream in streams if stream.encoder == encoder]
             self.storage.update_index(sharing, lambda s: self.scope().index(s).entries, progress)
 
-    def searcher(self, request: Request, model: Model, quality: Quality | None = None) -> Searcher:
-        """Encodes the query for each stream that it is to match."""
-        grounder = model.grounder if request.image is None else ImageQueryGrounder()
-        read_image = None if request.image is None else partial(self._read_image, request)
-        query = Query(request.query or "", read_image, grounder.relevance, self.progress)
-        streams = streams_for(IndexOptions(model.encoders, quality), request.match)
-        retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
+    def searchers(
+        self, requests: Sequence[Request], model: Model, quality: Quality | None = None
+    ) -> list[Searcher]:
+        """Encodes the queries of requests that differ in nothing else, in batches."""
+        first, encoded = requests[0], dict[str, QueryFeatures]()
+        grounder = model.grounder if first.image is None else ImageQueryGrounder()
+        read_image = None if first.image is None else partial(self._read_image, first)
+        streams = streams_for(IndexOptions(model.encoders, quality), first.match)
+        texts = [request.query or "" for request in requests]
+        if len(texts) > 1 and first.match in FrameStream.matches:
+            (encoder := vision_text.load_encoder(model.encoders.image)).prepare(self.progress)
+            with self.progress.task(f"Encoding {len(texts)} queries"):
+                encoded = dict(zip(texts, encoder.encode_queries(texts), strict=True))
+        searchers = []
+        for text in texts:
+            query = Query(text, read_image, grounder.relevance, self.progress, encoded.get(text))
+            retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
+            searchers.append(Searcher(retrievers, grounder))
         if any(retriever.grounding_query for retriever in retrievers.values()):
             grounder.prepare(self.progress)
-        return Searcher(retrievers, grounder)
+        return searchers
 
     def search(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
+        """Returns the request's page, or with `all` what each video gives by itself, unpaged."""
+        scope = request.recorded.narrowed(scope)
+        if not request.all:
+            found = self._page(request, searcher, scope, request.page)
+            return in_time_order(found) if request.sort == "time" else found
+        found = []
+        for video in self.progress.each("Searching each video", list(scope.each_video())):
+            found += (moments := self._page(request, searcher, video, slice(MAX_RESULTS)))
+            if len(moments) == MAX_RESULTS:
+                warn(f"{moments[0].video.name}: only its best {MAX_RESULTS} moments are listed.")
+        found = sorted(found, key=lambda moment: -moment.score)[request.offset :]
+        return in_time_order(found) if request.sort == "time" else found
+
+    def moments(
+        self,
+        requests: Sequence[Request],
+        searchers: Sequence[Searcher],
+        scope: Scope,
+        problems: Sequence[str] = (),
+    ) -> Moments:
+        """Warns of `problems` and of gaps, searches, and returns the results' public form."""
+        streams, first = list(searchers[0].retrievers), requests[0]
+        notices.warn_of([*problems, *notices.causes_of_silence(streams, scope)])
+        notices.warn_of(gaps := notices.gaps(streams, first, scope))
+        scope, moments = first.recorded.narrowed(scope), list[Moment]()
+        pairs, found_by = list(zip(requests, searchers, strict=True)), dict[Path, Searcher]()
+        for request, searcher in self.progress.each("Searching", pairs) if pairs[1:] else pairs:
+            for found in self.search(request, searcher, scope):
+                moments.append(_public(found, request.query))
+                found_by.setdefault(Path(found.video.name), searcher)
+
+        def curve_of(video: Path) -> Curve | None:
+            alone = scope.only(lambda path: Path(scope.names[path]) == video)
+            return found_by.get(video, searchers[0]).curve(alone)
+
+        remarks = [gap for gap in gaps if isinstance(gap, Remark)]
+        return Moments(moments, curve_of, self.storage, remarks, is_batch=len(pairs) > 1)
+
+    def _page(
+        self, request: Request, searcher: Searcher, scope: Scope, page: slice
+    ) -> list[Candidate]:
         """Runs the pipeline, and again without any video that turns out to be gone or damaged."""
         while True:
             try:
-                return searcher.search(scope, request.min_score, request.lengths, request.page)
+                keeps = request.recorded.keeps
+                return searcher.search(scope, request.min_score, request.lengths, page, keeps)
             except MissingFileError:  # where one is missing, a whole drive may be
                 scope = scope.without_missing()
             except LostStreamError as error:
                 _warn_of_loss(error.entry, searcher, scope)
                 scope = scope.without(error.entry)
-
-    def moments(
-        self, request: Request, searcher: Searcher, scope: Scope, problems: Sequence[str] = ()
-    ) -> Moments:
-        """Warns of `problems` and of gaps, searches, and returns the results' public form."""
-        streams = list(searcher.retrievers)
-        notices.warn_of([*problems, *notices.causes_of_silence(streams, scope)])
-        notices.warn_of(gaps := list(notices.missing_streams(streams, request.match, scope)))
-
-        def curve_of(video: Path) -> Curve | None:
-            return searcher.curve(scope.only(lambda path: Path(scope.names[path]) == video))
-
-        def public(found: Candidate) -> Moment:
-            timed = found.video.name, found.start, found.end, round(found.score, 4)
-            return Moment(
-                *timed, found.matched, found.said, request.query, found.region, found.written
-            )
-
-        moments = map(public, self.search(request, searcher, scope))
-        remarks = [gap for gap in gaps if isinstance(gap, Remark)]
-        return Moments(moments, curve_of, self.storage, remarks)
 
     def _read_image(self, request: Request, spec: ImageSpec) -> Pixels:
         from vidspan.media import stills  # imports Pillow
@@ -125,6 +160,22 @@ class Engine:
     ) -> Scope:
         listing = self.storage.catalogue.listing(roots)
         return Scope(self.storage, self.progress, listing, display_names(listing.files, given))
+
+
+def _public(found: Candidate, query: str | None) -> Moment:
+    return Moment(
+        found.video.name,
+        found.start,
+        found.end,
+        round(found.score, 4),
+        found.matched,
+        found.said,
+        query,
+        found.region,
+        found.written,
+        found.video.recording.time_at(found.start),
+        found.video.recording.camera or None,
+    )
 
 
 def _warn_of_loss(lost: StreamEntry, searcher: Searcher, scope: Scope) -> None:

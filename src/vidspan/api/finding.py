@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
-from vidspan.api.request import Request, parse_quality
+from vidspan.api.request import Queries, When, parse_quality, recording_filter, requests_for
 from vidspan.api.videos import checked_videos, is_fatal
 from vidspan.core.errors import VideoError
 from vidspan.core.progress import stderr_progress
@@ -20,7 +20,7 @@ from vidspan.streams.spec import IndexOptions
 
 
 def find(
-    query: str | None,
+    query: Queries,
     path: Paths,
     *,
     image: PathLike | None = None,
@@ -34,6 +34,11 @@ def find(
     min_score: float | None = None,
     min_length: float | None = None,
     max_length: float | None = None,
+    all: bool = False,
+    sort: str = "score",
+    after: When = None,
+    before: When = None,
+    camera: str | None = None,
     progress: bool = True,
 ) -> list[Moment]:
     """Finds the moments that a sentence describes, best first. An empty list means no match.
@@ -41,7 +46,8 @@ def find(
     A video is encoded the first time that it is searched. The encoder stays loaded between calls.
 
     Args:
-        query: What happens, in plain words. None with an `image`.
+        query: What happens, in plain words. None with an `image`. For a list of queries, each
+            one's moments follow in turn, and name their `query`.
         path: A video, a folder of videos, or several of either.
         image: An image to search with. With `at`, a video.
         at: The time of that video's frame, in seconds.
@@ -59,16 +65,22 @@ def find(
         min_length: The shortest moment to return, in seconds.
         max_length: The longest. A moment that nearly fits these is widened or trimmed, and so are
             the others if none does.
+        all: Whether to search each video by itself, and return all its moments whatever `top` is.
+        sort: "score", or "time" for the order in which the moments were recorded.
+        after: Keeps what was recorded from this date or time on, such as "2024-05-31 14:30".
+        before: Keeps what was recorded before this one.
+        camera: Keeps the videos whose make and model contain this.
         progress: Whether to show progress on standard error.
 
     Raises:
         VidspanError: The message names the cause and the remedy.
     """
     image, sampling = None if image is None else Path(image), parse_quality(quality)
-    request = Request(query, image, at, match, top, offset, min_score, min_length, max_length)
+    settings = image, at, match, top, offset, min_score, min_length, max_length, all, sort
+    requests = requests_for(query, *settings, recording_filter(after, before, camera))
     chosen, paths = Model(*load_for_raw_video(model, encoder)), path_list(path)
     videos, engine = checked_videos(paths), Engine(default_home(), stderr_progress(progress))
-    searcher = engine.searcher(request, chosen, sampling)  # a bad image fails before the slow work
+    searchers = engine.searchers(requests, chosen, sampling)  # before the slow work, as it may fail
     streams = streams_to_encode(IndexOptions(chosen.encoders, sampling), match)
     stats = Indexer(engine.storage, streams).run(
         videos, roots := catalogue_roots(paths), engine.progress
@@ -80,7 +92,7 @@ def find(
     names = {video.path: video.name for video in videos if video not in skipped}
     listing = engine.storage.catalogue.listing(roots)
     scope = Scope(engine.storage, engine.progress, listing, names, is_verified=True)
-    indexes = [scope.index(stream) for stream in searcher.retrievers]
+    indexes = [scope.index(stream) for stream in searchers[0].retrievers]
     if any(is_large(index.entries.values()) for index in indexes):
         engine.update_indexes(chosen.encoders, engine.progress)
     damages = {
@@ -88,4 +100,4 @@ def find(
     }
     problems = [f"Skipped {problem}" for problem in skipped.values()]
     problems += [damage_warning(*damage) for damage in damages.items()]
-    return engine.moments(request, searcher, scope, problems + stats.notes)
+    return engine.moments(requests, searchers, scope, problems + stats.notes)

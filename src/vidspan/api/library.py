@@ -6,7 +6,14 @@ from pathlib import Path
 
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
-from vidspan.api.request import Request, optional_streams, parse_quality
+from vidspan.api.request import (
+    Queries,
+    When,
+    optional_streams,
+    parse_quality,
+    recording_filter,
+    requests_for,
+)
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
 from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
@@ -114,7 +121,7 @@ class Library:
 
     def search(
         self,
-        query: str | None = None,
+        query: Queries = None,
         *,
         within: Paths | None = None,
         image: PathLike | None = None,
@@ -125,6 +132,11 @@ class Library:
         min_score: float | None = None,
         min_length: float | None = None,
         max_length: float | None = None,
+        all: bool = False,
+        sort: str = "score",
+        after: When = None,
+        before: When = None,
+        camera: str | None = None,
     ) -> list[Moment]:
         """Searches the indexed videos. Unlike `find`, it does not look for new files.
 
@@ -132,7 +144,8 @@ class Library:
             within: Searches only these videos or folders. The other arguments are as in `find`.
         """
         image = None if image is None else Path(image)
-        request = Request(query, image, at, match, top, offset, min_score, min_length, max_length)
+        settings = image, at, match, top, offset, min_score, min_length, max_length, all, sort
+        requests = requests_for(query, *settings, recording_filter(after, before, camera))
         given = None if within is None else path_list(within)
         scope, streams = self._engine.scope(given), streams_for(IndexOptions(self._model.encoders))
         if not any(scope.index(stream).videos for stream in streams):
@@ -141,7 +154,7 @@ class Library:
                 f"No video is indexed {where} with this encoder. Give a video or a folder to "
                 "`vidspan find`, or run `vidspan index` first."
             )
-        return self._engine.moments(request, self._engine.searcher(request, self._model), scope)
+        return self._engine.moments(requests, self._engine.searchers(requests, self._model), scope)
 
     def videos(self, within: Paths | None = None) -> list[StoredVideo]:
         """Lists the indexed files, or those at or under some paths, with their current status."""

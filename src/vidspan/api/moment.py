@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,10 @@ class Moment:
     """Where it happens, if known: left, top, right and bottom, in fractions of the frame."""
     written: str | None = None
     """The text on screen that matched, if any did."""
+    recorded: datetime | None = None
+    """The clock time of its start, if the file states one. It has a zone only if that is known."""
+    camera: str | None = None
+    """The make and model, if the file states them."""
 
     def _repr_html_(self) -> str:
         return Moments([self])._repr_html_()
@@ -51,9 +56,11 @@ class Moments(list[Moment]):
         curve_of: "CurveOf | None" = None,
         storage: "LibraryStorage | None" = None,
         remarks: Iterable[str] = (),
+        is_batch: bool = False,
     ) -> None:
         super().__init__(moments)
-        self._curve_of, self._storage, self._remarks = curve_of, storage, list(remarks)
+        self._curve_of, self._storage = curve_of, storage
+        self._remarks, self._is_batch = list(remarks), is_batch
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Moments, (list(self),)
@@ -76,5 +83,8 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
     found = moments if isinstance(moments, Moments) else Moments(moments)
     if invalid := [moment for moment in found if not isinstance(moment, Moment)]:
         raise VidspanError(f"{excerpt(invalid[0])} is not a Moment. Give what `find` returns.")
-    cuts = [Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said) for m in found]
+    cuts = [
+        Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said, found._is_batch)
+        for m in found
+    ]
     return Selection(cuts, found._curve_of or curves_for(cuts, None, progress), found._storage)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from vidspan.api.request import Request
 from vidspan.core.errors import warn
 from vidspan.search.scope import Scope
 from vidspan.streams.spec import Remark, StreamSpec
@@ -25,7 +26,18 @@ def causes_of_silence(streams: Iterable[StreamSpec], scope: Scope) -> Iterator[s
                 yield from file.links[stream.kind].notes if stream.kind in file.links else ()
 
 
-def missing_streams(streams: Sequence[StreamSpec], match: str, scope: Scope) -> Iterator[str]:
+def gaps(streams: Sequence[StreamSpec], request: Request, scope: Scope) -> list[str]:
+    """Says which videos the request cannot cover."""
+    passing = request.recorded.narrowed(scope)
+    missing = (
+        _missing_streams(streams, request.match, passing)
+        if passing.names or not request.recorded
+        else ()
+    )
+    return [*request.recorded.doubts(scope), *missing]
+
+
+def _missing_streams(streams: Sequence[StreamSpec], match: str, scope: Scope) -> Iterator[str]:
     """Says how to get a stream that was asked for by name, or in effect, and that videos lack."""
     for stream in streams:
         if stream.if_missing and match != "any":

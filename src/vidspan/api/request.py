@@ -1,16 +1,32 @@
 """The parameters of a search, validated before any slow work."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from pathlib import Path
+from typing import Any, cast
 
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import check_file
-from vidspan.core.limits import MAX_RESULTS
+from vidspan.core.limits import MAX_QUERIES, MAX_RESULTS
 from vidspan.core.quality import Quality
+from vidspan.core.recording import as_instant
+from vidspan.datasets.query_files import read_queries
+from vidspan.search.filters import RecordingFilter
 from vidspan.streams.registry import match_values
 
-__all__ = ["Request", "check_min_score", "check_query", "match_values", "parse_quality"]
+__all__ = [
+    "Request",
+    "check_min_score",
+    "check_query",
+    "match_values",
+    "parse_quality",
+    "read_queries",
+]
+
+Queries = str | Sequence[str] | None
+When = str | date | None
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,9 @@ class Request:
     min_score: float | None = None
     min_length: float | None = None
     max_length: float | None = None
+    all: bool = False
+    sort: str = "score"
+    recorded: RecordingFilter = field(default_factory=RecordingFilter)
 
     def __post_init__(self) -> None:
         if self.match not in (matches := match_values()):
@@ -36,6 +55,8 @@ class Request:
             check_file(self.image)
         if self.at is not None and not (isinstance(self.image, Path) and 0 <= self.at < math.inf):
             raise VidspanError("--at takes a time, of 0 or more, in the video that --image names.")
+        if self.sort not in ("score", "time"):
+            raise VidspanError(f"sort is {excerpt(self.sort)}. Give score or time.")
         if self.top < 1:
             raise VidspanError(f"top is {self.top}. It must be 1 or more.")
         if not 0 <= self.offset < MAX_RESULTS:
@@ -52,6 +73,38 @@ class Request:
     @property
     def page(self) -> slice:
         return slice(self.offset, min(self.offset + self.top, MAX_RESULTS))
+
+
+def requests_for(query: Queries, *settings: Any) -> list[Request]:
+    """A request for each distinct query. `settings` are its other fields."""
+    if not isinstance(query, list | tuple):
+        return [Request(cast(str | None, query), *settings)]
+    if len(query) > MAX_QUERIES:
+        raise VidspanError(f"{len(query):,} queries are over the limit of {MAX_QUERIES:,}.")
+    if not query:
+        raise VidspanError("The list of queries is empty. Give at least one sentence.")
+    return list(dict.fromkeys(Request(text, *settings) for text in query))
+
+
+def recording_filter(after: When, before: When, camera: str | None) -> RecordingFilter:
+    first, last = _parse_date(after), _parse_date(before)
+    if first and last and as_instant(first) >= as_instant(last):
+        raise VidspanError(
+            f"Nothing is after {first} and before {last}. A date alone means the start of that day."
+        )
+    if camera is not None and not (isinstance(camera, str) and camera.strip()):
+        raise VidspanError(f"The camera is {excerpt(camera)}. Give part of its make or model.")
+    return RecordingFilter(first, last, camera and camera.strip())
+
+
+def _parse_date(when: When) -> datetime | None:
+    try:
+        return None if when is None else datetime.fromisoformat(str(when).strip())
+    except ValueError:
+        raise VidspanError(
+            f"{excerpt(when)} is not a date. Put the year first, as in 2024-05-31, "
+            '"2024-05-31 14:30" or 2024-05-31T14:30+02:00.'
+        ) from None
 
 
 def check_query(query: object) -> None:

@@ -3,6 +3,8 @@
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,7 @@ def read_selection(
 
 def _read(path: Path) -> list[Cut]:
     if (found := _as_results(read_text(path))) is not None:
-        return _cuts_in(path, found)
+        return _all_cuts(path, found)
     return [
         Cut(Path(example.video), start, end, query=example.query)
         for example in read_annotations(path)
@@ -43,15 +45,24 @@ def _read(path: Path) -> list[Cut]:
 def _piped(content: bytes) -> list[Cut]:
     if (found := _as_results(content)) is None:
         raise VidspanError("Standard input has no moments. Pipe `vidspan find --json` into it.")
-    return _cuts_in(Path("standard input"), found)
+    return _all_cuts(Path("standard input"), found)
 
 
-def _as_results(text: str | bytes) -> dict[str, Any] | None:
-    try:
-        found = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return found if isinstance(found, dict) and isinstance(found.get("moments"), list) else None
+def _as_results(text: str | bytes) -> list[dict[str, Any]] | None:
+    """Parses the JSON of one search, or one line of it for each query."""
+    for parts in ([text], text.splitlines()):
+        with suppress(ValueError, RecursionError):
+            found = [json.loads(part) for part in parts if part.strip()]
+            if found and all(
+                isinstance(f, dict) and isinstance(f.get("moments"), list) for f in found
+            ):
+                return found
+    return None
+
+
+def _all_cuts(path: Path, searches: list[dict[str, Any]]) -> list[Cut]:
+    cuts = (cut for found in searches for cut in _cuts_in(path, found))
+    return [replace(cut, is_of_a_batch=len(searches) > 1) for cut in cuts]
 
 
 def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:

@@ -1,15 +1,16 @@
 """`vidspan find`."""
 
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from vidspan.api.moment import remarks_on, selection_of
+from vidspan.api.moment import Moment, remarks_on, selection_of
 from vidspan.cli import options
 from vidspan.cli.export import export_options, take_exports, write_exports
-from vidspan.cli.moments import print_moments
+from vidspan.cli.moments import print_each, print_moments
 from vidspan.cli.tables import say
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
@@ -28,23 +29,50 @@ from vidspan.core.progress import stderr_progress
 )
 @click.option("--image", metavar="FILE", help="Search with this image, and give no QUERY.")
 @click.option("--at", type=options.time, help="With a video as --image: the time of its frame.")
+@click.option(
+    "--queries",
+    type=options.PATH,
+    metavar="FILE",
+    help="Search with each line or row of this file, and give no QUERY.",
+)
 @options.model
 @options.encoder
 @options.quality
 @click.option("--top", default=5, show_default=True, help="The most moments to list.")
 @click.option("--offset", default=0, help="Skip this many, for a later page.")
+@click.option(
+    "--all", is_flag=True, help="List what each video gives by itself, whatever --top is."
+)
+@click.option(
+    "--sort",
+    type=click.Choice(["score", "time"], case_sensitive=False),
+    default="score",
+    show_default=True,
+    help="time is the order of recording.",
+)
+@click.option(
+    "--after", metavar="DATE", help='Only what was recorded from then on: "2024-05-31 14:30".'
+)
+@click.option("--before", metavar="DATE", help="Only what was recorded before then.")
+@click.option("--camera", metavar="NAME", help="Only videos whose make and model contain this.")
 @options.min_score
 @click.option("--min-length", type=options.time, help="The shortest moment to give.")
 @click.option("--max-length", type=options.time, help="The longest moment to give.")
 @options.as_json
 @export_options()
-def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings: Any) -> None:
     """Find the moments that a sentence describes.
 
     QUERY says what happens, and each PATH is a video or a folder. With no PATH, all that is
     indexed is searched. Exits 0 if found, 1 if not, and 2 on an error.
     """
-    query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
+    query: str | list[str] | None
+    if queries:
+        from vidspan.api.request import read_queries
+
+        query, paths = read_queries(queries), list(words)
+    else:
+        query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
     exports = take_exports(settings)
     if paths:
         from vidspan.api import finding
@@ -60,14 +88,26 @@ def find(words: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     for remark in remarks_on(moments):
         say(remark)
     selection = selection_of(moments, stderr_progress())
-    keys = ["video", "start", "end", "score"] + ["matched", "said"] * (settings["match"] != "seen")
-    keys += ["written"] * (settings["match"] in ("written", "any"))
-    listed = [{key: getattr(moment, key) for key in keys} for moment in moments]
-    for row, moment in zip(listed, moments, strict=True):
-        row |= {"region": moment.region} if moment.region else {}
-    curve_of, is_later_page = selection.curve_of, settings["offset"] > 0
-    print_moments(query, listed, as_json=as_json, is_later_page=is_later_page, curve_of=curve_of)
+    listed, is_later_page = defaultdict(list), settings["offset"] > 0
+    for moment in moments:
+        listed[moment.query].append(_as_row(moment, settings["match"]))
+    if isinstance(query, list):
+        print_each([(text, listed[text]) for text in query], as_json=as_json)
+    else:
+        rows, curve_of = listed[query], selection.curve_of
+        print_moments(query, rows, as_json=as_json, is_later_page=is_later_page, curve_of=curve_of)
     write_exports(exports, selection)
+
+
+def _as_row(moment: Moment, match: str) -> dict[str, Any]:
+    keys = ["video", "start", "end", "score"] + ["matched", "said"] * (match != "seen")
+    keys += ["written"] * (match in ("written", "any"))
+    known = {
+        "region": moment.region,
+        "recorded": moment.recorded and moment.recorded.isoformat(),
+        "camera": moment.camera,
+    }
+    return {key: getattr(moment, key) for key in keys} | {k: v for k, v in known.items() if v}
 
 
 def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | None, list[str]]:

@@ -1,6 +1,7 @@
 """Prints moments as a table or as JSON."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -34,6 +35,20 @@ def print_moments(
         sys.exit(1)
 
 
+def print_each(
+    results: Sequence[tuple[str, Sequence[Mapping[str, Any]]]], *, as_json: bool
+) -> None:
+    """Prints each query's moments, and exits with status 1 if no query has any."""
+    for number, (query, moments) in enumerate(results):
+        if as_json:
+            print(json.dumps({"query": query, "moments": moments}))
+        else:
+            table = _table(moments, None) if moments else "No match."
+            print("\n" * bool(number) + printable(query), table, sep="\n")
+    if not any(moments for _, moments in results):
+        sys.exit(1)
+
+
 def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> str:
     width = len(clock(max(moment["end"] for moment in moments)))
     lines = [f"{'start':>{width}}  {'end':>{width}}  score  video"]
@@ -45,6 +60,9 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
         if curve := curve_of and curve_of(Path(moment["video"])):
             line = timeline(curve, moment["start"], moment["end"])
             lines.append(f"{indent}{line} {clock(curve.edges[-1])[:-3]}")
+        time = re.sub(r"\.\d+", "", moment.get("recorded", "")).replace("T", " ")
+        if recording := ", ".join(filter(None, (time, moment.get("camera")))):
+            lines.append(indent + printable(recording))
         if region := moment.get("region"):
             left, top, right, bottom = (f"{side:.0%}" for side in region)
             lines.append(f"{indent}{left} to {right} across, {top} to {bottom} down")

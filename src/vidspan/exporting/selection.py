@@ -11,6 +11,7 @@ class Cut(VideoSpan):
     score: float | None = None
     query: str | None = None
     said: str | None = None
+    is_of_a_batch: bool = False  # of queries, so that its clip is named after its own
 
     @property
     def name(self) -> str:
@@ -19,4 +20,5 @@ class Cut(VideoSpan):
     @property
     def caption(self) -> str:
         """The spoken text, query or file name, as one line that is safe in every format."""
-        return printable(" ".join((self.said or self.query or self.video.name).split()))
+        texts = [self.query, self.said] if self.is_of_a_batch else [self.said or self.query]
+        return printable(" ".join((": ".join(filter(None, texts)) or self.video.name).split()))

@@ -20,6 +20,7 @@ from vidspan.media.cutting import EncodeSettings, write_cut
 
 Format = Literal["clips", "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png"]
 CLIPS, FORMATS = "clips", get_args(Format)
+_QUERY_LETTERS = 30  # in the name of a clip, from a batch of queries
 _TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv, "json": texts.as_json}
 _Write = Callable[[Path], object]
 
@@ -97,6 +98,8 @@ class Export:
     def _clip_name(self, number: int, cut: Cut, count: int) -> str:
         suffix = copy_suffix(cut.video) if self.copy else ".mp4"
         rank = f"{number:0{max(len(str(count)), 2)}}"
+        if cut.query and cut.is_of_a_batch:
+            rank += f"-{safe_stem(cut.query[:_QUERY_LETTERS])}"
         return f"{rank}-{safe_stem(cut.video.stem)}-{time_label(cut.start)}{suffix}"
 
     def _video(self, cuts: list[Cut], progress: Progress) -> _Write:

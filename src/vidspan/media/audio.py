@@ -36,12 +36,12 @@ def read_channels(path: Path, rate: int, seconds: float, duration: float) -> Ite
     Silent channels are zeros, and so are those that repeat an earlier one, even in opposite phase.
     """
     with open_video(path) as video:
-        layouts = [track.layout.name for track in audio_tracks(video) if track.channels]
+        layouts = {n: t.layout.name for n, t in enumerate(audio_tracks(video)) if t.channels}
     size, total = round(rate * seconds), round(rate * duration)
     with ExitStack() as stack:
         tracks = [
             stack.enter_context(closing(read_track(path, number, rate, layout, size, 0.0, None)))
-            for number, layout in enumerate(layouts)
+            for number, layout in layouts.items()
         ]
         for first, chunks in zip(range(0, total, size), zip(*tracks, strict=True), strict=False):
             channels = np.concatenate(chunks)[:, : total - first]

@@ -27,7 +27,12 @@ class Searcher:
     grounder: Grounder
 
     def search(
-        self, scope: Scope, min_score: float | None, lengths: tuple[float, float], page: slice
+        self,
+        scope: Scope,
+        min_score: float | None,
+        lengths: tuple[float, float],
+        page: slice,
+        keeps: Callable[[Candidate], bool] = lambda moment: True,
     ) -> list[Candidate]:
         """Retrieves, grounds and ranks candidates, drops duplicates, and returns one page."""
 
@@ -49,7 +54,7 @@ class Searcher:
             return moment.score >= (default if min_score is None else min_score)
 
         matches = takewhile(is_match, _deepening(best))
-        fitting = with_lengths(matches, lengths)
+        fitting = with_lengths(filter(keeps, matches), lengths)
         return list(islice(non_increasing(drop_duplicates(fitting)), page.start, page.stop))
 
     def curve(self, scope: Scope) -> Curve | None:

@@ -1,5 +1,6 @@
 """The videos that one search covers, and each stream's index over them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from vidspan.core.progress import Progress
+from vidspan.core.recording import Recording
 from vidspan.core.spans import Floats
 from vidspan.core.words import Order
 from vidspan.library.catalogue import full_text
@@ -52,6 +54,13 @@ class Scope:
     def only(self, is_wanted: Callable[[str], bool]) -> Self:
         return replace(self, names={p: name for p, name in self.names.items() if is_wanted(p)})
 
+    def each_video(self) -> Iterator[Self]:
+        """Yields a scope for each distinct video, with its copies."""
+        copies = defaultdict[str, dict[str, str]](dict)
+        for file in filter(None, map(self.listing.files.get, self.names)):
+            copies[file.content][file.path] = self.names[file.path]
+        return (replace(self, names=names) for names in copies.values())
+
     def without_missing(self) -> Self:
         return replace(self.only(self._is_unchanged), is_verified=True)
 
@@ -73,7 +82,13 @@ class ScopedIndex:
         self.entries, self.videos = dict[int, StreamEntry](), dict[int, Video]()
         for file, entry in scope.files(stream):
             self.entries[key := entry.key] = entry
-            video = Video(scope.names[file.path], file.path, file.content, entry.seconds)
+            video = Video(
+                scope.names[file.path],
+                file.path,
+                file.content,
+                entry.seconds,
+                file.recording or Recording(),
+            )
             self.videos.setdefault(key, video)
         seconds = [entry.seconds for entry in self.entries.values()]
         self.other_seconds = sum(seconds) - max(seconds, default=0.0)

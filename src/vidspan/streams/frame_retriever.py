@@ -41,7 +41,7 @@ class FrameRetriever:
             embedding = embed(encoder, [query.read_image(encoder.image_spec)])()
             self.grounding_query = QueryFeatures(l2_normalise(embedding))
         else:
-            (self.grounding_query,) = encoder.encode_queries([query.text])
+            self.grounding_query = query.features or encoder.encode_queries([query.text])[0]
         has_audio = AudioStream.is_enabled(stream.options) and not query.read_image
         self._audio = AudioStream(stream.options) if has_audio else None
         self._regions, self._relevance = RegionStream(stream.options), query.relevance

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
+from vidspan.core.recording import Recording
 from vidspan.core.regions import Box
 from vidspan.core.spans import Floats
 from vidspan.core.words import Order
@@ -20,6 +21,7 @@ class Query:
     read_image: Callable[[ImageSpec], Pixels] | None  # for a search by image, in place of text
     relevance: Callable[[Floats, QueryFeatures], Floats]  # the grounder's, of frame embeddings
     progress: Progress
+    features: QueryFeatures | None = None  # if the text was encoded already, in a batch
 
 
 class Video(NamedTuple):
@@ -27,6 +29,7 @@ class Video(NamedTuple):
     path: str  # absolute
     content: str  # its SHA-256
     duration: float = math.inf  # seconds
+    recording: Recording = Recording()
 
 
 @dataclass(frozen=True, eq=False)

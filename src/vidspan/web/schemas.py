@@ -94,7 +94,7 @@ class Question(_Input):
     model: str | None = Field(default=None, max_length=300)
 
 
-class Search(Question):
+class _Options(_Input):
     match: Literal[*match_values()] = "seen"  # type: ignore[valid-type]
     folder: Id | None = None
     video: Id | None = None
@@ -103,6 +103,20 @@ class Search(Question):
     min_score: float | None = Field(default=None, ge=0, le=1, description="Default: the model's.")
     min_length: Seconds | None = None
     max_length: Seconds | None = None
+    all: bool = Field(False, description="Every video's own moments, whatever `top` is.")
+    sort: Literal["score", "time"] = "score"
+    after: str | None = Field(default=None, max_length=40, examples=["2024-05-31T14:30"])
+    before: str | None = Field(default=None, max_length=40, examples=["2024-06-01"])
+    camera: str | None = Field(default=None, max_length=300)
+
+
+class Search(_Options, Question):
+    pass
+
+
+class Searches(_Options):
+    queries: list[Sentence] = Field(min_length=1, max_length=100)
+    model: str | None = Field(default=None, max_length=300)
 
 
 class Moment(BaseModel):
@@ -115,6 +129,8 @@ class Moment(BaseModel):
     )
     said: str | None
     written: str | None = Field(description="The text on screen that matched.")
+    recorded: str | None = Field(description="Its start in ISO 8601, with a zone if that is known.")
+    camera: str | None
     region: tuple[float, float, float, float] | None = Field(
         description="Left, top, right and bottom, in fractions of the frame, if known."
     )

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from vidspan.api import notices
 from vidspan.api.engine import Engine
-from vidspan.api.notices import missing_streams
 from vidspan.api.request import Request, check_query, optional_streams
 from vidspan.api.serving.background import BackgroundIndexer
 from vidspan.api.serving.model_registry import ModelRegistry
@@ -23,12 +23,13 @@ from vidspan.datasets.fields import tidy
 from vidspan.library.files.paths import find_videos
 from vidspan.library.labels import Entry, Labels, Span
 from vidspan.library.store.feature_store import default_home
+from vidspan.search.filters import in_time_order
 from vidspan.search.pipeline import Searcher
 from vidspan.streams.registry import streams_for
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
-__all__ = ["AppState", "Entry", "Settings"]
+__all__ = ["AppState", "Candidate", "Entry", "Settings", "in_time_order"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class AppState:
         self.scratch = Path(self._scratch.name)
         self.previews, self.images = Previews(self.scratch / "previews"), QueryImages(encoders)
         self.background = BackgroundIndexer(self._index)
-        self._searcher = lru_cache(maxsize=64)(self.engine.searcher)  # for later pages and curves
+        self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
 
     def look_for_changes(self) -> None:
         uploads = [str(self.uploads)] if self.uploads.is_dir() else []
@@ -70,15 +71,21 @@ class AppState:
         self._scratch.cleanup()
 
     def search(
-        self, request: Request, model: str | None, folder: str | None, video: str | None
-    ) -> list[Candidate]:
-        scope = self.videos.scope(folder, video)
-        return self.engine.search(request, self._searcher_for(request, model), scope)
+        self, requests: Sequence[Request], model: str | None, folder: str | None, video: str | None
+    ) -> list[list[Candidate]]:
+        """Returns the moments of each request. They differ only in their queries."""
+        scope, searchers = (
+            self.videos.scope(folder, video),
+            [self._searcher_for(requests[0], model)],
+        )
+        if len(requests) > 1:
+            searchers = self.engine.searchers(requests, self.models.get(model))
+        return [self.engine.search(*pair, scope) for pair in zip(requests, searchers, strict=True)]
 
     def gaps(self, request: Request, folder: str | None, video: str | None) -> list[str]:
-        """Says which videos lack what the request is to match, and how to get it."""
+        """Says which videos the request cannot cover."""
         streams = streams_for(IndexOptions(self.models.encoders), request.match)
-        return list(missing_streams(streams, request.match, self.videos.scope(folder, video)))
+        return notices.gaps(streams, request, self.videos.scope(folder, video))
 
     def curve(self, request: Request, model: str | None, video: str) -> Curve:
         scope = self.videos.scope(video=video)
@@ -99,7 +106,7 @@ class AppState:
 
     def _searcher_for(self, request: Request, model: str | None) -> Searcher:
         query = Request(request.query, request.image, request.at, request.match)
-        return self._searcher(query, self.models.get(model))
+        return self._searcher((query,), self.models.get(model))[0]
 
     def _index(self, paths: Sequence[str], progress: Progress) -> list[str]:
         requested = optional_streams(read_text=self.settings.read_text, listen=self.settings.listen)

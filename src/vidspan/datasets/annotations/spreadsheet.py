@@ -26,8 +26,8 @@ _HEADINGS = {
 }
 _SECONDS_PER_UNIT = {"ms": 0.001, "milliseconds": 0.001, "min": 60.0, "minutes": 60.0}
 _UNIT = re.compile(r"[\s_-]*[(\[](.*)[)\]]$|[\s_-]+(s|secs?|seconds|ms|milliseconds|min|minutes)$")
-_DELIMITERS = ",;\t|"
-_MAX_ROWS_ABOVE_HEADER = 50
+DELIMITERS = ",;\t|"
+MAX_ROWS_ABOVE_HEADER = 50
 
 
 class _Column(NamedTuple):
@@ -44,10 +44,10 @@ class Header(NamedTuple):
 
 def find_header(path: Path, text: str) -> Header | None:
     """The first row that names a video column and a query column, under any delimiter."""
-    lines = islice(io.StringIO(text), _MAX_ROWS_ABOVE_HEADER)
+    lines = islice(io.StringIO(text), MAX_ROWS_ABOVE_HEADER)
     for number, line in enumerate(lines, 1):
-        for delimiter in _DELIMITERS:
-            cells = _clean(next(csv.reader([line[:10_000]], delimiter=delimiter), []))
+        for delimiter in DELIMITERS:
+            cells = clean_cells(next(csv.reader([line[:10_000]], delimiter=delimiter), []))
             with at(path, f"line {number}"):
                 if columns := _columns(cells):
                     return Header(delimiter, number, cells, columns)
@@ -73,7 +73,7 @@ def read_spreadsheet(path: Path, text: str, header: Header) -> list[Example]:
     return list(examples.values())
 
 
-def _clean(cells: list[str]) -> list[str]:
+def clean_cells(cells: list[str]) -> list[str]:
     """Strips cells, and unwraps ="007", which stops a spreadsheet reading text as a number."""
     stripped = (cell.strip().strip("\ufeff\u200b") for cell in cells)
     return [re.sub(r'^="(.*)"$', r"\1", cell) for cell in stripped]
@@ -111,7 +111,7 @@ def _rows(path: Path, text: str, header: Header) -> Iterator[tuple[str, dict[str
         location = f"line {header.line + reader.line_num + 1}"
         with at(path, location):
             try:
-                cells = _clean(next(reader))
+                cells = clean_cells(next(reader))
             except StopIteration:
                 return
             except csv.Error as error:

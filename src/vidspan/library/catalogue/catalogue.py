@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vidspan.core.files import FileState
+from vidspan.core.recording import Recording
 from vidspan.library.catalogue import full_text
 from vidspan.library.catalogue.database import Database
 from vidspan.library.files.drives import Anchor
@@ -36,6 +37,7 @@ class FileEntry(NamedTuple):
     content: str = ""  # its fingerprint, unless it has a problem
     problem: str = ""  # why it cannot be used
     links: Mapping[str, Link] = {}  # by kind of stream
+    recording: Recording | None = None  # None until its tags are read
 
 
 class StreamEntry(NamedTuple):
@@ -83,10 +85,10 @@ class Catalogue:
             found = Listing()
             for condition, values in _conditions(within):
                 for row in db.execute(f"{query} WHERE {condition} ORDER BY path", values):
-                    file = _file(*row[:7])
+                    file = _file(*row[:8])
                     found.files[file.path] = file
-                    if row[8] is not None:
-                        found.streams[file.content][row[8]] = _stream(*row[7:])
+                    if row[9] is not None:
+                        found.streams[file.content][row[9]] = _stream(*row[8:])
             return found
 
         return self._database.read(read)
@@ -100,7 +102,7 @@ class Catalogue:
         """Adds or replaces files, and streams with their texts for the full-text index."""
 
         def write(db: sqlite3.Connection) -> None:
-            db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", map(_row, files))
+            db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(_row, files))
             for stream, lines in streams.items():
                 _drop(db, stream)
                 values = (*stream[:2], json.dumps(stream.state), *stream[3:])
@@ -164,16 +166,19 @@ def _conditions(within: Collection[str] | None) -> Iterator[tuple[str, list[byte
 
 def _row(file: FileEntry) -> tuple[object, ...]:
     # A problem is stored as JSON too, as it quotes a path, which need not be Unicode.
-    state, anchor, *rest = map(json.dumps, (file.state, file.anchor, file.problem, file.links))
+    state, anchor, *rest = map(json.dumps, (file.state, file.anchor, *file[5:]))
     return os.fsencode(file.path), state, file.has_settled, anchor, file.content, *rest
 
 
 def _file(
-    path: bytes, state: str, has_settled: int, anchor: str, content: str, problem: str, links: str
+    path: bytes, state: str, has_settled: int, anchor: str, content: str, *rest: str
 ) -> FileEntry:
-    stat, drive, why, linked = json.loads(f"[{state},{anchor},{problem},{links}]")
-    linked = {kind: Link(*link) for kind, link in linked.items()}
-    fields = FileState(*stat), bool(has_settled), Anchor(*drive), content, why, linked
+    stat, drive, why, linked, tags = json.loads(f"[{','.join((state, anchor, *rest))}]")
+    linked, recording = (
+        {kind: Link(*link) for kind, link in linked.items()},
+        tags and Recording(*tags),
+    )
+    fields = FileState(*stat), bool(has_settled), Anchor(*drive), content, why, linked, recording
     return FileEntry(os.fsdecode(path), *fields)
 
 

@@ -39,6 +39,7 @@ _MIGRATIONS = (
         SELECT old.rowid, indexed_text(old.text), indexed_text(old.text || ' ' || next.text)
         FROM old LEFT JOIN old AS next ON next.rowid = old.rowid + 1;
     DROP TABLE old""",
+    "ALTER TABLE files ADD COLUMN recording TEXT DEFAULT 'null'",
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 _TIMEOUT_SECONDS = 120

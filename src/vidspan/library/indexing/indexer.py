@@ -109,7 +109,7 @@ class Indexer:
             self._skip(video, file.problem)
             return None
 
-        streams, digests = [], {}
+        streams, digests, is_same = [], {}, is_same and file.recording is not None
         for stream, names in self._streams.items():
             bound, digest = stream.for_path(path)
             streams.append(bound)
@@ -152,7 +152,9 @@ class Indexer:
             if kind not in result.deferred:
                 links[kind] = Link(digest, result.names.get(kind, ""), result.notes[kind])
                 self._stats.notes += result.notes[kind]
-        self._files.append(plan.file._replace(content=result.content, links=links))
+        self._files.append(
+            plan.file._replace(content=result.content, links=links, recording=result.recording)
+        )
         self._entries |= result.entries
         self._deferred.update(result.deferred.values())
         self._stats.encoded += result.was_encoded

@@ -1,16 +1,19 @@
 """Encodes one video's streams. A job needs only the store, so any machine can run it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from vidspan.core.errors import ModelUnavailableError
+from vidspan.core.errors import ModelUnavailableError, VideoError
 from vidspan.core.files import FileState
 from vidspan.core.progress import SILENT, Progress
+from vidspan.core.recording import Recording
 from vidspan.library.catalogue.catalogue import StreamEntry
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.library.store.video_folder import VideoFolder
+from vidspan.media.recording import read_recording
 from vidspan.streams.spec import StreamSpec
 
 
@@ -22,6 +25,7 @@ class Job(NamedTuple):
 @dataclass
 class JobResult:
     content: str
+    recording: Recording = field(default_factory=Recording)
     was_encoded: bool = False  # whether the first stream is new
     entries: dict[StreamEntry, list[str]] = field(default_factory=dict)  # each with its texts
     names: dict[str, str] = field(default_factory=dict)  # of each kind of stream's file
@@ -50,4 +54,6 @@ def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobRe
         rows, linked = len(data.arrays.get("embeddings", ())), not stream.file_names()
         entry = StreamEntry(video.content, name, state, video.duration, rows, data.damage, linked)
         result.entries[entry] = stream.texts(data)
+    with suppress(VideoError):  # stored features are searched even if their video cannot be opened
+        result.recording = read_recording(job.video)
     return result

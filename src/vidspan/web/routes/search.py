@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from fastapi import Request as HttpRequest
 
-from vidspan.api.request import Request
-from vidspan.api.serving.app_state import AppState
+from vidspan.api.request import Request, recording_filter
+from vidspan.api.serving.app_state import AppState, Candidate, in_time_order
 from vidspan.core.errors import VidspanError
 from vidspan.web import schemas
 from vidspan.web.dependencies import Pools, State, binary
@@ -19,7 +19,18 @@ async def search(
     state: State, pools: Pools, args: Annotated[schemas.Search, Query()]
 ) -> schemas.Results:
     """Returns the best moments, best first. An empty list means no match."""
-    return await pools.searching(lambda: _results(state, args))
+
+    def results() -> schemas.Results:
+        return _results(state, [request_for(state, args, **_settings(args))], args)[0]
+
+    return await pools.searching(results)
+
+
+@router.post("/searches")
+async def search_many(state: State, pools: Pools, args: schemas.Searches) -> list[schemas.Results]:
+    """Searches with each of up to 100 queries, which are encoded together."""
+    requests = [Request(query, **_settings(args)) for query in args.queries]
+    return await pools.searching(lambda: _results(state, requests, args))
 
 
 @router.get("/videos/{video}/saliency")
@@ -52,14 +63,33 @@ def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Req
     return Request(args.query, image, **settings)
 
 
-def _results(state: AppState, args: schemas.Search) -> schemas.Results:
-    names = {"match", "offset", "min_score", "min_length", "max_length"}
-    request = request_for(state, args, top=args.top + 1, **args.model_dump(include=names))
-    found, moments = state.search(request, args.model, args.folder, args.video), []
-    for moment in found[: args.top]:
-        video = schemas.Video.of(state.videos.get(moment.video.content, moment.video.path))
-        said = moment.said and moment.said.encode(errors="replace").decode()
-        known = {"video": video, "score": round(moment.score, 4), "said": said}
-        moments.append(schemas.Moment.model_validate(vars(moment) | known))
-    notes = state.gaps(request, args.folder, args.video)
-    return schemas.Results(moments=moments, more=len(found) > args.top, notes=notes)
+def _settings(args: schemas.Search | schemas.Searches) -> dict[str, Any]:
+    """The request's fields. One more moment than a page holds tells whether another follows."""
+    names = {"match", "offset", "min_score", "min_length", "max_length", "all"}
+    recorded = recording_filter(args.after, args.before, args.camera)
+    return args.model_dump(include=names) | {"top": args.top + 1, "recorded": recorded}
+
+
+def _results(
+    state: AppState, requests: list[Request], args: schemas.Search | schemas.Searches
+) -> list[schemas.Results]:
+    notes, results = state.gaps(requests[0], args.folder, args.video), []
+    for found in state.search(requests, args.model, args.folder, args.video):
+        page = found if args.all else found[: args.top]
+        moments = [
+            _moment(state, m) for m in (in_time_order(page) if args.sort == "time" else page)
+        ]
+        results.append(schemas.Results(moments=moments, more=len(found) > len(page), notes=notes))
+    return results
+
+
+def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
+    time, camera = moment.video.recording.time_at(moment.start), moment.video.recording.camera
+    known = {
+        "video": schemas.Video.of(state.videos.get(moment.video.content, moment.video.path)),
+        "score": round(moment.score, 4),
+        "said": moment.said and moment.said.encode(errors="replace").decode(),
+        "recorded": time and time.isoformat(),
+        "camera": camera or None,
+    }
+    return schemas.Moment.model_validate(vars(moment) | known)

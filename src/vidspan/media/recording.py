@@ -1,0 +1,57 @@
+"""Reads the time and camera of a recording from a video's tags."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from vidspan.core.recording import Recording
+from vidspan.media.container import open_video
+
+_LOCAL_TIMES = "com.apple.quicktime.creationdate", "date"  # with an offset, if they have one
+_CLOCK_TIMES = "creation_time", "modification_date"  # FFmpeg ends these with Z, rightly or not
+_MAKES = "com.apple.quicktime.make", "com.android.manufacturer", "make", "company_name"
+_MODELS = "com.apple.quicktime.model", "com.android.model", "model", "product_name"
+_BRANDS = re.compile(r"GoPro|DJI")  # these name themselves only in a track's handler
+_YEARS = range(1971, 2200)  # an unset clock gives 1904 or 1970
+
+
+def read_recording(path: Path) -> Recording:
+    with open_video(path) as video:
+        owners = video.stream, video.container
+        tags = {key.lower(): text.strip() for o in owners for key, text in o.metadata.items()}
+        is_matroska = video.container.format.name.startswith("matroska")
+        started = _started(tags, is_matroska, video.header_duration or 0.0)
+    return Recording(started.isoformat() if started else "", _camera(tags))
+
+
+def _started(tags: dict[str, str], is_matroska: bool, duration: float) -> datetime | None:
+    if local := _first_time(tags, _LOCAL_TIMES):
+        return local
+    if (time := _first_time(tags, _CLOCK_TIMES)) is None:
+        return None
+    if any(key.startswith("com.android.") for key in tags):  # it writes UTC, as it stops recording
+        time -= timedelta(seconds=round(duration))
+        with suppress(ValueError):
+            offset = datetime.strptime(tags.get("com.samsung.android.utc_offset", ""), "%z")
+            time = time.astimezone(offset.tzinfo)
+        return time
+    # Most cameras know no zone, and write what their clock shows.
+    return time if is_matroska else time.replace(tzinfo=None)
+
+
+def _first_time(tags: dict[str, str], names: tuple[str, ...]) -> datetime | None:
+    for text in (tags.get(name, "") for name in names):
+        with suppress(ValueError):  # a bare date is that of a release, not of a recording
+            if ":" in text and (time := datetime.fromisoformat(text)).year in _YEARS:
+                return time
+    return None
+
+
+def _camera(tags: dict[str, str]) -> str:
+    make, model = (next(filter(None, map(tags.get, names)), "") for names in (_MAKES, _MODELS))
+    if make == "FFmpeg":  # which signs the MXF files that it writes
+        return ""
+    if not make and (brand := _BRANDS.search(tags.get("handler_name", ""))):
+        make = brand[0]
+    return model if model.casefold().startswith(make.casefold()) else f"{make} {model}".strip()

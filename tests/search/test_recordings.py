@@ -1,0 +1,120 @@
+import sqlite3
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+import vidspan
+from support.videos import shots, write_video
+from vidspan import VidspanError, VidspanWarning
+from vidspan.media.recording import read_recording
+
+pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
+
+APPLE = {
+    "com.apple.quicktime.creationdate": "2024-05-31T23:59:50+0200",
+    "creation_time": "2024-05-31T21:59:50Z",
+    "com.apple.quicktime.make": "Apple",
+    "com.apple.quicktime.model": "iPhone 15",
+}
+CANON = {"creation_time": "2024-05-31T22:30:00Z", "make": "Canon", "model": "Canon EOS R5"}
+ANDROID = {"creation_time": "2024-05-31T10:00:20Z", "com.android.version": "14"}
+
+
+def tagged(path, tags, *colours):
+    def before(output):
+        output.metadata.update(tags)
+        return []
+
+    options = {"movflags": "use_metadata_tags"} if path.suffix == ".mp4" else {}
+    frames = shots(*(colours or [("red", 20)]))
+    return write_video(path, frames, before=before, container_options=options)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "tags", "expected"),
+    [
+        (".mp4", APPLE, ("2024-05-31T23:59:50+02:00", "Apple iPhone 15")),
+        (".mp4", CANON, ("2024-05-31T22:30:00", "Canon EOS R5")),
+        (".mp4", ANDROID, ("2024-05-31T10:00:00+00:00", "")),
+        (
+            ".mp4",
+            ANDROID | {"com.samsung.android.utc_offset": "+0530"},
+            ("2024-05-31T15:30:00+05:30", ""),
+        ),
+        (".mkv", {"creation_time": "2024-05-31T08:00:00Z"}, ("2024-05-31T08:00:00+00:00", "")),
+        (".mp4", {"creation_time": "1970-01-01T00:00:05Z", "date": "2019-04-01"}, ("", "")),
+        (".mp4", {"date": "about 10:30"}, ("", "")),
+    ],
+)
+def test_a_time_has_a_zone_only_if_the_file_makes_it_certain(tmp_path, suffix, tags, expected):
+    assert read_recording(tagged(tmp_path / f"a{suffix}", tags)) == expected
+
+
+@pytest.fixture
+def cards(tmp_path):
+    (folder := tmp_path / "cards").mkdir()
+    tagged(folder / "b.mp4", APPLE, ("red", 5), ("grey", 10), ("red", 5), ("grey", 8))
+    tagged(folder / "a.mp4", CANON, ("grey", 8), ("red", 4), ("grey", 9))
+    return folder
+
+
+def found(folder, **settings):
+    moments = vidspan.find("red", folder, all=True, sort="time", **settings)
+    return [(Path(moment.video).stem, moment.start) for moment in moments]
+
+
+def test_all_moments_in_the_order_of_recording_and_then_by_file(run, cards):
+    tagged(cards / "0.mp4", {}, ("grey", 6), ("red", 4), ("grey", 7))
+    assert found(cards, top=1) == [("b", 0), ("b", 15), ("a", 8), ("0", 6)]
+    listed = run("find", "red", "--all", "--sort", "time", "--json").json["moments"]
+    assert [(m.get("recorded"), m.get("camera")) for m in listed[1:]] == [
+        ("2024-06-01T00:00:05+02:00", "Apple iPhone 15"),
+        ("2024-05-31T22:30:08", "Canon EOS R5"),
+        (None, None),
+    ]
+    assert "2024-05-31 22:30:08, Canon EOS R5" in run("find", "red", cards).out
+    alone = {m for video in cards.iterdir() for m in vidspan.find("red", video)}
+    assert set(vidspan.find("red", cards, all=True)) == alone
+
+
+def test_filters_apply_to_each_moment_by_its_own_clock(cards):
+    assert found(cards, after=date(2024, 6, 1)) == [("b", 15)]
+    assert found(cards, before="2024-06-01") == [("b", 0), ("a", 8)]
+    assert found(cards, after="2024-05-31 22:00", before="2024-05-31 23:00") == [("a", 8)]
+    assert found(cards, camera="eos") == [("a", 8)]
+    assert found(cards, camera="nikon") == []
+    with pytest.warns(VidspanWarning, match="1 of these 2 videos state no time zone"):
+        assert found(cards, after="2024-05-31T22:10Z") == [("a", 8)]
+
+
+def test_videos_that_a_filter_cannot_judge_are_counted(cards):
+    tagged(cards / "0.mp4", {})
+    with pytest.warns(VidspanWarning, match="1 of these 3 videos .* state no recording time"):
+        assert len(found(cards, after="2020-01-01")) == 3
+
+
+def test_an_older_catalogue_gains_recordings_without_encoding(library, cards, colour_encoder):
+    library.index(cards)
+    with closing(sqlite3.connect(library.home / "catalogue.sqlite")) as db:
+        db.executescript("ALTER TABLE files DROP COLUMN recording; PRAGMA user_version = 3")
+    before, library = colour_encoder.encoded, vidspan.Library()
+    with pytest.warns(VidspanWarning, match="until `vidspan index` reads"):
+        assert library.search("red", camera="canon") == []
+    assert (library.index(cards).unchanged, colour_encoder.encoded) == (2, before)
+    assert library.search("red", camera="canon")[0].start == 8
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"after": "01/02/2024"}, "Put the year first"),
+        ({"after": "2024-05-31", "before": "2024-05-31"}, "start of that day"),
+        ({"camera": " "}, "make or model"),
+        ({"sort": "name"}, "score or time"),
+    ],
+)
+def test_a_bad_setting(settings, cause):
+    with pytest.raises(VidspanError, match=cause):
+        vidspan.find("red", "nowhere", **settings)
