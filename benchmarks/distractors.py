@@ -14,22 +14,22 @@ from pathlib import Path
 import numpy as np
 
 from vidspan.core.features import VideoFeatures, l2_normalise
+from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders
-from vidspan.library.extraction.annotated import Case
 from vidspan.library.store import stream_file
 from vidspan.library.store.feature_store import FeatureStore
-from vidspan.search.montage import joined
 from vidspan.streams.frames.stream import FrameStream, pack_frames
 from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.spec import IndexOptions, StreamData
+from vidspan.training.augment.joining import joined
 
 _LENGTHS = (60, 3600)  # seconds; each video's is log-uniform between them
 _PACES = (2 / 3, 3 / 2)  # so that two scenes from one clip do not move alike
 _ANGLES = (math.pi / 6, math.pi / 3)
 
 
-def clips_of(cases: Sequence[Case]) -> list[VideoFeatures]:
-    spans = {(video, *example.windows[0]) for example, video, _ in cases}
+def clips_of(labelled: Sequence[tuple[Example, VideoFeatures]]) -> list[VideoFeatures]:
+    spans = {(video, *example.windows[0]) for example, video in labelled}
     order = sorted(
         spans, key=lambda span: (span[0].duration, float(span[0].embeddings.sum()), span[1])
     )

@@ -1,41 +1,42 @@
-"""Searches the dev reels as one library, and then hidden among generated distractors.
+"""Searches labelled videos as one library, or hidden among generated distractors.
 
-    python benchmarks/library.py REELS WORK [--hours 100 1000] [--queries 200]
+    python benchmarks/library.py LABELS VIDEOS WORK [--every N]
+        [--hours 1000 --distractors TRAINING_LABELS TRAINING_FEATURES]
 
-REELS has dev.jsonl, dev/, train.jsonl and train/. WORK needs 3.5 MB for each hour. Exhaustive
-search gives the grounder the whole library at once, and needs 24 MB of memory for each hour.
-Its features are in memory and all query-independent work is done before it is timed.
+WORK needs 3.5 MB for each hour, and is reused if it is there. A query is made absent by leaving its
+video out. The baseline takes 16 s round the rows of the index that are most similar to the query.
 """
 
 import argparse
 import multiprocessing
-import os
 import resource
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import libraries
-from cases import described, read_cases
-from vidspan import Library, Moment
+import distractors
+from cases import described, overlap, read_cases
+from vidspan import Library
+from vidspan.api.request import Request
+from vidspan.core.probability import logit
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.extraction import exported
 from vidspan.library.extraction.annotated import Case
 from vidspan.library.inventory import size_of
-from vidspan.search.duplicates import drop_duplicates
-from vidspan.search.grounding import rerank
-from vidspan.search.montage import Montage
-from vidspan.search.ranking import rank
-from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.search.scope import Scope
+from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
-_TOP = 10
+_TOP, _ANSWERED = 10, 0.85
+_WINDOW = np.array([-8, 8])  # seconds
 
 
 def in_subprocess(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
@@ -48,111 +49,102 @@ def _with_memory(work: Callable[..., Any], *arguments: object) -> tuple[Any, flo
     return work(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def answers(search: Callable[[Example], list[Moment]], cases: Sequence[Case]) -> np.ndarray:
-    """(3, cases): the correct moment's rank, the best score, and the seconds taken."""
-    rows = []
-    with libraries.with_queries_encoded(cases):
-        search(cases[0][0])
-        for example, *_ in cases:
-            began, moments = time.perf_counter(), search(example)
-            seconds = time.perf_counter() - began
-            rows.append((libraries.correct_rank(moments, example), moments[0].score, seconds))
-    return np.array(rows).T
+def plant(cases: Sequence[Case], work: Path, hours: int, sources: Sequence[Path]) -> None:
+    for name, video in {example.video: video for example, video, _ in cases}.items():
+        distractors.plant(video, work / "videos" / "reels" / f"{name}.mp4", work / "home")
+    if hours:
+        labels, features = sources
+        read = {f.stem: exported.read(f, None, Encoders.named()) for f in features.iterdir()}
+        clips = distractors.clips_of([(e, read[e.video]) for e in read_annotations(labels)])
+        for number, video in enumerate(distractors.videos(clips, hours)):
+            stand_in = work / "videos" / f"up-to-{hours}" / f"{number:05}.mp4"
+            distractors.plant(video, stand_in, work / "home")
 
 
-def index(home: Path, folders: list[Path]) -> float:
+def index(work: Path) -> float:
     began = time.perf_counter()
-    Library(home, progress=False).index(folders)
+    Library(work / "home", progress=False).index(work / "videos")
     return time.perf_counter() - began
 
 
-def two_stages(home: Path, cases: Sequence[Case], absent: Sequence[Case]) -> list[np.ndarray]:
-    """Times the normal search. A query is made absent by leaving its reel out."""
-    library = Library(home)
-    library.search("so that the text encoder is in memory")
-    search = partial(library.search, top=_TOP, min_score=0)
-    reels = sorted((home.parent / "videos" / "reels").iterdir())
-    others = sorted((home.parent / "videos").glob("up-to-*"))
-
-    def without_its_reel(example: Example) -> list[Moment]:
-        indexed = [folder for folder in others if library.videos(next(folder.iterdir()))]
-        return search(
-            example.query, within=indexed + [r for r in reels if r.stem != example.video], top=1
-        )
-
-    return [
-        answers(lambda example: search(example.query), cases),
-        answers(without_its_reel, absent),
-    ]
+def plain(embedding: np.ndarray, scope: Scope) -> list[Candidate]:
+    frames, found = scope.index(FrameStream(IndexOptions(Encoders.named()))), []
+    for cosine, key, position, _ in frames.nearest(embedding, 3 * _TOP):
+        span = (frames.read(key).arrays["times"][position] + _WINDOW).clip(min=0)
+        moment = Candidate(frames.videos[key], *span, cosine, ())
+        found += [] if any(map(moment.overlap, found)) else [moment]
+    return found[:_TOP]
 
 
-def exhaustively(home: Path, cases: Sequence[Case]) -> np.ndarray:
-    library = Library(home)
-    engine, model = library._engine, library._model
-    index = engine.scope().index(FrameStream(IndexOptions(model.encoders)))
-    segments = [
-        Candidate(video, 0.0, 0.0, 0.0, (), features=unpack_frames(index.read(key)))
-        for key, video in index.videos.items()
-    ]
-    montage, queries = Montage(segments, cases[0][2]), {e.query: query for e, _, query in cases}
-
-    def search(example: Example) -> list[Moment]:
-        found = rerank(
-            montage, queries[example.query], model.grounder, index.other_seconds, 2 * _TOP
-        )
-        best = islice(drop_duplicates(rank([list(found)])), _TOP)
-        return [Moment(c.video.name, c.start, c.end, c.score) for c in best]
-
-    return answers(search, cases)
+def rank_of(moments: Sequence[Candidate], example: Example) -> float:
+    """The rank of the first correct moment, counted from 1."""
+    for rank, moment in enumerate(moments, 1):
+        span = np.array([moment.start, moment.end])
+        if Path(moment.video.name).stem == example.video and overlap(span, example) >= 0.5:
+            return rank
+    return np.inf
 
 
-def report(name: str, found: np.ndarray, cases: Sequence[Case]) -> None:
-    recalls = {f"top {count}": 1.0 * (found[0] <= count) for count in (1, 5, 10)}
-    median, slow = np.quantile(found[2], [0.5, 0.95])
-    print(f"  {name}, {len(cases)} queries: {described(recalls, cases)}")
-    print(f"    median {median:.3f} s, 95% within {slow:.3f} s", flush=True)
+def margin(moments: Sequence[Candidate]) -> float:
+    """By how much the best of them passes its default threshold, in log-odds."""
+    scores, thresholds = logit(np.array([(m.score, m.min_score) for m in moments])).T
+    return (scores - thresholds).max()
+
+
+def search(work: Path, examples: Sequence[Example], has_absent: bool) -> dict[str, np.ndarray]:
+    """For each method, (5, queries): rank, best score, seconds, and margin with and without."""
+    library, rows = Library(work / "home", progress=False), {"vidspan": [], "plain": []}
+    engine, whole = library._engine, library._engine.scope()
+    requests = [Request(example.query, top=_TOP, min_score=0) for example in examples]
+    searchers = engine.searchers(requests, library._model)
+    engine.search(requests[0], searchers[0], whole)
+    name, without = None, whole
+    for example, request, searcher in zip(examples, requests, searchers, strict=True):
+        if has_absent and name != (name := f"{example.video}.mp4"):
+            without = whole.only(lambda path, name=name: not path.endswith(name))
+        query = next(iter(searcher.retrievers.values())).grounding_query
+        methods = {
+            "vidspan": (partial(engine.search, request, searcher), margin),
+            "plain": (partial(plain, query.embedding), lambda found: found[0].score),
+        }
+        for method, (find, strength) in methods.items():
+            began, moments = time.perf_counter(), find(whole)
+            seconds, absent = time.perf_counter() - began, find(without) if has_absent else moments
+            margins = strength(moments), strength(absent)
+            rows[method].append((rank_of(moments, example), moments[0].score, seconds, *margins))
+    return {method: np.array(measured).T for method, measured in rows.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("reels", "work"):
+    for name in ("labels", "videos", "work"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--hours", type=int, nargs="*", default=[100, 1000])
-    parser.add_argument("--queries", type=int, default=200)
-    parser.add_argument("--exhaustive", type=int, help="fewer queries for that")
+    parser.add_argument("--hours", type=int, default=0)
+    parser.add_argument("--distractors", type=Path, nargs=2)
+    parser.add_argument("--every", type=int, default=1, help="take every nth query")
+    parser.add_argument("--no-absent", action="store_true")
     arguments = parser.parse_args()
-    reels, videos = arguments.reels, arguments.work / "videos"
-    dev, library = (
-        read_cases(reels / "dev.jsonl", reels / "dev"),
-        libraries.new_library(arguments.work),
-    )
-    libraries.plant_reels(dev, videos / "reels", home := library.home)
-    some, sizes = dev[:: len(dev) // arguments.queries], {0: []}
-    if arguments.hours:
-        training = read_cases(reels / "train.jsonl", reels / "train", most=1)
-        sizes |= libraries.plant_distractors(training, arguments.hours, videos, home)
-    lowest = library._model.grounder.min_score
-
-    for hours, folders in sizes.items():
-        seconds, memory = in_subprocess(index, home, [videos / "reels", *folders])
-        print(f"The dev reels and {hours} generated hours, {len(library.videos())} files")
-        print(f"  cataloguing and indexing what is new: {seconds:.0f} s, {memory:.2f} GB")
-        cases = some if hours else dev
-        (found, absent), memory = in_subprocess(
-            two_stages, home, cases, some[::2] if hours else some
+    work, cases = arguments.work, read_cases(arguments.labels, arguments.videos)
+    if not (work / "home").exists():
+        plant(cases, work, arguments.hours, arguments.distractors)
+        print("Indexing: {:.0f} s, {:.2f} GB".format(*in_subprocess(index, work)))
+        sizes = {part.name: size_of(part) / 1e6 for part in (work / "home").glob("*/")}
+        print("MB:", ", ".join(f"{name} {size:.0f}" for name, size in sizes.items()))
+    cases, has_absent = cases[:: arguments.every], not arguments.no_absent
+    found, memory = in_subprocess(search, work, [case[0] for case in cases], has_absent)
+    print(f"{len(cases)} queries, in {memory:.2f} GB")
+    for method, (ranks, scores, seconds, present, absent) in found.items():
+        print(f"{method}: {described({f'top {n}': 1.0 * (ranks <= n) for n in (1, 5, 10)}, cases)}")
+        median, slow = np.quantile(seconds, [0.5, 0.95])
+        print(
+            f"  median {median:.3f} s, 95% within {slow:.3f} s; mean best score {scores.mean():.2f}"
         )
-        report(f"two stages in {memory:.2f} GB", found, cases)
-        answered, refused = (found[1] >= lowest).mean(), (absent[1] < lowest).mean()
-        print(f"    answered {answered:.1%}; of {absent.shape[1]} absent, refused {refused:.1%}")
-        if hours:
-            few = cases[:: max(len(cases) // (arguments.exhaustive or len(cases)), 1)]
-            report("two stages on as many", found[:, :: len(cases) // len(few)], few)
-            found, memory = in_subprocess(exhaustively, home, few)
-            report(f"exhaustive in {memory:.1f} GB", found, few)
-    hours = sum(video.duration for video in library.videos()) / 3600
-    for part in sorted(os.listdir(home)):  # noqa: PTH208
-        size = size_of(home / part) or (home / part).stat().st_size
-        print(f"{part}: {size / hours / 1e6:.3f} MB an hour")
+        if method != "plain":
+            print(f"  answered {(present >= 0).mean():.1%}", end="")
+            print(f", absent refused {(absent < 0).mean():.1%}" * has_absent)
+        if has_absent:
+            refused = (absent < np.quantile(present, 1 - _ANSWERED)).mean()
+            print(f"  with {_ANSWERED:.0%} answered, absent refused {refused:.1%}")
 
 
 if __name__ == "__main__":

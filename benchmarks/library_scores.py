@@ -1,4 +1,4 @@
-"""Fits the scores for size, speech and images, and tries the rule for duplicates.
+"""Fits the scores for speech and images.
 
     python benchmarks/library_scores.py REELS
 
@@ -7,28 +7,18 @@ the training reels, from before they were compressed further.
 """
 
 import argparse
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
-from itertools import combinations
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
-import distractors
-import libraries
 from cases import read_cases
-from vidspan.core import probability
 from vidspan.core.features import QueryFeatures, l2_normalise
-from vidspan.core.probability import logit
 from vidspan.core.progress import SILENT
 from vidspan.encoders.sentence.encoder import load_sentence_encoder
 from vidspan.library.extraction.annotated import Case
-from vidspan.models.loading import load_grounder
 from vidspan.models.similarity.image_query import ImageQueryGrounder
-from vidspan.search.duplicates import is_same_footage
 from vidspan.training.reporting.calibration import logistic_regression
 
 
@@ -72,36 +62,13 @@ def images(cases: Sequence[Case], features: Path) -> None:
     print(f"Images: {fitted(peaks, hits)}; the first holds the frame in {np.mean(firsts):.1%}")
 
 
-def size(cases: Sequence[Case]) -> None:
-    """Fits the library size weight at which 90% of queries on a third of the reels match."""
-    needles = [case for case in cases if case[0].video < "train20"]
-    rest = [case for case in cases if case[0].video >= "train20"]
-    with tempfile.TemporaryDirectory() as work, patch.object(probability, "SIZE_WEIGHT", 0):
-        library, videos = libraries.new_library(Path(work)), Path(work, "videos")
-        libraries.plant_reels(needles, videos / "reels", library.home)
-        sizes = libraries.plant_distractors(rest, [10, 100], videos, library.home)
-        library.index(videos)
-        for hours, folders in ({0: []} | sizes).items():
-            search = partial(library.search, within=[videos / "reels", *folders], min_score=0)
-            with libraries.with_queries_encoded(needles):
-                scores = [search(example.query, top=1)[0].score for example, *_ in needles[::2]]
-            low, lowest = logit(np.array([np.quantile(scores, 0.1), load_grounder(None).min_score]))
-            seconds = sum(video.duration for video in library.videos(search.keywords["within"]))
-            weight = (low - lowest) / probability.size_term(seconds)
-            print(f"Size, with {hours} generated hours: {weight:.2f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reels", type=Path)
     reels = parser.parse_args().reels
     cases = read_cases(reels / "train.jsonl", reels / "train", most=2)
-    size(cases)
     speech(cases)
     images(cases, reels / "features")
-    pairs = list(combinations(distractors.clips_of(cases), 2))
-    mistaken = sum(is_same_footage(*pair) for pair in pairs)
-    print(f"Of {len(pairs)} pairs of different clips, {mistaken} are taken for one")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,17 @@ def test_the_right_video_comes_first():
     assert vidspan.find("A Cartoon Rabbit", [BIKES, BUNNY])[0].video == str(BUNNY)
 
 
+@pytest.mark.parametrize("paths", [BIKES, [BIKES, BUNNY]], ids=["video", "library"])
+def test_a_broad_query_matches_and_nonsense_does_not(paths):
+    assert vidspan.find("a person", paths)[0].video == str(BIKES)
+    assert vidspan.find(["asdfghjkl", "wqx vbnrt zzkp"], paths) == []
+
+
+def test_an_exclusion_leaves_out_only_what_it_names():
+    assert vidspan.find("a cartoon", [BIKES, BUNNY], exclude="a bicycle")[0].video == str(BUNNY)
+    assert vidspan.find("a cartoon", [BIKES, BUNNY], exclude="a rabbit") == []
+
+
 def test_the_tokens_are_those_of_the_models_own_tokenizer():
     encoder = VisionTextEncoder(Encoders.named().image)
     whole = load_tokenizer(encoder.source.fetch()).backend_tokenizer

@@ -75,8 +75,7 @@ def test_all_moments_in_the_order_of_recording_and_then_by_file(run, cards):
         (None, None),
     ]
     assert "2024-05-31 22:30:08, Canon EOS R5" in run("find", "red", cards).out
-    alone = {m for video in cards.iterdir() for m in vidspan.find("red", video)}
-    assert set(vidspan.find("red", cards, all=True)) == alone
+    assert vidspan.find("red", cards, all=True) == vidspan.find("red", cards, top=9)
 
 
 def test_filters_apply_to_each_moment_by_its_own_clock(cards):
@@ -99,6 +98,7 @@ def test_an_older_catalogue_gains_recordings_without_encoding(library, cards, co
     library.index(cards)
     with closing(sqlite3.connect(library.home / "catalogue.sqlite")) as db:
         db.executescript("ALTER TABLE files DROP COLUMN recording; PRAGMA user_version = 3")
+        db.execute("DROP INDEX files_by_content")
     before, library = colour_encoder.encoded, vidspan.Library()
     with pytest.warns(VidspanWarning, match="until `vidspan index` reads"):
         assert library.search("red", camera="canon") == []

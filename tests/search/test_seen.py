@@ -1,40 +1,15 @@
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-import distractors
 import vidspan
 from support import lookalike
 from support.videos import flat, shots, write_video
-from vidspan import Library
-from vidspan.core.features import FrameChange, l2_normalise
-from vidspan.core.probability import adjust_for_size
-from vidspan.encoders.vision_text.encoder import VisionTextEncoder
-from vidspan.search.duplicates import is_same_footage
 
 
 def spans(moments):
     return sorted((Path(moment.video).name, moment.start, moment.end) for moment in moments)
-
-
-@pytest.fixture
-def planted(home, tmp_path, monkeypatch):
-    """A library of generated features, which the default model searches for `lookalike.QUERY`."""
-    monkeypatch.setattr(VisionTextEncoder, "prepare", lambda *_: None)
-    monkeypatch.setattr(VisionTextEncoder, "encode_queries", lambda *_: [lookalike.QUERY])
-
-    def plant(*videos):
-        for number, video in enumerate(videos):
-            features = lookalike.footage(*video, number) if isinstance(video, tuple) else video
-            distractors.plant(features, tmp_path / f"{number}.mp4", home)
-        library = Library(progress=False)
-        library.index(tmp_path)
-        return library
-
-    return plant
 
 
 def test_a_moment_deep_in_one_of_many_videos_has_its_own_ends(planted):
@@ -93,23 +68,6 @@ def test_the_same_moment_scores_less_in_a_larger_library(planted, tmp_path):
     few, all_ = (library.search("it", within=within)[0] for within in scopes)
     assert spans([few]) == spans([all_])
     assert few.score > all_.score + 0.1
-    assert adjust_for_size(0.8, 0) == pytest.approx(0.8)
-
-
-def test_the_same_footage_moves_alike_and_other_footage_does_not():
-    generator, still = np.random.default_rng(0), lookalike.footage(12, [])
-
-    def moving(motion, noise=0.0):
-        embeddings = l2_normalise(still.embeddings + generator.normal(0, noise, (6, 768)))
-        return replace(
-            still, embeddings=embeddings, change=FrameChange(still.change.times, motion, motion)
-        )
-
-    one, other = generator.exponential(0.02, (2, len(still.change.times)))
-    assert is_same_footage(moving(one), moving(0.7 * one + 0.1 * other, 0.01))
-    assert is_same_footage(moving(one), moving(one).part(1, 6))
-    assert not is_same_footage(moving(one), moving(other))
-    assert not is_same_footage(moving(one), moving(one, 0.1))
 
 
 @pytest.mark.usefixtures("colour_encoder")
@@ -182,9 +140,8 @@ class TestOnColours:
             (["--image", "gone.png"], "no such file"),
             (["--image", "{film}"], "give its time with --at"),
             (["--image", "{film}", "--at", "40"], "as it lasts 31 s"),
-            (["--image", "{film}", "--match", "said"], "a query by itself"),
+            (["--image", "{film}", "--match", "said"], "Leave out --match"),
             (["--image", __file__], "not an image"),
-            (["--image", "{film}", "a red thing"], "Leave out 'a red thing'"),
             (["red", "--at", "4"], "--at takes a time"),
         ],
     )

@@ -21,6 +21,7 @@ def test_every_pairing_in_the_papers_is_listed(run):
 
 LOOKALIKES = ["demaformer-lookalikes", "msdetr-lookalikes"]
 RAW = [n for n in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr)-", n)]
+RAW.remove("ranker")
 
 
 @pytest.mark.parametrize("name", RAW)
@@ -46,7 +47,7 @@ def test_a_setting_in_a_nested_table_changes_alone():
         load_recipe(name, [*data, "data.lookalikes.still=0.1"])
 
 
-@pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW, *LOOKALIKES}))
+@pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW, *LOOKALIKES, "ranker"}))
 def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
     paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))
     assert load_recipe(name, small).model.width < load_recipe(name, paper).model.width

@@ -63,6 +63,18 @@ def test_many_queries_all_moments_and_filters(api):
     assert "not a date" in api.get("/api/search?query=red&before=May").json()["detail"]
 
 
+def test_exclusions_sequences_hints_and_copies(serve, shoot):
+    (shoot / "spare.mp4").write_bytes((shoot / "red.mp4").read_bytes())
+    api = serve(shoot)
+    assert api.search(query="red", exclude=["blue"]) == [RED]
+    assert api.search(query="red", exclude=["blue", "red"]) == []
+    assert api.search(query="red", then="grey", then_within=1) == [("red.mp4", 10, 24)]
+    assert api.search(query="red", frame_of=api.id_of("red"), frame_at=12) == [RED]
+    found = api.get("/api/search", params={"query": "red, not blue"}).json()
+    assert "--not" in found["notes"][0]
+    assert found["moments"][0]["copies"] == [str(shoot / "spare.mp4")]
+
+
 def test_saliency_and_frames(api):
     video = f"/api/videos/{api.id_of('red')}"
     assert api.get(f"{video}/saliency?query=red").json() == {

@@ -1,53 +1,69 @@
 """Indexes and searches one library. Every front end goes through this."""
 
 import os
-from collections.abc import Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from vidspan.api import notices
 from vidspan.api.moment import Moment, Moments
 from vidspan.api.request import Request
-from vidspan.core.errors import warn
+from vidspan.core.errors import VidspanError, warn
 from vidspan.core.features import Curve, QueryFeatures
-from vidspan.core.limits import MAX_RESULTS
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text import encoder as vision_text
-from vidspan.library.catalogue.catalogue import StreamEntry
-from vidspan.library.files.paths import VideoPath, catalogue_roots, display_names
+from vidspan.library.catalogue.catalogue import CATALOGUE, StreamEntry
+from vidspan.library.catalogue.stream_table import StreamTable
+from vidspan.library.files.paths import VideoPath, catalogue_roots, display_name
 from vidspan.library.indexing.indexer import Indexer, IndexStats
 from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
+from vidspan.models.loading import ModelName, load_for_raw_video, ranker_for
+from vidspan.models.ranker.ranker import Ranker
 from vidspan.models.similarity.image_query import ImageQueryGrounder
+from vidspan.search.duplicates import Duplicates
 from vidspan.search.filters import in_time_order
 from vidspan.search.pipeline import Searcher
+from vidspan.search.ranking import best_first
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
-from vidspan.streams.retriever import Candidate, Query
-from vidspan.streams.spec import IndexOptions, Remark
+from vidspan.streams.retriever import Candidate, Query, Video
+from vidspan.streams.spec import IndexOptions, Remark, StreamSpec
 
 
 class Model(NamedTuple):
     grounder: Grounder
     encoders: Encoders
+    ranker: Ranker
+
+    @classmethod
+    def load(cls, model: ModelName, encoder: ModelName) -> "Model":
+        grounder, encoders = load_for_raw_video(model, encoder)
+        return cls(grounder, encoders, ranker_for(model, encoders.image))
 
 
 class Engine:
-    """Keeps the catalogue's listings and the vector indexes open between calls. Thread-safe."""
+    """Keeps the scopes and the vector indexes open between calls. Thread-safe."""
 
-    def __init__(self, home: Path, progress: Progress) -> None:
+    def __init__(self, home: Path, progress: Progress, stores: Sequence[Path] = ()) -> None:
+        """`stores` are other homes, which are searched too but never added to."""
         self.storage, self.progress = LibraryStorage(home.absolute()), progress
+        self._storages = (self.storage, *map(_existing_store, stores))
         self._scope = lru_cache(maxsize=8)(self._read_scope)
 
-    def scope(self, within: Sequence[str] | None = None) -> Scope:
-        """Returns the indexed videos at or under these paths, or all of them."""
+    def scope(self, within: Sequence[str] | None = None, *, is_own: bool = False) -> Scope:
+        """The indexed videos at or under these paths, or all: in every store, or only its own."""
         given, roots = (None, None) if within is None else (tuple(within), catalogue_roots(within))
-        return self._scope(self.storage.catalogue.revision(), given, roots)
+        storages = self._storages[: 1 if is_own else None]
+        return self._scope(storages, tuple(s.catalogue.revision() for s in storages), given, roots)
 
     def index(
         self,
@@ -70,42 +86,48 @@ class Engine:
         streams = [s for s in streams_for(IndexOptions(encoders)) if s.has_rows]
         for encoder in dict.fromkeys(stream.encoder for stream in streams):
             sharing = [stream for stream in streams if stream.encoder == encoder]
-            self.storage.update_index(sharing, lambda s: self.scope().index(s).entries, progress)
+            self.storage.update_index(sharing, self._own_table, progress)
 
     def searchers(
         self, requests: Sequence[Request], model: Model, quality: Quality | None = None
     ) -> list[Searcher]:
         """Encodes the queries of requests that differ in nothing else, in batches."""
         first, encoded = requests[0], dict[str, QueryFeatures]()
-        grounder = model.grounder if first.image is None else ImageQueryGrounder()
-        read_image = None if first.image is None else partial(self._read_image, first)
         streams = streams_for(IndexOptions(model.encoders, quality), first.match)
-        texts = [request.query or "" for request in requests]
-        if len(texts) > 1 and first.match in FrameStream.matches:
+        texts = [*(request.query or "" for request in requests), *first.exclude, first.then or ""]
+        if len(batch := list(filter(None, texts))) > 1 and first.match in FrameStream.matches:
             (encoder := vision_text.load_encoder(model.encoders.image)).prepare(self.progress)
-            with self.progress.task(f"Encoding {len(texts)} queries"):
-                encoded = dict(zip(texts, encoder.encode_queries(texts), strict=True))
-        searchers = []
-        for text in texts:
-            query = Query(text, read_image, grounder.relevance, self.progress, encoded.get(text))
+            with self.progress.task(f"Encoding {len(batch)} queries"):
+                encoded = dict(zip(batch, encoder.encode_queries(batch), strict=True))
+
+        def searcher(text: str, read_image: Callable[[ImageSpec], Pixels] | None) -> Searcher:
+            grounder = model.grounder if text else ImageQueryGrounder()
+            relevance = partial(model.ranker.relevance, grounder)
+            query = Query(text, read_image, relevance, self.progress, encoded.get(text))
             retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
-            searchers.append(Searcher(retrievers, grounder))
-        if any(retriever.grounding_query for retriever in retrievers.values()):
-            grounder.prepare(self.progress)
-        return searchers
+            if any(retriever.grounding_query for retriever in retrievers.values()):
+                grounder.prepare(self.progress)
+            return Searcher(retrievers, grounder, model.ranker)
+
+        read_image = None if first.image is None else cache(partial(self._read_image, first))
+        excluded = tuple(searcher(text, None) for text in first.exclude)
+        then = searcher(first.then, None) if first.then else None
+        return [
+            replace(searcher(request.query or "", read_image), excluded=excluded, then=then)
+            for request in requests
+        ]
 
     def search(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
-        """Returns the request's page, or with `all` what each video gives by itself, unpaged."""
-        scope = request.recorded.narrowed(scope)
-        if not request.all:
-            found = self._page(request, searcher, scope, request.page)
-            return in_time_order(found) if request.sort == "time" else found
-        found = []
-        for video in self.progress.each("Searching each video", list(scope.each_video())):
-            found += (moments := self._page(request, searcher, video, slice(MAX_RESULTS)))
-            if len(moments) == MAX_RESULTS:
-                warn(f"{moments[0].video.name}: only its best {MAX_RESULTS} moments are listed.")
-        found = sorted(found, key=lambda moment: -moment.score)[request.offset :]
+        """Returns the request's page, or with `all` every match. The scope is narrowed already."""
+        if request.all:
+            found = self._surviving(partial(self._everything, request, searcher), searcher, scope)
+        else:
+            page = request.page.start, request.page.stop
+            found = self._surviving(
+                lambda now: list(islice(searcher.search(now, request.limits), *page)),
+                searcher,
+                scope,
+            )
         return in_time_order(found) if request.sort == "time" else found
 
     def moments(
@@ -118,29 +140,48 @@ class Engine:
         """Warns of `problems` and of gaps, searches, and returns the results' public form."""
         streams, first = list(searchers[0].retrievers), requests[0]
         notices.warn_of([*problems, *notices.causes_of_silence(streams, scope)])
+        notices.warn_of(notices.hints(requests))
         notices.warn_of(gaps := notices.gaps(streams, first, scope))
         scope, moments = first.recorded.narrowed(scope), list[Moment]()
-        pairs, found_by = list(zip(requests, searchers, strict=True)), dict[Path, Searcher]()
+        pairs, found_by = (
+            list(zip(requests, searchers, strict=True)),
+            dict[Path, tuple[Searcher, Video]](),
+        )
         for request, searcher in self.progress.each("Searching", pairs) if pairs[1:] else pairs:
             for found in self.search(request, searcher, scope):
                 moments.append(_public(found, request.query))
-                found_by.setdefault(Path(found.video.name), searcher)
+                found_by.setdefault(Path(found.video.name), (searcher, found.video))
 
         def curve_of(video: Path) -> Curve | None:
-            alone = scope.only(lambda path: Path(scope.names[path]) == video)
-            return found_by.get(video, searchers[0]).curve(alone)
+            searcher, found = found_by.get(video, (None, None))
+            with suppress(MissingFileError):
+                return searcher.curve(scope.video(found)) if searcher and found else None
+            return None
 
         remarks = [gap for gap in gaps if isinstance(gap, Remark)]
         return Moments(moments, curve_of, self.storage, remarks, is_batch=len(pairs) > 1)
 
-    def _page(
-        self, request: Request, searcher: Searcher, scope: Scope, page: slice
+    def _everything(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
+        """Grounds every video whole, one at a time, so that memory does not grow with them."""
+        found, scorers = list[Candidate](), searcher.scorers(scope, request.limits)
+
+        def search(video: Scope) -> list[Candidate]:
+            moments = searcher.search(video, request.limits, scorers)
+            return [replace(moment, features=None, leader=None) for moment in moments]
+
+        for video in self.progress.each("Searching each video", scope.each_video()):
+            found += self._surviving(search, searcher, video)
+        duplicates = Duplicates(scope, searcher.options)
+        duplicates.notice(found := best_first(found))
+        return list(duplicates.drop(found))[request.offset :]
+
+    def _surviving(
+        self, search: Callable[[Scope], list[Candidate]], searcher: Searcher, scope: Scope
     ) -> list[Candidate]:
-        """Runs the pipeline, and again without any video that turns out to be gone or damaged."""
+        """Searches, and again without any video that turns out to be gone or damaged."""
         while True:
             try:
-                keeps = request.recorded.keeps
-                return searcher.search(scope, request.min_score, request.lengths, page, keeps)
+                return search(scope)
             except MissingFileError:  # where one is missing, a whole drive may be
                 scope = scope.without_missing()
             except LostStreamError as error:
@@ -155,11 +196,26 @@ class Engine:
         duration = self.storage.duration_of(request.image, FrameStream.kind)
         return stills.read_frame(request.image, request.at, spec, duration)
 
+    def _own_table(self, stream: StreamSpec) -> StreamTable:
+        return self.scope(is_own=True).index(stream).tables[self.storage]
+
     def _read_scope(
-        self, revision: str, given: tuple[str, ...] | None, roots: tuple[str, ...] | None
+        self,
+        storages: tuple[LibraryStorage, ...],
+        revisions: tuple[str, ...],
+        given: tuple[str, ...] | None,
+        roots: tuple[str, ...] | None,
     ) -> Scope:
-        listing = self.storage.catalogue.listing(roots)
-        return Scope(self.storage, self.progress, listing, display_names(listing.files, given))
+        return Scope(storages, self.progress, roots, display_name(given))
+
+
+def _existing_store(home: Path) -> LibraryStorage:
+    if not os.path.isfile(home / CATALOGUE):  # noqa: PTH113 (Path.is_file may raise)
+        raise VidspanError(
+            f"{home}: this is not a store, as it has no {CATALOGUE}. Give a folder that was "
+            "VIDSPAN_HOME when videos were indexed."
+        )
+    return LibraryStorage(home.absolute())
 
 
 def _public(found: Candidate, query: str | None) -> Moment:
@@ -175,14 +231,14 @@ def _public(found: Candidate, query: str | None) -> Moment:
         found.written,
         found.video.recording.time_at(found.start),
         found.video.recording.camera or None,
+        found.video.copies,
     )
 
 
 def _warn_of_loss(lost: StreamEntry, searcher: Searcher, scope: Scope) -> None:
-    indexes = list(map(scope.index, searcher.retrievers))
-    video = next((v for i in indexes for v in i.videos.values() if v.content == lost.content), None)
-    if video and os.path.exists(video.path):  # noqa: PTH110 (Path.exists may raise)
-        is_needed = any(lost.key in index.videos for index in indexes)
+    files = scope.merged(s.catalogue.copies(lost.content) for s in scope.storages).files
+    if path := next(filter(os.path.exists, files), None):
+        is_needed = any(lost.key in scope.index(stream).videos for stream in searcher.retrievers)
         cause = "its stored features are damaged or missing"
         effect = "it is left out" if is_needed else "small things in it may be missed"
-        warn(f"{video.name}: {cause}, so {effect}. Index it again.")
+        warn(f"{scope.name_of(path)}: {cause}, so {effect}. Index it again.")

@@ -9,6 +9,7 @@ from vidspan.api.moment import Moment
 from vidspan.api.request import (
     Queries,
     When,
+    exclusions,
     optional_streams,
     parse_quality,
     recording_filter,
@@ -21,7 +22,6 @@ from vidspan.library import inventory, maintenance
 from vidspan.library.catalogue.catalogue import FileEntry, Listing
 from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, find_videos, path_list
 from vidspan.library.store.feature_store import default_home
-from vidspan.models.loading import load_for_raw_video
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions
 from vidspan.streams.speech.stream import SpeechStream
@@ -64,6 +64,7 @@ class Library:
         model: As in `find`.
         encoder: As in `find`.
         progress: Whether to show progress on standard error.
+        stores: The homes of other libraries. `search` covers them too, and nothing else does.
     """
 
     def __init__(
@@ -73,9 +74,11 @@ class Library:
         model: PathLike | None = None,
         encoder: PathLike | None = None,
         progress: bool = True,
+        stores: Paths = (),
     ) -> None:
         folder = default_home() if home is None else Path(path_list(home)[0]).expanduser()
-        self._engine = Engine(folder, stderr_progress(progress))
+        others = [Path(store).expanduser() for store in (path_list(stores) if stores else ())]
+        self._engine = Engine(folder, stderr_progress(progress), others)
         self._choice = model, encoder
 
     @property
@@ -109,7 +112,9 @@ class Library:
         """
         engine, paths, encoders = self._engine, path_list(path), self._model.encoders
         sampling, transcriber = parse_quality(quality), None
-        videos = find_videos(paths, may_be_empty=lambda folder: bool(engine.scope([folder]).names))
+        videos = find_videos(
+            paths, lambda folder: bool(engine.scope([folder], is_own=True).listing().files)
+        )
         if transcribe := transcribe or retranscribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
         requested = optional_streams(read_text=read_text, listen=listen)
@@ -137,6 +142,9 @@ class Library:
         after: When = None,
         before: When = None,
         camera: str | None = None,
+        exclude: Queries = None,
+        then: str | None = None,
+        then_within: float | None = None,
     ) -> list[Moment]:
         """Searches the indexed videos. Unlike `find`, it does not look for new files.
 
@@ -145,7 +153,8 @@ class Library:
         """
         image = None if image is None else Path(image)
         settings = image, at, match, top, offset, min_score, min_length, max_length, all, sort
-        requests = requests_for(query, *settings, recording_filter(after, before, camera))
+        more = recording_filter(after, before, camera), exclusions(exclude), then, then_within
+        requests = requests_for(query, *settings, *more)
         given = None if within is None else path_list(within)
         scope, streams = self._engine.scope(given), streams_for(IndexOptions(self._model.encoders))
         if not any(scope.index(stream).videos for stream in streams):
@@ -158,7 +167,9 @@ class Library:
 
     def videos(self, within: Paths | None = None) -> list[StoredVideo]:
         """Lists the indexed files, or those at or under some paths, with their current status."""
-        listing = self._engine.scope(None if within is None else path_list(within)).listing
+        listing = self._engine.scope(
+            None if within is None else path_list(within), is_own=True
+        ).listing()
         deleted = inventory.deleted_in(listing)
         return [self._describe(file, listing, deleted) for file in listing.files.values()]
 
@@ -193,4 +204,4 @@ class Library:
 
     @cached_property
     def _model(self) -> Model:
-        return Model(*load_for_raw_video(*self._choice))
+        return Model.load(*self._choice)

@@ -42,6 +42,8 @@ class Moment:
     """The clock time of its start, if the file states one. It has a zone only if that is known."""
     camera: str | None = None
     """The make and model, if the file states them."""
+    copies: tuple[str, ...] = ()
+    """The other files that it stands for, as they are the same video, or it encoded again."""
 
     def _repr_html_(self) -> str:
         return Moments([self])._repr_html_()

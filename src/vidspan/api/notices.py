@@ -1,13 +1,25 @@
 """Warns of what a search could not cover."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from vidspan.api.request import Request
 from vidspan.core.errors import warn
 from vidspan.search.scope import Scope
+from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.spec import Remark, StreamSpec
 
 _MAX_WARNINGS = 10  # about files; in an archive they would bury the results
+_NEGATION = re.compile(r"\b(not|without)\b", re.IGNORECASE)
+_ORDER = re.compile(r"\w\W+then\b", re.IGNORECASE)  # after something
+_NEGATION_HINT = (
+    'A query finds what it names, even after "not" or "without". '
+    "To leave something out, give it to --not (`exclude` in Python and HTTP)."
+)
+_ORDER_HINT = (
+    'The order of events around "then" is ignored. '
+    "Give what follows to --then (`then` in Python and HTTP)."
+)
 
 
 def warn_of(problems: Iterable[str]) -> None:
@@ -21,29 +33,42 @@ def warn_of(problems: Iterable[str]) -> None:
 def causes_of_silence(streams: Iterable[StreamSpec], scope: Scope) -> Iterator[str]:
     """Repeats what indexing noted about a stream, if no video has anything in it."""
     for stream in streams:
-        if stream.if_missing and not any(e.rows for e in scope.index(stream).entries.values()):
-            for file in filter(None, map(scope.listing.files.get, scope.names)):
+        tables = scope.index(stream).tables.values()
+        if stream.if_missing and not any(table.keys_with_rows for table in tables):
+            for file in scope.listing().files.values():
                 yield from file.links[stream.kind].notes if stream.kind in file.links else ()
 
 
 def gaps(streams: Sequence[StreamSpec], request: Request, scope: Scope) -> list[str]:
     """Says which videos the request cannot cover."""
     passing = request.recorded.narrowed(scope)
-    missing = (
-        _missing_streams(streams, request.match, passing)
-        if passing.names or not request.recorded
-        else ()
-    )
+    is_empty = request.recorded and not passing.file_count
+    missing = () if is_empty else _missing_streams(streams, request.match, passing)
     return [*request.recorded.doubts(scope), *missing]
+
+
+def hints(requests: Iterable[Request]) -> list[str]:
+    """Names the options for what the image encoder cannot read in a sentence."""
+    plain = (r for r in requests if r.query and r.match in FrameStream.matches)
+    return list(
+        dict.fromkeys(
+            hint
+            for request in plain
+            for words, hint, is_given in (
+                (_NEGATION, _NEGATION_HINT, request.exclude),
+                (_ORDER, _ORDER_HINT, request.then),
+            )
+            if not is_given and words.search(request.query or "")
+        )
+    )
 
 
 def _missing_streams(streams: Sequence[StreamSpec], match: str, scope: Scope) -> Iterator[str]:
     """Says how to get a stream that was asked for by name, or in effect, and that videos lack."""
     for stream in streams:
         if stream.if_missing and match != "any":
-            files = map(scope.listing.files.get, scope.names)
-            total = sum(bool(file and file.content) for file in files)
-            if not (having := sum(1 for _ in scope.files(stream))):
+            total = scope.file_count
+            if not (having := scope.index(stream).file_count):
                 yield f"None of these videos has {stream.if_missing}"
             elif having < total and match == stream.matches[0]:
                 note = f"{total - having} of these {total} videos lack {stream.if_missing}"

@@ -1,6 +1,7 @@
 """The parameters of a search, validated before any slow work."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -9,11 +10,12 @@ from typing import Any, cast
 
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import check_file
-from vidspan.core.limits import MAX_QUERIES, MAX_RESULTS
+from vidspan.core.limits import MAX_EXCLUSIONS, MAX_QUERIES, MAX_RESULTS
 from vidspan.core.quality import Quality
 from vidspan.core.recording import as_instant
 from vidspan.datasets.query_files import read_queries
 from vidspan.search.filters import RecordingFilter
+from vidspan.search.pipeline import Limits
 from vidspan.streams.registry import match_values
 
 __all__ = [
@@ -27,6 +29,7 @@ __all__ = [
 
 Queries = str | Sequence[str] | None
 When = str | date | None
+DEFAULT_GAP_SECONDS = 60.0  # before what `--then` names
 
 
 @dataclass(frozen=True)
@@ -43,16 +46,24 @@ class Request:
     all: bool = False
     sort: str = "score"
     recorded: RecordingFilter = field(default_factory=RecordingFilter)
+    exclude: tuple[str, ...] = ()
+    then: str | None = None
+    then_within: float | None = None  # seconds
 
     def __post_init__(self) -> None:
         if self.match not in (matches := match_values()):
             raise VidspanError(f"match is {excerpt(self.match)}. Try: {', '.join(matches)}.")
-        if self.image is None:
+        if self.image is None or self.query:
             check_query(self.query)
-        elif self.query or self.match != "seen":
-            raise VidspanError("An image is a query by itself. Leave out the sentence and --match.")
-        elif isinstance(self.image, Path):
+        if self.image is not None and self.match != "seen":
+            raise VidspanError("An image is matched with what is seen. Leave out --match.")
+        if isinstance(self.image, Path):
             check_file(self.image)
+        for flag, text in [("--then", self.then), *(("--not", text) for text in self.exclude)]:
+            if (flag, text) != ("--then", None) and not (isinstance(text, str) and _has_ink(text)):
+                raise VidspanError(f"{flag} is {excerpt(text)}. Give it some words.")
+        if self.then_within is not None and not (self.then and self.then_within >= 0):
+            raise VidspanError("--within takes a time, of 0 or more, before what --then names.")
         if self.at is not None and not (isinstance(self.image, Path) and 0 <= self.at < math.inf):
             raise VidspanError("--at takes a time, of 0 or more, in the video that --image names.")
         if self.sort not in ("score", "time"):
@@ -72,7 +83,15 @@ class Request:
 
     @property
     def page(self) -> slice:
-        return slice(self.offset, min(self.offset + self.top, MAX_RESULTS))
+        """Paging ends at `MAX_RESULTS`, but one page may be of any size."""
+        stop = min(self.offset + self.top, max(self.top, MAX_RESULTS), sys.maxsize)
+        return slice(self.offset, stop)
+
+    @property
+    def limits(self) -> Limits:
+        gap = DEFAULT_GAP_SECONDS if self.then_within is None else self.then_within
+        depth = math.inf if self.all else max(self.top, MAX_RESULTS)
+        return Limits(self.min_score, self.lengths, self.recorded.keeps, gap, depth)
 
 
 def requests_for(query: Queries, *settings: Any) -> list[Request]:
@@ -110,8 +129,19 @@ def _parse_date(when: When) -> datetime | None:
 def check_query(query: object) -> None:
     if not isinstance(query, str):
         raise VidspanError(f"The query is {excerpt(query)}. Give a sentence, and then the video.")
-    if not any(letter.isprintable() and not letter.isspace() for letter in query):
+    if not _has_ink(query):
         raise VidspanError('The query is empty. Say what is seen, as in "a dog jumps into a pool".')
+
+
+def _has_ink(text: str) -> bool:
+    return any(letter.isprintable() and not letter.isspace() for letter in text)
+
+
+def exclusions(exclude: Queries) -> tuple[str, ...]:
+    texts = exclude if isinstance(exclude, list | tuple) else [] if exclude is None else [exclude]
+    if len(texts) > MAX_EXCLUSIONS:
+        raise VidspanError(f"--not is given {len(texts)} times. The limit is {MAX_EXCLUSIONS}.")
+    return tuple(cast(Sequence[str], texts))
 
 
 def check_min_score(min_score: float | None) -> None:

@@ -27,7 +27,7 @@ from vidspan.core.progress import stderr_progress
     help="Search the frames, speech, text on screen or sounds. "
     "both is seen and said, and any is all that is stored.",
 )
-@click.option("--image", metavar="FILE", help="Search with this image, and give no QUERY.")
+@click.option("--image", metavar="FILE", help="Search with this image. A QUERY is then optional.")
 @click.option("--at", type=options.time, help="With a video as --image: the time of its frame.")
 @click.option(
     "--queries",
@@ -35,14 +35,24 @@ from vidspan.core.progress import stderr_progress
     metavar="FILE",
     help="Search with each line or row of this file, and give no QUERY.",
 )
+@click.option(
+    "--not", "exclude", metavar="TEXT", multiple=True, help="Leave out what shows this. Repeatable."
+)
+@click.option("--then", metavar="TEXT", help="Only moments that this follows. A result spans both.")
+@click.option(
+    "--within",
+    "then_within",
+    type=options.time,
+    help="With --then: the longest gap between the two.",
+    show_default="60 s",
+)
+@options.stores
 @options.model
 @options.encoder
 @options.quality
 @click.option("--top", default=5, show_default=True, help="The most moments to list.")
 @click.option("--offset", default=0, help="Skip this many, for a later page.")
-@click.option(
-    "--all", is_flag=True, help="List what each video gives by itself, whatever --top is."
-)
+@click.option("--all", is_flag=True, help="List every match in every video, whatever --top is.")
 @click.option(
     "--sort",
     type=click.Choice(["score", "time"], case_sensitive=False),
@@ -73,8 +83,8 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
         query, paths = read_queries(queries), list(words)
     else:
         query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
-    exports = take_exports(settings)
-    if paths:
+    exports, stores = take_exports(settings), settings.pop("stores")
+    if paths and not stores:
         from vidspan.api import finding
 
         moments = finding.find(query, paths, **settings)
@@ -82,9 +92,11 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
         from vidspan.api.library import Library
 
         if settings.pop("quality"):
-            raise VidspanError("--quality needs a PATH to encode. Give one, or leave it out.")
-        library = Library(model=settings.pop("model"), encoder=settings.pop("encoder"))
-        moments = library.search(query, **settings)
+            remedy = "Leave out --store, or it" if stores else "Give one, or leave it out"
+            raise VidspanError(f"--quality needs a PATH to encode. {remedy}.")
+        model, encoder = settings.pop("model"), settings.pop("encoder")
+        library = Library(model=model, encoder=encoder, stores=stores)
+        moments = library.search(query, within=paths or None, **settings)
     for remark in remarks_on(moments):
         say(remark)
     selection = selection_of(moments, stderr_progress())
@@ -106,15 +118,18 @@ def _as_row(moment: Moment, match: str) -> dict[str, Any]:
         "region": moment.region,
         "recorded": moment.recorded and moment.recorded.isoformat(),
         "camera": moment.camera,
+        "copies": moment.copies,
     }
     return {key: getattr(moment, key) for key in keys} | {k: v for k, v in known.items() if v}
 
 
 def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | None, list[str]]:
     if has_image:
-        if len(words) > 1 and " " in words[0] and not os.path.exists(words[0]):  # noqa: PTH110
-            raise VidspanError(f"An image is a query by itself. Leave out {excerpt(words[0])}.")
-        return None, list(words[1:] if words[:1] == ("",) else words)
+        if not (words and _is_sentence(words[0], is_alone=len(words) == 1)):
+            return None, list(words[1:] if words[:1] == ("",) else words)
+        if " " not in words[0] or len(words) == 1:  # it might be a mistyped folder
+            say(f"There is no file or folder {excerpt(words[0])}, so it is taken for the query.")
+        return words[0], list(words[1:])
     if not words:
         raise click.MissingParameter(param_type="argument", param_hint="'QUERY'")
     query, *paths = words
@@ -122,3 +137,11 @@ def _query_and_paths(words: tuple[str, ...], *, has_image: bool) -> tuple[str | 
     if not paths and os.path.exists(query) and (Path(query).suffix or os.sep in query):  # noqa: PTH110
         raise VidspanError(f"The query {excerpt(query)} is a path. Put a sentence before it.")
     return query, paths
+
+
+def _is_sentence(word: str, *, is_alone: bool) -> bool:
+    """Beside an image, a word that looks like a path is one, so that a missing file is an error."""
+    has_suffix = Path(word).suffix[1:].isalnum()
+    if not word or os.path.exists(word) or os.sep in word or has_suffix:  # noqa: PTH110
+        return False
+    return " " in word or not is_alone

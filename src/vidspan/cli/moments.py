@@ -63,6 +63,8 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
         time = re.sub(r"\.\d+", "", moment.get("recorded", "")).replace("T", " ")
         if recording := ", ".join(filter(None, (time, moment.get("camera")))):
             lines.append(indent + printable(recording))
+        if copies := moment.get("copies"):
+            lines.append(indent + printable(f"also in {', '.join(copies)}"))
         if region := moment.get("region"):
             left, top, right, bottom = (f"{side:.0%}" for side in region)
             lines.append(f"{indent}{left} to {right} across, {top} to {bottom} down")

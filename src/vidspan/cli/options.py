@@ -45,6 +45,14 @@ min_score = click.option(
     help="Leave out moments that score less.",
     show_default="the model's own",
 )
+stores = click.option(
+    "--store",
+    "stores",
+    type=PATH,
+    metavar="DIR",
+    multiple=True,
+    help="Also search the library with this home. Repeatable.",
+)
 ray = click.option(
     "--ray", metavar="ADDRESS", help="Encode on this Ray cluster: HOST:PORT or auto."
 )

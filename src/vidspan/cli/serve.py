@@ -42,6 +42,7 @@ from vidspan.core.errors import VidspanError, needs_extra
 @options.quality
 @options.read_text
 @options.listen
+@options.stores
 @click.option(
     "--labels",
     type=options.PATH,

@@ -62,7 +62,10 @@ def train(seeds: str | None, **settings: Any) -> None:
 
     result = training.train(seeds=list(map(int, numbers)), progress=stderr_progress(), **settings)
     if result is not None:
-        print("\n\n".join(_of_study(result) if "tables" in result else _of_run(result)))
+        describe = (
+            _of_study if "tables" in result else _of_ranker if "ranker" in result else _of_run
+        )
+        print("\n\n".join(describe(result)))
 
 
 def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
@@ -81,6 +84,14 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
             f"Choosing on the {choice['on']} split inflates its scores: blind guesses, chosen in "
             f"the same way, get {choice['by']} {choice['blind']:.2f}."
         )
+
+
+def _of_ranker(metrics: dict[str, Any]) -> Iterator[str]:
+    yield "\n".join(
+        f"Among held-out {kind}: {', '.join(f'{name} {rate}%' for name, rate in rates.items())}"
+        for kind, rates in metrics["ranker"].items()
+    )
+    yield "The folder has the model with its new ranker. Give it to --model."
 
 
 def _of_study(study: dict[str, Any]) -> Iterator[str]:

@@ -124,6 +124,7 @@ class QueryFeatures:
     tokens: Tokens = Tokens()
     text: str = ""  # the sentence, if an encoder was given one
     lengths: tuple[float, float] = (0.0, np.inf)  # seconds, that moments are asked to last
+    image: Floats | None = None  # (dim,): a picture's embedding, if one comes with the sentence
 
     def chance_cosine(self, frame: Floats, deviations: float = 0.0) -> float:
         """A frame's cosine similarity to unrelated queries: the mean plus `deviations` stds."""

@@ -3,5 +3,6 @@
 MAX_FRAME_PIXELS = 100_000_000  # 12K cinema frames have 80 million
 MAX_VIDEO_SECONDS = 72 * 3600
 MAX_ANNOTATION_BYTES = 512 * 2**20
-MAX_RESULTS = 1000  # of one search, over all its pages
+MAX_RESULTS = 1000  # of one search, over several pages
 MAX_QUERIES = 10_000  # in one file or list
+MAX_EXCLUSIONS = 20  # of `--not`, in one search

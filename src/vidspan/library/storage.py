@@ -3,7 +3,7 @@
 import heapq
 import os
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from vidspan.core.errors import VidspanError
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.library.catalogue.catalogue import Catalogue, StreamEntry
+from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import absolute
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.library.store.stream_file import DamagedFileError
@@ -36,9 +37,10 @@ class LostStreamError(VidspanError):
         self.entry = entry
 
 
-def is_large(entries: Iterable[StreamEntry]) -> bool:
-    """Whether these streams are large enough to need a vector index."""
-    return sum(entry.rows + _ROWS_PER_FILE for entry in entries if entry.rows) > MAX_EXACT_ROWS
+def is_large(*tables: StreamTable) -> bool:
+    """Whether these streams together are large enough to need a vector index."""
+    rows = sum(int(t.rows.sum()) + _ROWS_PER_FILE * len(t.keys_with_rows) for t in tables)
+    return rows > MAX_EXACT_ROWS
 
 
 class LibraryStorage:
@@ -48,7 +50,7 @@ class LibraryStorage:
         self.store, self.catalogue = FeatureStore(home), Catalogue(home)
         self._index = cache(lambda encoder: VectorIndex(home, name_for(encoder)))
         lru = LRUCache[Any, Rows](MAX_EXACT_ROWS, lambda rows: len(rows.positions))
-        self._cached_rows = cached(lru, lambda _, entry: entry, threading.Lock())(self._rows)
+        self._cached_rows = cached(lru, lambda _, entry: entry[:2], threading.Lock())(self._rows)
 
     def read(self, entry: StreamEntry) -> StreamData:
         try:
@@ -68,28 +70,28 @@ class LibraryStorage:
         return next((entry.seconds for entry in entries if entry.name.startswith(f"{kind}-")), None)
 
     def nearest(
-        self, stream: StreamSpec, entries: Mapping[int, StreamEntry], vector: Floats, count: int
+        self, stream: StreamSpec, entries: StreamTable, vector: Floats, count: int
     ) -> list[Hit]:
         """Returns the most similar rows, best first. Files in no index are searched exactly."""
         hits, indexed, threshold = list[Hit](), frozenset[int](), -np.inf
-        if is_large(entries.values()):
-            hits, indexed = self._index(stream.encoder).nearest(vector, count, entries.keys())
-        # A stream may be empty, as are the regions of a video whose camera moves.
-        for key in {key for key, entry in entries.items() if entry.rows} - indexed:
+        keys = entries.keys_with_rows
+        if is_large(entries):
+            hits, indexed = self._index(stream.encoder).nearest(vector, count, keys)
+        for key in keys - indexed:
             vectors, positions = self._cached_rows(stream, entries[key])
             cosines = vectors @ vector
             best = np.argsort(-cosines)[:count]
             best = best[cosines[best] >= threshold]
             hits = hits + [Hit(float(cosines[n]), key, int(positions[n]), vectors[n]) for n in best]
             if len(hits) > 2 * count:
-                hits = _best(hits, count)
+                hits = best_hits(hits, count)
                 threshold = hits[-1].similarity
-        return _best(hits, count)
+        return best_hits(hits, count)
 
     def update_index(
         self,
         streams: Sequence[StreamSpec],
-        entries_of: Callable[[StreamSpec], Mapping[int, StreamEntry]],
+        entries_of: Callable[[StreamSpec], StreamTable],
         progress: Progress,
     ) -> None:
         """Syncs the vector index of these streams' shared encoder with their catalogue entries."""
@@ -105,12 +107,12 @@ class LibraryStorage:
                 return self._rows(*files[key])
             return None
 
-        if is_large(files[key][1] for key in wanted()):
+        if is_large(*map(entries_of, streams)):
             self._index(streams[0].encoder).update(wanted, read, progress)
 
     def _rows(self, stream: StreamSpec, entry: StreamEntry) -> Rows:
         return stream.rows(self.read(entry))
 
 
-def _best(hits: list[Hit], count: int) -> list[Hit]:
+def best_hits(hits: list[Hit], count: int) -> list[Hit]:
     return heapq.nlargest(count, hits, key=lambda hit: hit[:3])

@@ -5,6 +5,7 @@ process dies, nothing else can be out of step with it.
 """
 
 import hashlib
+import math
 import os
 import shutil
 import threading
@@ -34,13 +35,15 @@ _MIN_ROWS_TO_PARTITION = 20_000  # fewer are scanned just as fast
 _ROWS_PER_PARTITION = 4096
 _MAX_UNINDEXED_ROWS, _MAX_SMALL_FILES = 10_000, 32  # before compaction
 # A sentence lies far from every frame, so its best rows are spread over many partitions.
-_PROBES = 128
+# Their number grows as the root of all partitions: 120 of 146 at 1,000 hours.
+_PROBES_PER_ROOT = 10
 _REFINE_FACTOR = 4  # one-bit codes rank coarsely, so extra rows are compared exactly
 
 
 class _Snapshot(NamedTuple):
     table: Any
     keys: frozenset[int]
+    partitions: int
     stamp: FileState | None  # of the folder of its commits
 
 
@@ -151,7 +154,7 @@ class VectorIndex:
             return None
         table = _connect(self._folder).open_table(_TABLE)
         keys = table.search().select(["key"]).limit(None).to_arrow()["key"]
-        return _Snapshot(table, frozenset(keys.unique().to_pylist()), stamp)
+        return _Snapshot(table, frozenset(keys.unique().to_pylist()), _partitions(len(keys)), stamp)
 
     def _is_up_to_date(self, wanted: Collection[int]) -> bool:
         """Checks without the lock, so it neither waits for a writer nor fails if read-only."""
@@ -177,7 +180,9 @@ def _nearest(snapshot: _Snapshot, vector: Floats, count: int, among: Collection[
     if not inside:
         return []
     # With few streams in scope, their rows are spread thinly, so more partitions are probed.
-    probes = _PROBES * len(snapshot.keys) // len(inside)
+    probes = math.ceil(
+        _PROBES_PER_ROOT * snapshot.partitions**0.5 * len(snapshot.keys) / len(inside)
+    )
     query = snapshot.table.search(vector).distance_type("dot")
     query = query.nprobes(probes).refine_factor(_REFINE_FACTOR)
     if outside := snapshot.keys - inside:
@@ -220,6 +225,10 @@ def _maintenance(table: Any) -> Callable[[Any], None] | None:
     return _compact if files > count // _ROWS_PER_COMMIT + _MAX_SMALL_FILES else None
 
 
+def _partitions(count: int) -> int:
+    return max(count // _ROWS_PER_PARTITION, 1)
+
+
 def _index_name(count: int) -> str:
     """Returns a name that changes at each power of two rows, so partitions are retrained."""
     return f"rows_{count.bit_length()}"
@@ -229,8 +238,7 @@ def _partition(table: Any) -> None:
     from lancedb.index import BTree, IvfRq
 
     count = table.count_rows()
-    partitions = max(count // _ROWS_PER_PARTITION, 1)
-    config = IvfRq("dot", partitions, num_bits=1, max_iterations=12, sample_rate=128)
+    config = IvfRq("dot", _partitions(count), num_bits=1, max_iterations=12, sample_rate=128)
     table.create_index("key", config=BTree())
     for old in [index.name for index in table.list_indices() if "vector" in index.columns]:
         table.drop_index(old)

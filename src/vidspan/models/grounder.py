@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
+from vidspan.core.methods import Method
 from vidspan.core.progress import Progress
 from vidspan.core.regions import Box
 from vidspan.core.spans import Floats
@@ -26,9 +27,16 @@ class Grounding:
     peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
     # (moments, 4): left, top, right and bottom in fractions of the frame, or NaN where not known
     boxes: Floats | None = None
-    # Whether the moments are events within one scene, which a montage of many scenes hides.
-    is_within_scene: bool = False
     min_score: float | None = None  # in place of the grounder's
+    certainty: float = 1.0  # the factor of that and of the scores that is doubt about the ends
+    methods: Sequence[Method] = ()  # of each moment, unless all are `Method.WHOLE`
+
+    def method(self, number: int) -> Method:
+        return self.methods[number] if self.methods else Method.WHOLE
+
+    def leader(self, number: int) -> int:
+        """The moment that speaks for this one in a library. In a scene, that is the best."""
+        return self.methods.index(Method.SCENE) if self.method(number) == Method.SCENE else number
 
     def box(self, number: int) -> Box | None:
         if self.boxes is None or np.isnan(self.boxes[number]).any():

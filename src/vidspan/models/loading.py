@@ -11,16 +11,20 @@ from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.config import DEFAULT_MODEL, SIMILARITY
 from vidspan.models.checkpoints.converted import ConvertedGrounder
 from vidspan.models.grounder import Grounder
+from vidspan.models.ranker.checkpoint import load_ranker
+from vidspan.models.ranker.ranker import Ranker
 from vidspan.models.similarity.grounder import SimilarityGrounder
 
-Model = str | os.PathLike[str] | None
+ModelName = str | os.PathLike[str] | None
 
 
-def load_grounder(model: Model) -> Grounder:
+def load_grounder(model: ModelName) -> Grounder:
     return load_grounders(model, [""])[""]
 
 
-def load_grounders(model: Model, categories: Iterable[str | None]) -> dict[str | None, Grounder]:
+def load_grounders(
+    model: ModelName, categories: Iterable[str | None]
+) -> dict[str | None, Grounder]:
     """Loads each category's grounder: a shared one, unless the run trained one per category."""
     if model == SIMILARITY:
         return dict.fromkeys(categories, SimilarityGrounder())
@@ -28,6 +32,14 @@ def load_grounders(model: Model, categories: Iterable[str | None]) -> dict[str |
     folders = {name: config.checkpoint_folder(run, name) for name in dict.fromkeys(categories)}
     loaded = {folder: _load(folder) for folder in dict.fromkeys(folders.values())}
     return {category: loaded[folder] for category, folder in folders.items()}
+
+
+def ranker_for(model: ModelName, encoder: ModelRef) -> Ranker:
+    """`similarity` is for those who may not use the shipped weights, so it gets the plain part."""
+    ranker = load_ranker(
+        None if model in (None, SIMILARITY) else config.model_folder(model or ""), encoder
+    )
+    return ranker.for_any_encoder() if model == SIMILARITY else ranker
 
 
 def default_model_name(encoder: ModelRef) -> str:
@@ -41,7 +53,7 @@ def default_for(encoder: ModelRef) -> tuple[str, Grounder]:
     return name, load_grounder(name if name == SIMILARITY else None)
 
 
-def load_for_raw_video(model: Model, encoder: Model) -> tuple[Grounder, Encoders]:
+def load_for_raw_video(model: ModelName, encoder: ModelName) -> tuple[Grounder, Encoders]:
     if model is not None:
         require_raw_video(model)
     grounders, encoders = load_with_encoders(model, encoder, [""])
@@ -62,7 +74,7 @@ def require_raw_video(model: str | os.PathLike[str]) -> None:
 
 
 def load_with_encoders(
-    model: Model, encoder: Model, categories: Iterable[str]
+    model: ModelName, encoder: ModelName, categories: Iterable[str]
 ) -> tuple[dict[str | None, Grounder], Encoders]:
     """Loads grounders and encoders, with defaults for None. Raises if they do not match."""
     requested = Encoders.named(None if encoder is None else os.fspath(encoder))

@@ -1,62 +1,70 @@
-"""Detects moments that are the same footage, such as a master and its proxy."""
+"""Drops moments that repeat a better one, in their own video or in a copy such as a proxy."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 
-import numpy as np
-
-from vidspan.core.features import VideoFeatures, l2_normalise
-from vidspan.core.spans import Floats
-from vidspan.streams.retriever import Candidate
-
-_SIMILAR, _IDENTICAL = 0.9, 0.99  # cosine similarities of mean embeddings
-_SAME_MOTION = 0.8  # a correlation
-_STEP_SECONDS = 0.25
-_MIN_STEPS = 8  # shorter signals correlate by chance
-_STILL = 1e-3  # the standard deviation of frame change in static footage
+from vidspan.search.copies import MAX_LENGTH_DIFFERENCE, Signature, SignatureIndex
+from vidspan.search.scope import Scope
+from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.streams.retriever import Candidate, Video
+from vidspan.streams.spec import IndexOptions
 
 
-def drop_duplicates(moments: Iterable[Candidate]) -> Iterator[Candidate]:
-    kept: list[Candidate] = []
-    for moment in moments:
-        if not any(is_duplicate(moment, better) for better in kept):
-            kept.append(moment)
-            yield moment
+class Duplicates:
+    """What one search has learnt of which videos are copies, and which moments it has listed."""
 
+    def __init__(self, scope: Scope, options: IndexOptions) -> None:
+        self._frames = scope.index(FrameStream(options))
+        self._groups: dict[str, dict[str, Video]] = {}  # by content: it and its copies, shared
+        self._by_length = defaultdict[int, list[Video]](list)
+        self._signatures, self._quotes = SignatureIndex(), dict[tuple[str, float], Video]()
+        self._compare = cache(self._compare_once)
 
-def is_duplicate(one: Candidate, other: Candidate) -> bool:
-    """Moments of one video are duplicates only if they overlap, as events may repeat."""
-    if one.video.content == other.video.content:
-        return one.overlap(other) > 0.2 * min(one.end - one.start, other.end - other.start)
-    if one.features and other.features:
-        return is_same_footage(one.features, other.features)
-    # Two episodes can open with the same line, but a proxy is also as long as its master.
-    is_as_long = abs(one.video.duration - other.video.duration) < 2 * _STEP_SECONDS
-    quote, is_in_step = one.said or one.written, abs(one.start - other.start) < 0.05
-    return bool(quote) and quote == (other.said or other.written) and is_in_step and is_as_long
+    def notice(self, moments: Iterable[Candidate]) -> None:
+        """Looks for copies among these moments' videos, before any of the moments is listed."""
+        for moment in moments:
+            video = moment.video
+            if video.content not in self._groups:
+                self._groups[video.content] = {video.content: video}
+                self._compare_with_those_as_long(video)
+            # Without frames to tell: two episodes can open with the same line, but a proxy is
+            # also as long as its master.
+            if (quote := moment.said or moment.written) and not self._has_frames(video):
+                other = self._quotes.setdefault((quote, round(moment.start, 1)), video)
+                if abs(other.duration - video.duration) <= MAX_LENGTH_DIFFERENCE:
+                    self._join(other, video)
 
+    def drop(self, moments: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Yields the distinct moments, each naming the copies of its video."""
+        listed = defaultdict[str, list[Candidate]](list)
+        for moment in moments:
+            video, group = moment.video, self._groups[moment.video.content]
+            if not any(moment.is_like(other) for content in group for other in listed[content]):
+                listed[video.content].append(moment)
+                others = (other for other in group.values() if other.content != video.content)
+                names = (name for other in others for name in (other.name, *other.copies))
+                yield replace(moment, video=video._replace(copies=(*video.copies, *names)))
 
-def is_same_footage(one: VideoFeatures, other: VideoFeatures) -> bool:
-    """Compares embeddings, then motion: two events at one fixed camera look alike too."""
-    cosine = l2_normalise(one.embeddings.sum(axis=0)) @ l2_normalise(other.embeddings.sum(axis=0))
-    if cosine < _SIMILAR:
-        return False
-    short, long = sorted(map(_motion, (one, other)), key=len)
-    if len(short) < _MIN_STEPS or min(short.std(), long.std()) < _STILL:
-        return bool(cosine >= _IDENTICAL and abs(one.duration - other.duration) < _STEP_SECONDS)
-    return _best_correlation(short, long) >= _SAME_MOTION
+    def _compare_with_those_as_long(self, video: Video) -> None:
+        """Reads no frames until two videos have about the same length."""
+        slot = int(video.duration / MAX_LENGTH_DIFFERENCE)
+        rivals = [other for n in (-1, 0, 1) for other in self._by_length[slot + n][:1]]
+        self._by_length[slot].append(video)
+        for one in [*rivals, video] if rivals else ():
+            self._compare(one)
 
+    def _compare_once(self, video: Video) -> None:
+        if (key := self._frames.key_of(video.content)) is not None:
+            signature = Signature.of(unpack_frames(self._frames.read(key), as_float16=True))
+            if original := self._signatures.add(video, signature):
+                self._join(original, video)
 
-def _motion(footage: VideoFeatures) -> Floats:
-    """Resamples frame change evenly, without the cuts that every moment has at its ends."""
-    times = np.arange(2 * _STEP_SECONDS, footage.duration - _STEP_SECONDS, _STEP_SECONDS)
-    change = footage.change
-    return np.interp(times, change.times, change.whole) if len(change.times) else times[:0]
+    def _has_frames(self, video: Video) -> bool:
+        return self._frames.key_of(video.content) is not None
 
-
-def _best_correlation(short: Floats, long: Floats) -> float:
-    """Correlates the middle of the shorter signal with each window of the longer."""
-    trim = max(min(len(short) // 6, (len(short) - _MIN_STEPS) // 2), (len(short) - 240) // 2)
-    middle = np.sqrt(short[trim : len(short) - trim])  # the root keeps one cut from deciding
-    parts = np.lib.stride_tricks.sliding_window_view(np.sqrt(long), len(middle))
-    centred = l2_normalise(parts - parts.mean(axis=1, keepdims=True))
-    return float((centred @ l2_normalise(middle - middle.mean())).max())
+    def _join(self, one: Video, other: Video) -> None:
+        group = self._groups[one.content]
+        group |= self._groups[other.content]
+        self._groups |= dict.fromkeys(group, group)

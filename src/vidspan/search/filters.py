@@ -21,21 +21,21 @@ class RecordingFilter:
 
     def narrowed(self, scope: Scope) -> Scope:
         """Leaves out the videos that have no part that passes."""
-
-        def passes(path: str) -> bool:
-            if (file := scope.listing.files.get(path)) is None or file.recording is None:
-                return False
-            streams = scope.listing.streams.get(file.content, {}).values()
-            return self._passes(file.recording, 0, max((s.seconds for s in streams), default=0))
-
-        return scope.only(passes) if self else scope
+        if not self:
+            return scope
+        listing, passing = scope.listing(), set[str]()
+        for file in listing.files.values():
+            seconds = max((s.seconds for s in listing.streams[file.content].values()), default=0)
+            if file.recording is not None and self._passes(file.recording, 0, seconds):
+                passing.add(file.path)
+        return scope.only(passing.__contains__)
 
     def keeps(self, moment: Candidate) -> bool:
         return not self or self._passes(moment.video.recording, moment.start, moment.end)
 
     def doubts(self, scope: Scope) -> list[str]:
         """Says how many videos it cannot judge, or judges by an assumption."""
-        files = filter(None, map(scope.listing.files.get, scope.names if self else ()))
+        files = scope.listing().files.values() if self else ()
         tags = [file.recording for file in files if file.content]
         times = [known.time_at(0) for known in tags if known and (self.after or self.before)]
         has_zone = any(bound and bound.tzinfo for bound in (self.after, self.before))

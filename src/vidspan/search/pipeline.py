@@ -1,22 +1,38 @@
 """The search pipeline, which `find`, `Library` and the HTTP API all call."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from functools import cache, partial
+from itertools import count
+from typing import NamedTuple
 
-from vidspan.core.features import Curve
+from vidspan.core.features import Curve, QueryFeatures
 from vidspan.core.limits import MAX_RESULTS
 from vidspan.models.grounder import Grounder
-from vidspan.search.duplicates import drop_duplicates
-from vidspan.search.grounding import ground
+from vidspan.models.ranker.ranker import Ranker
+from vidspan.search import ranking
+from vidspan.search.duplicates import Duplicates
+from vidspan.search.grounding import features_of, ground, images_of
 from vidspan.search.lengths import with_lengths
-from vidspan.search.montage import features_of
-from vidspan.search.ranking import non_increasing, rank
+from vidspan.search.ranking import Scorer
 from vidspan.search.scope import Scope
-from vidspan.streams.retriever import Candidate, Retriever
-from vidspan.streams.spec import StreamSpec
+from vidspan.search.sequences import followed
+from vidspan.streams.retriever import Candidate, Retriever, Video
+from vidspan.streams.spec import IndexOptions, StreamSpec
 
-_DEPTHS = (20, 80, 320, MAX_RESULTS)  # moments; the first fills a page despite duplicates
+_FIRST_DEPTH, _DEEPENING = 24, 4  # segments or lines; half as many moments fill a page
+Scorers = dict[StreamSpec, Scorer]
+
+
+class Limits(NamedTuple):
+    min_score: float | None = None  # or else each moment's own threshold
+    lengths: tuple[float, float] = (0.0, float("inf"))
+    keeps: Callable[[Candidate], bool] = lambda moment: True
+    max_gap: float = 0.0  # seconds, before what must follow
+    max_depth: float = MAX_RESULTS  # as a filter that nothing passes would have all of it searched
+
+    def is_match(self, moment: Candidate) -> bool:
+        return moment.score >= (moment.min_score or 0 if self.min_score is None else self.min_score)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,37 +41,38 @@ class Searcher:
 
     retrievers: dict[StreamSpec, Retriever]
     grounder: Grounder
+    ranker: Ranker
+    excluded: tuple["Searcher", ...] = ()  # for what a moment must not show
+    then: "Searcher | None" = None  # for what must follow it
+
+    @property
+    def options(self) -> IndexOptions:
+        return next(iter(self.retrievers)).options
 
     def search(
-        self,
-        scope: Scope,
-        min_score: float | None,
-        lengths: tuple[float, float],
-        page: slice,
-        keeps: Callable[[Candidate], bool] = lambda moment: True,
-    ) -> list[Candidate]:
-        """Retrieves, grounds and ranks candidates, drops duplicates, and returns one page."""
+        self, scope: Scope, limits: Limits, scorers: Scorers | None = None
+    ) -> Iterator[Candidate]:
+        """Retrieves, grounds and ranks, and yields the distinct matches for as long as asked.
 
-        def best(depth: int) -> list[Candidate]:
-            grounded = []
-            for stream, retriever in self.retrievers.items():
-                index, query = scope.index(stream), retriever.grounding_query
-                candidates = retriever.retrieve(index, depth) if index.videos else []
-                if query and candidates:
-                    query = replace(query, lengths=lengths)
-                    candidates = ground(candidates, query, self.grounder, index, depth)
-                else:  # one that misses a threshold of its own must not end the list
-                    candidates = [c for c in candidates if c.min_score is None or is_match(c)]
-                grounded.append(scope.verified(candidates))
-            return rank(grounded)[:depth]
+        With the `scorers` of a wider scope, moments score as they would there.
+        """
+        duplicates = Duplicates(scope, self.options)
+        first = limits._replace(lengths=Limits().lengths) if self.then else limits
+        matches = self._wanted(self._matches(scope, first, scorers, duplicates.notice), scope)
+        if self.then:
+            matches = followed(matches, cache(partial(self._next, scope, first)), limits.max_gap)
+        fitting = with_lengths(filter(limits.keeps, matches), limits.lengths)
+        return ranking.non_increasing(duplicates.drop(fitting))
 
-        def is_match(moment: Candidate) -> bool:
-            default = moment.min_score or self.grounder.min_score
-            return moment.score >= (default if min_score is None else min_score)
+    def scorers(self, scope: Scope, limits: Limits) -> Scorers:
+        """Returns a scope's scorers after its first round, for searching it video by video."""
+        scorers = self._scorers(scope)
+        next(self._matches(scope, limits._replace(max_depth=0), scorers), None)
+        return scorers
 
-        matches = takewhile(is_match, _deepening(best))
-        fitting = with_lengths(filter(keeps, matches), lengths)
-        return list(islice(non_increasing(drop_duplicates(fitting)), page.start, page.stop))
+    def _scorers(self, scope: Scope) -> Scorers:
+        known = self.grounder, self.ranker
+        return {stream: Scorer(*known, scope.other_seconds(stream)) for stream in self.retrievers}
 
     def curve(self, scope: Scope) -> Curve | None:
         """Returns the grounder's saliency curve for a scope of one video."""
@@ -65,10 +82,61 @@ class Searcher:
                 return self.grounder.curve(features_of(whole), query)
         return None
 
+    def _matches(
+        self,
+        scope: Scope,
+        limits: Limits,
+        scorers: Scorers | None = None,
+        on_round: Callable[[list[Candidate]], None] = lambda matches: None,
+    ) -> Iterator[Candidate]:
+        """Searches deeper only when asked for more, in rounds that do not depend on the page."""
+        scorers = scorers or self._scorers(scope)
+        for depth in (_FIRST_DEPTH * _DEEPENING**number for number in count()):
+            by_stream = [
+                scorers[stream](
+                    self._found(stream, scope, limits, depth), retriever.grounding_query
+                )
+                for stream, retriever in self.retrievers.items()
+            ]
+            on_round(matches := list(filter(limits.is_match, ranking.merged(by_stream))))
+            if depth >= limits.max_depth or not any(moment.is_frontier for moment in matches):
+                yield from matches
+                return
+            yield from matches[: depth // 2]
 
-def _deepening(best: Callable[[int], list[Candidate]]) -> Iterator[Candidate]:
-    """Searches deeper only when asked for more, in rounds that do not depend on the page."""
-    for depth in _DEPTHS:
-        yield from (moments := best(depth))
-        if len(moments) <= depth // 4:  # no more than the round before could hold
-            return
+    def _found(
+        self, stream: StreamSpec, scope: Scope, limits: Limits, depth: int
+    ) -> list[Candidate]:
+        index, retriever = scope.index(stream), self.retrievers[stream]
+        found = retriever.retrieve(index, depth) if index.videos else []
+        if query := retriever.grounding_query:
+            return list(ground(found, replace(query, lengths=limits.lengths), self.grounder, depth))
+        held = depth // _DEEPENING  # by the round before
+        return [replace(c, is_frontier=n >= held) for n, c in enumerate(ranking.best_first(found))]
+
+    def _wanted(self, matches: Iterable[Candidate], scope: Scope) -> Iterator[Candidate]:
+        """Leaves out the moments that show, say or sound like what is excluded."""
+
+        def by_images(other: Searcher) -> dict[StreamSpec, QueryFeatures]:
+            """The streams in which the ranker can judge a moment's own images."""
+            pairs = other.retrievers.items() if self.ranker.usual else ()
+            return {stream: query for stream, r in pairs if (query := r.grounding_query)}
+
+        @cache
+        def mentions(other: Searcher, video: Video) -> list[Candidate]:
+            rest = {s: r for s, r in other.retrievers.items() if s not in by_images(other)}
+            searcher = replace(other, retrievers=rest)
+            return list(searcher._matches(scope.video(video), Limits())) if rest else []
+
+        def has(moment: Candidate, other: Searcher) -> bool:
+            queries = by_images(other).values() if moment.features else ()
+            return any(self.ranker.is_shown(images_of(moment), query) for query in queries) or any(
+                moment.is_like(mention) for mention in mentions(other, moment.video)
+            )
+
+        return (m for m in matches if not any(has(m, other) for other in self.excluded))
+
+    def _next(self, scope: Scope, limits: Limits, video: Video) -> list[Candidate]:
+        """The matches in one video of what must follow."""
+        assert self.then
+        return list(self._wanted(self.then._matches(scope.video(video), limits), scope))

@@ -1,22 +1,27 @@
-"""The videos that one search covers, and each stream's index over them."""
+"""The videos that one search covers, in one store or several, and each stream's index of them."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Self
+
+import numpy as np
 
 from vidspan.core.progress import Progress
 from vidspan.core.recording import Recording
 from vidspan.core.spans import Floats
 from vidspan.core.words import Order
 from vidspan.library.catalogue import full_text
-from vidspan.library.catalogue.catalogue import FileEntry, Listing, StreamEntry
-from vidspan.library.storage import LibraryStorage
+from vidspan.library.catalogue.catalogue import FileEntry, Listing, StreamEntry, stream_key
+from vidspan.library.catalogue.stream_table import StreamTable
+from vidspan.library.storage import LibraryStorage, best_hits
 from vidspan.library.store.video_folder import VideoFolder
-from vidspan.streams.retriever import Candidate, Hit, Video
+from vidspan.streams.retriever import Hit, Video
 from vidspan.streams.spec import StreamData, StreamSpec
+
+_CACHED_VIDEOS = 4096
 
 
 class MissingFileError(Exception):
@@ -25,11 +30,14 @@ class MissingFileError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    storage: LibraryStorage
+    """It holds no list of files: those that a search finds are looked up in the catalogue."""
+
+    storages: tuple[LibraryStorage, ...]
     progress: Progress
-    listing: Listing
-    names: Mapping[str, str]  # the paths to search, each with the name to show
+    roots: tuple[str, ...] | None  # the paths at or under which its files are, or anywhere
+    name_of: Callable[[str], str | None]  # a path's name to show, or None to leave it out
     is_verified: bool = False  # whether the files were just checked
+    lost: frozenset[int] = frozenset()  # the keys of stream files that cannot be read
     _indexes: dict[StreamSpec, "ScopedIndex"] = field(default_factory=dict, init=False)
 
     def index(self, stream: StreamSpec) -> "ScopedIndex":
@@ -37,86 +45,167 @@ class Scope:
             self._indexes[stream] = ScopedIndex(self, stream)
         return self._indexes[stream]
 
-    def files(self, stream: StreamSpec) -> Iterator[tuple[FileEntry, StreamEntry]]:
-        """Yields every file that has the stream, copies included."""
-        listing, names = self.listing, stream.file_names()
-        for file in filter(None, map(listing.files.get, self.names)):
-            entry = listing.first_of(file, names) if names else listing.linked(file, stream.kind)
-            if entry:
-                yield file, entry
+    def other_seconds(self, stream: StreamSpec) -> float:
+        """The total duration, minus that of the longest video."""
+        seconds = self.index(stream).durations
+        return float(seconds.sum() - seconds.max(initial=0))
 
-    def verified(self, candidates: list[Candidate]) -> list[Candidate]:
-        paths = {candidate.video.path for candidate in candidates}
-        if not (self.is_verified or all(map(self._is_unchanged, paths))):
-            raise MissingFileError
-        return candidates
+    def listing(self) -> Listing:
+        """Reads all that is known of its files, which a plain search never needs."""
+        return self.merged(storage.catalogue.listing(self.roots) for storage in self.storages)
+
+    def merged(self, listings: Iterable[Listing]) -> Listing:
+        """Joins the stores' listings, without the files of other scopes. The first store wins."""
+        found = Listing()
+        for listing in listings:
+            for path, file in listing.files.items():
+                if path not in found.files and self.name_of(path):
+                    found.files[path], content = file, file.content
+                    found.streams[content] = listing.streams[content] | found.streams[content]
+        return found
+
+    @cached_property
+    def file_count(self) -> int:
+        paths = chain.from_iterable(s.catalogue.paths(self.roots) for s in self.storages)
+        return len(set(filter(self.name_of, paths)))
 
     def only(self, is_wanted: Callable[[str], bool]) -> Self:
-        return replace(self, names={p: name for p, name in self.names.items() if is_wanted(p)})
+        return replace(self, name_of=lambda path: self.name_of(path) if is_wanted(path) else None)
 
-    def each_video(self) -> Iterator[Self]:
-        """Yields a scope for each distinct video, with its copies."""
-        copies = defaultdict[str, dict[str, str]](dict)
-        for file in filter(None, map(self.listing.files.get, self.names)):
-            copies[file.content][file.path] = self.names[file.path]
-        return (replace(self, names=names) for names in copies.values())
+    def at(self, *paths: str) -> Self:
+        """Narrows it to some files, without reading the rest of the catalogue."""
+        return replace(self.only(set(paths).__contains__), roots=paths)
+
+    def video(self, video: Video) -> Self:
+        return self.at(video.path)
+
+    def each_video(self) -> list[Self]:
+        """A scope for each distinct video, with its copies."""
+        copies: dict[str, list[str]] = {}
+        for file in self.listing().files.values():
+            copies.setdefault(file.content, []).append(file.path)
+        return [self.at(*paths) for content, paths in copies.items() if content]
 
     def without_missing(self) -> Self:
-        return replace(self.only(self._is_unchanged), is_verified=True)
+        files = self.listing().files.values()
+        present = {file.path for file in files if file.state.is_unchanged(file.path)}
+        return replace(self.only(present.__contains__), is_verified=True)
 
     def without(self, lost: StreamEntry) -> Self:
-        streams = self.listing.streams
-        kept = {name: entry for name, entry in streams[lost.content].items() if entry != lost}
-        return replace(self, listing=Listing(self.listing.files, streams | {lost.content: kept}))
-
-    def _is_unchanged(self, path: str) -> bool:
-        return path in self.listing.files and self.listing.files[path].state.is_unchanged(path)
+        return replace(self, lost=self.lost | {lost.key})
 
 
 class ScopedIndex:
-    """The `StreamIndex` of a scope. Copies of a video count once, under the first name."""
+    """The `StreamIndex` of a scope. Identical files count once, under the first name."""
 
     def __init__(self, scope: Scope, stream: StreamSpec) -> None:
-        self._storage, self._progress, self._stream = scope.storage, scope.progress, stream
-        self._scope = scope
-        self.entries, self.videos = dict[int, StreamEntry](), dict[int, Video]()
-        for file, entry in scope.files(stream):
-            self.entries[key := entry.key] = entry
-            video = Video(
-                scope.names[file.path],
-                file.path,
-                file.content,
-                entry.seconds,
-                file.recording or Recording(),
+        self._scope, self._stream, self._names = scope, stream, stream.file_names()
+        self.tables: dict[LibraryStorage, StreamTable] = {}
+        paths, contents = set[str](), set[str]()
+        for storage in scope.storages:
+            found = {p: e for p, e in self._scan(storage).items() if p not in paths}
+            # What an earlier store has is not searched again, whatever its quality here.
+            self.tables[storage] = StreamTable(
+                e for e in found.values() if self._identity(e) not in contents
             )
-            self.videos.setdefault(key, video)
-        seconds = [entry.seconds for entry in self.entries.values()]
-        self.other_seconds = sum(seconds) - max(seconds, default=0.0)
+            paths.update(found)
+            contents.update(map(self._identity, found.values()))
+        self.file_count, self.videos = len(paths), _Videos(self)
+        self.durations = np.concatenate([table.seconds for table in self.tables.values()])
+        self._files = lru_cache(_CACHED_VIDEOS)(self._read_files)
+
+    def entries(self) -> Iterator[StreamEntry]:
+        return chain.from_iterable(table.values() for table in self.tables.values())
+
+    def key_of(self, content: str) -> int | None:
+        keys = (stream_key(content, name) for name in self._names)
+        return next((key for key in keys if key in self.videos), None)
+
+    def video(self, key: int) -> Video:
+        files = self._files(key)
+        if not self._scope.is_verified:
+            files = [file for file in files if file.state.is_unchanged(file.path)]
+        if not files:
+            raise MissingFileError
+        name, *copies = (self._scope.name_of(file.path) or file.path for file in files)
+        first, seconds = files[0], self._locate(key)[1].seconds
+        recording = first.recording or Recording()
+        return Video(name, first.path, first.content, seconds, recording, tuple(copies))
 
     def nearest(self, vector: Floats, count: int) -> list[Hit]:
-        return self._storage.nearest(self._stream, self.entries, vector, count)
+        each = (s.nearest(self._stream, t, vector, count) for s, t in self.tables.items())
+        return best_hits(list(chain.from_iterable(each)), count)
 
     def with_words(self, text: str, count: int, order: Order) -> list[tuple[int, int]]:
         expression = full_text.expression(text, order)
-        found = self._storage.catalogue.lines_matching(expression, self._keys, count)
-        return [(self._keys[content, name], position) for content, name, position in found]
+        each = (s.catalogue.lines_matching(expression, k, count) for s, k in self._keys.items())
+        return [(stream_key(*line[:2]), line[2]) for line in chain.from_iterable(each)]
 
     def containing(self, parts: Sequence[str]) -> list[tuple[int, int]]:
         squashed = [full_text.indexed(part).replace(" ", "") for part in parts]
-        found = self._storage.catalogue.lines_containing(squashed, self._keys)
-        return [(self._keys[content, name], position) for content, name, position in found]
+        each = (s.catalogue.lines_containing(squashed, k) for s, k in self._keys.items())
+        return [(stream_key(*line[:2]), line[2]) for line in chain.from_iterable(each)]
 
     def read(self, key: int) -> StreamData:
-        return self._storage.read(self.entries[key])
+        storage, entry = self._locate(key)
+        return storage.read(entry)
 
     def sibling(self, stream: StreamSpec) -> "ScopedIndex":
         return self._scope.index(stream)
 
     def open(self, key: int) -> VideoFolder:
-        video = VideoFolder(self._storage.store, Path(self.videos[key].path), self._progress)
-        video.duration = self.entries[key].seconds
+        storage, entry = self._locate(key)
+        video = VideoFolder(storage.store, Path(self.video(key).path), self._scope.progress)
+        video.duration = entry.seconds
         return video
 
+    def _scan(self, storage: LibraryStorage) -> dict[str, StreamEntry]:
+        """Each file's best entry."""
+        scope, found = self._scope, dict[str, StreamEntry]()
+
+        def visit(path: str, entry: StreamEntry) -> None:
+            if scope.name_of(path) and not (scope.lost and entry.key in scope.lost):
+                best = found.setdefault(path, entry)
+                if best.name != entry.name:
+                    found[path] = min(best, entry, key=lambda one: self._names.index(one.name))
+
+        storage.catalogue.scan(scope.roots, self._stream, visit)
+        return found
+
+    def _identity(self, entry: StreamEntry) -> str:
+        return entry.content if self._names else entry.content + entry.name
+
+    def _locate(self, key: int) -> tuple[LibraryStorage, StreamEntry]:
+        return next((s, e) for s, table in self.tables.items() if (e := table.get(key)))
+
+    def _read_files(self, key: int) -> list[FileEntry]:
+        """The scope's files that have a stream file, in the order of its roots."""
+        scope, entry = self._scope, self._locate(key)[1]
+        listing = scope.merged(s.catalogue.copies(entry.content) for s in scope.storages)
+        files = list(listing.files.values())
+        if not self._names:
+            files = [f for f in files if (e := listing.entry(f, self._stream)) and e.key == key]
+        if len(files) > 1 and (roots := scope.roots):
+            files.sort(key=lambda f: [not Path(f.path).is_relative_to(root) for root in roots])
+        return files
+
     @cached_property
-    def _keys(self) -> dict[tuple[str, str], int]:
-        return {entry[:2]: key for key, entry in self.entries.items()}
+    def _keys(self) -> dict[LibraryStorage, dict[tuple[str, str], None]]:
+        return {s: dict.fromkeys(e[:2] for e in table.values()) for s, table in self.tables.items()}
+
+
+class _Videos(Mapping[int, Video]):
+    def __init__(self, index: ScopedIndex) -> None:
+        self._index, self._tables = index, index.tables.values()
+
+    def __getitem__(self, key: int) -> Video:
+        return self._index.video(key)
+
+    def __contains__(self, key: object) -> bool:
+        return any(key in table for table in self._tables)
+
+    def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self._tables)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._tables))

@@ -1,7 +1,7 @@
 """Retrieves the segments whose frames or crops best match the query, for a grounder to search."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,93 +14,112 @@ from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.regions.stream import RegionStream, with_regions
-from vidspan.streams.retriever import Candidate, Hit, Query, StreamIndex, Video
+from vidspan.streams.retriever import Candidate, Query, StreamIndex, Video
 from vidspan.streams.samples import embed
-from vidspan.streams.spec import Arrays, StreamData
+from vidspan.streams.spec import StreamData
 
-_ROWS_PER_MOMENT = 2
-_SPARE_ROWS = 260  # looked up in addition, and then reranked
+# How much is read and grounded. None of these is part of a score.
+_SECONDS_PER_SEGMENT, _MIN_SECONDS = 160.0, 40.0  # a segment's cost, and the least of a video's
+_WHOLE_SECONDS = 300.0  # a video of up to this is not cut into segments
+_ROWS_PER_SEGMENT, _SPARE_ROWS = 3, 230  # looked up, and then reranked
 _READERS = 8  # stream files read at once, to hide the latency of a disk or a network
 _REFERENCE_SHARE = 0.5  # of the reference sentences' mean, subtracted from the query for lookup
-_MARGIN_CLIPS = 12  # on each side of a match
+_MARGIN_CLIPS = 16  # on each side of a match
 _MAX_CLIPS = 1000  # that a segment grows on each side; about an hour
+_IMAGE_SHARE = 0.25  # of a picture in the lookup, as its cosines vary more than a sentence's
 
 
-class _Hits(NamedTuple):
-    """The positions of one video's matching rows."""
-
-    clips: list[int]
-    crops: list[int]
+class _Match(NamedTuple):
+    position: int
+    is_crop: bool
+    is_frontier: bool  # whether it is among the last that were taken
 
 
 class FrameRetriever:
     def __init__(self, stream: FrameStream, query: Query) -> None:
         encoder = vision_text.load_encoder(stream.encoder)
         encoder.prepare(query.progress)
-        if query.read_image:
-            embedding = embed(encoder, [query.read_image(encoder.image_spec)])()
-            self.grounding_query = QueryFeatures(l2_normalise(embedding))
+        read = query.read_image
+        image = l2_normalise(embed(encoder, [read(encoder.image_spec)])()) if read else None
+        if image is not None and not query.text:
+            self.grounding_query = QueryFeatures(image)
         else:
-            self.grounding_query = query.features or encoder.encode_queries([query.text])[0]
-        has_audio = AudioStream.is_enabled(stream.options) and not query.read_image
+            sentence = query.features or encoder.encode_queries([query.text])[0]
+            self.grounding_query = replace(sentence, image=image)
+        has_audio = AudioStream.is_enabled(stream.options) and query.text
         self._audio = AudioStream(stream.options) if has_audio else None
         self._regions, self._relevance = RegionStream(stream.options), query.relevance
 
     def retrieve(self, index: StreamIndex, count: int) -> list[Candidate]:
-        """Returns the segments around the best matches. A single video is returned whole."""
-        if len(index.videos) > 1:
-            return list(self._segments(index, count))
-        ((key, video),) = index.videos.items()
-        crops = _reader(index.sibling(self._regions))(video)
-        features = self._with_audio(index, key, with_regions(unpack_frames(index.read(key)), crops))
-        return [Candidate(video, 0.0, features.duration, 0.0, ("seen",), features=features)]
+        """Returns about `count` segments around the best rows, or all videos if that is as fast."""
+        cost = index.durations.clip(min=_MIN_SECONDS).sum()
+        if len(index.durations) == 1 or cost <= count * _SECONDS_PER_SEGMENT:
+            matches: dict[int, list[_Match]] = {key: [] for key in index.videos}
+        else:
+            matches = self._matches(index, count)
+        regions = index.sibling(self._regions)
 
-    def _segments(self, index: StreamIndex, count: int) -> Iterator[Candidate]:
-        regions, hits = index.sibling(self._regions), defaultdict[int, _Hits](lambda: _Hits([], []))
-        for hit in self._best_rows(index, _ROWS_PER_MOMENT * count):
-            hits[hit.key].clips.append(hit.position)
-        keys, read_regions = _keys(index), _reader(regions)
-        for hit in self._best_rows(regions, count):
-            if (key := keys.get(regions.videos[hit.key].content)) is not None:
-                hits[key].crops.append(hit.position)
+        def read(key: int) -> tuple[Video, VideoFeatures]:
+            crops = regions.key_of((video := index.videos[key]).content)
+            arrays = None if crops is None else regions.read(crops).arrays
+            return video, with_regions(unpack_frames(index.read(key), as_float16=True), arrays)
 
-        def read(key: int) -> tuple[StreamData, Arrays | None]:
-            return index.read(key), read_regions(index.videos[key])
+        segments = list[Candidate]()
+        files = prefetch_map(read, matches, threads=_READERS, depth=_READERS)
+        for (video, frames), (key, found) in zip(files, matches.items(), strict=True):
+            audio = index.open(key).load(self._audio) if self._audio else None
+            segments += self._segments(video, frames, audio, found)
+        return segments
 
-        files = prefetch_map(read, hits, threads=_READERS, depth=_READERS)
-        for (data, arrays), (key, found) in zip(files, hits.items(), strict=True):
-            frames = with_regions(unpack_frames(data, as_float16=True), arrays)
-            video = self._with_audio(index, key, frames)
-            times = np.append(frames.times[found.clips], frames.regions.spans[found.crops].mean(1))
-            # Adding audio splits long clips, which renumbers them.
-            clips = np.searchsorted(video.edges[1:-1], times, side="right")
-            for first, stop in _around(video.embeddings, clips.tolist(), self.grounding_query):
-                part, (start, end) = video.part(first, stop), video.edges[[first, stop]].tolist()
-                part = replace(part, embeddings=l2_normalise(part.embeddings))
-                yield Candidate(index.videos[key], start, end, 0.0, ("seen",), features=part)
+    def _matches(self, index: StreamIndex, count: int) -> dict[int, list[_Match]]:
+        """The best row in each of `count` stretches, by video."""
+        query, regions = self.grounding_query, index.sibling(self._regions)
+        vector, rows = query.embedding, _ROWS_PER_SEGMENT * count + _SPARE_ROWS
+        if len(query.references):  # or the lookup would favour frames that match any text
+            vector = vector - _REFERENCE_SHARE * query.references.mean(axis=0)
+        if query.image is not None:
+            vector = vector + _IMAGE_SHARE * query.image
+        hits = [(hit, False) for hit in index.nearest(vector, rows)]
+        hits += [(hit, True) for hit in regions.nearest(vector, rows)]
+        relevance = self._relevance(np.array([hit.vector for hit, _ in hits]), query)
+        stretches: dict[tuple[int, bool, int], int] = {}
+        for hit, is_crop in (hits[number] for number in np.argsort(-relevance, kind="stable")):
+            key = index.key_of(regions.videos[hit.key].content) if is_crop else hit.key
+            if key is not None:
+                stretches.setdefault((key, is_crop, hit.position // _MARGIN_CLIPS), hit.position)
+            if len(stretches) == count:
+                break
+        matches = defaultdict[int, list[_Match]](list)
+        for rank, ((key, is_crop, _), position) in enumerate(stretches.items(), 1):
+            matches[key].append(_Match(position, is_crop, rank > 0.75 * len(stretches)))
+        return matches
 
-    def _best_rows(self, index: StreamIndex, count: int) -> list[Hit]:
-        """Looks up rows and reranks them: the lookup still favours frames that match any text."""
-        query = self.grounding_query
-        reference = query.references.mean(axis=0) if len(query.references) else 0
-        hits = index.nearest(query.embedding - _REFERENCE_SHARE * reference, count + _SPARE_ROWS)
-        if not hits:
-            return []
-        relevance = self._relevance(np.array([hit.vector for hit in hits]), query)
-        return [hits[number] for number in np.argsort(-relevance, kind="stable")[:count]]
-
-    def _with_audio(self, index: StreamIndex, key: int, frames: VideoFeatures) -> VideoFeatures:
-        return with_audio(frames, index.open(key).load(self._audio)) if self._audio else frames
-
-
-def _keys(index: StreamIndex) -> dict[str, int]:
-    return {video.content: key for key, video in index.videos.items()}
-
-
-def _reader(index: StreamIndex) -> Callable[[Video], Arrays | None]:
-    """Returns a function that reads a video's stream, if it is stored."""
-    keys = _keys(index)
-    return lambda video: index.read(keys[video.content]).arrays if video.content in keys else None
+    def _segments(
+        self, video: Video, frames: VideoFeatures, audio: StreamData | None, matches: list[_Match]
+    ) -> Iterator[Candidate]:
+        """Cuts out the context of the matches. Without any, or if it is short, a video is whole."""
+        features, crops = with_audio(frames, audio), frames.regions.spans.mean(axis=1)
+        # By time, as adding audio splits long clips, which renumbers them.
+        times = [(crops if match.is_crop else frames.times)[match.position] for match in matches]
+        clips = np.searchsorted(features.edges[1:-1], times, side="right")
+        frontier = clips[np.array([match.is_frontier for match in matches], bool)]
+        ranges = [whole := [0, len(features.times)]]
+        if matches and features.duration > _WHOLE_SECONDS:
+            ranges = _around(features.embeddings, clips.tolist(), self.grounding_query)
+        for first, stop in ranges:
+            part, start = features, 0.0
+            if [first, stop] != whole:
+                part, start = features.part(first, stop), float(features.edges[first])
+            yield Candidate(
+                video,
+                start,
+                float(features.edges[stop]),
+                0.0,
+                ("seen",),
+                features=replace(part, embeddings=l2_normalise(part.embeddings)),
+                origin=start,
+                is_frontier=bool(((first <= frontier) & (frontier < stop)).any()),
+            )
 
 
 def _around(embeddings: Floats, clips: Sequence[int], query: QueryFeatures) -> list[list[int]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vidspan.core.features import Line
-from vidspan.core.probability import adjust_for_size, sigmoid
+from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats, as_spans
 from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.streams.checkpoints import checkpoints, resumed
@@ -52,6 +52,6 @@ def with_embeddings(
     return StreamData(snapshot(), stream.version)
 
 
-def meaning_score(cosine: Floats | float, other_seconds: float) -> float:
-    """The probability that a line means what the query does, in a library of this size."""
-    return adjust_for_size(float(sigmoid(_OFFSET + _SLOPE * np.asarray(cosine))), other_seconds)
+def meaning_score(cosine: Floats | float) -> float:
+    """The probability that a line means what the query does."""
+    return float(sigmoid(_OFFSET + _SLOPE * np.asarray(cosine)))

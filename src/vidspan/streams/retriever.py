@@ -1,11 +1,12 @@
 """The first stage of search: from a query to candidates in one stream."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.methods import Method
 from vidspan.core.progress import Progress
 from vidspan.core.recording import Recording
 from vidspan.core.regions import Box
@@ -18,8 +19,8 @@ from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
 @dataclass(frozen=True)
 class Query:
     text: str
-    read_image: Callable[[ImageSpec], Pixels] | None  # for a search by image, in place of text
-    relevance: Callable[[Floats, QueryFeatures], Floats]  # the grounder's, of frame embeddings
+    read_image: Callable[[ImageSpec], Pixels] | None  # for a search by image
+    relevance: Callable[[Floats, QueryFeatures], Floats]  # of images, in log-odds or cosines
     progress: Progress
     features: QueryFeatures | None = None  # if the text was encoded already, in a batch
 
@@ -30,6 +31,7 @@ class Video(NamedTuple):
     content: str  # its SHA-256
     duration: float = math.inf  # seconds
     recording: Recording = Recording()
+    copies: tuple[str, ...] = ()  # the names of the other files that it stands for
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,18 +41,28 @@ class Candidate:
     video: Video
     start: float
     end: float
-    score: float
+    score: float  # by its video alone, until the ranker sets it
     matched: tuple[str, ...]
     said: str | None = None
-    features: VideoFeatures | None = None  # of just this span, with times from its start
+    features: VideoFeatures | None = None  # of the segment that it lies in
     region: Box | None = None  # where in the frame it happens
     peak: float | None = None  # the time of its best frame
     min_score: float | None = None  # in place of the grounder's default
     written: str | None = None
+    origin: float = 0.0  # the time in the video at which `features` start
+    certainty: float = 1.0  # as in a `Grounding`
+    method: Method = Method.WHOLE
+    leader: "Candidate | None" = None  # as in a `Grounding`, if it is another
+    is_frontier: bool = False  # if it is a match, a deeper search may find more
 
     def overlap(self, other: "Candidate") -> float:
         shared = min(self.end, other.end) - max(self.start, other.start)
         return max(shared, 0.0) if self.video.content == other.video.content else 0.0
+
+    def is_like(self, other: "Candidate") -> bool:
+        """Whether their times, in whatever videos, share more than a fifth of the shorter."""
+        shared = min(self.end, other.end) - max(self.start, other.start)
+        return shared > min(self.end - self.start, other.end - other.start) / 5
 
 
 class Hit(NamedTuple):
@@ -63,8 +75,16 @@ class Hit(NamedTuple):
 class StreamIndex(Protocol):
     """One stream of the videos being searched. A key identifies one video's stream file."""
 
-    videos: dict[int, Video]
-    other_seconds: float  # the total duration, minus that of the longest video
+    @property
+    def videos(self) -> Mapping[int, Video]:
+        """Each is looked up in the catalogue when it is asked for."""
+
+    @property
+    def durations(self) -> Floats:
+        """The seconds of each of the `videos`."""
+
+    def key_of(self, content: str) -> int | None:
+        """Returns the key of a video's file, for a stream that does not depend on sidecars."""
 
     def nearest(self, vector: Floats, count: int) -> list[Hit]:
         """Returns the rows with the highest dot product, best first."""

@@ -14,11 +14,12 @@ from vidspan.core.settings import Settings
 from vidspan.core.text import read_text
 from vidspan.datasets.features.layouts import known_layout
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
-from vidspan.training.settings import DataSettings, FootageSettings, TrainSettings
+from vidspan.training.settings import DataSettings, FootageSettings, RankerSettings, TrainSettings
 
 FORMAT_VERSION = 1
 _SHIPPED = Path(__file__).with_name("recipes")
-_SECTIONS = ("model", "cues", "loss", "data", "train")
+_NETWORK_SECTIONS = ("model", "cues", "loss", "data", "train")
+_SECTIONS = (*_NETWORK_SECTIONS, "ranker")
 _Tables = dict[str, Any]
 
 
@@ -32,12 +33,22 @@ class Recipe:
     cues: TemporalHeadSettings | None = None  # the temporal head, for raw video
 
     def to_json(self) -> _Tables:
-        sections = {name: getattr(self, name) for name in _SECTIONS}
+        sections = {name: getattr(self, name) for name in _NETWORK_SECTIONS}
         tables = {name: part.model_dump(mode="json") for name, part in sections.items() if part}
         return tables | {"model": {"name": self.architecture} | tables["model"]}
 
     def save(self, path: Path) -> None:
         write_versioned(path, FORMAT_VERSION, self.to_json())
+
+
+@dataclass(frozen=True)
+class RankerRecipe:
+    ranker: RankerSettings
+    data: FootageSettings
+
+    def save(self, path: Path) -> None:
+        tables = {name: part.model_dump(mode="json") for name, part in vars(self).items()}
+        write_versioned(path, FORMAT_VERSION, tables)
 
 
 def shipped_recipes() -> dict[str, str]:
@@ -50,6 +61,17 @@ def ablations(name: str) -> dict[str, list[str]]:
     return {key: str(text).split() for key, text in _tables(name).get("ablations", {}).items()}
 
 
+def load_ranker_recipe(name: str, changes: Sequence[str] = ()) -> RankerRecipe | None:
+    """As `load_recipe`. None if the recipe is for a network."""
+    if "ranker" not in (tables := _tables(name)):
+        return None
+    tables = _merge(tables, _parse_changes(changes))
+    if others := sorted(set(tables) & set(_NETWORK_SECTIONS) - {"data"}):
+        raise VidspanError(f"A ranker has no {others[0]} settings. Its own are ranker and data.")
+    data = FootageSettings.parse(tables.get("data", {}), "data")
+    return RankerRecipe(RankerSettings.parse(tables["ranker"], "ranker"), data)
+
+
 def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     """Loads a shipped recipe, a TOML file or a run's recipe.json, with `key=value` changes."""
     from vidspan.models.checkpoints.architectures import architecture  # imports torch
@@ -59,7 +81,9 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     if size not in ("paper", "small") or (size == "small" and "small" not in tables):
         raise VidspanError(f"model.size is {excerpt(size)}, and {name} has no such size.")
     tables = _merge(_merge(tables, tables["small"] if size == "small" else {}), changed)
-    model, head, loss, data, train = (dict(tables.get(section, {})) for section in _SECTIONS)
+    if "ranker" in tables:
+        raise VidspanError(f"{name} has ranker settings. Fit one with `vidspan train ranker`.")
+    model, head, loss, data, train = (dict(tables.get(part, {})) for part in _NETWORK_SECTIONS)
     model.pop("size", None)
     kind = architecture(model_name := model.pop("name", None))
     is_raw = "cues" in tables

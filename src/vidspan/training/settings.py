@@ -32,6 +32,10 @@ def _absolute(path: str) -> str:
 def _model(name: str) -> str:
     if name == DEFAULT_MODEL and not Path(name, CONFIG).is_file():
         raise ValueError(f"{name} is not a network. Give {' or '.join(SHIPPED_NETWORKS)}")
+    return _any_model(name)
+
+
+def _any_model(name: str) -> str:
     return name if name in SHIPPED_MODELS and not Path(name, CONFIG).is_file() else _absolute(name)
 
 
@@ -147,3 +151,12 @@ class TrainSettings(Settings):
     machines: PositiveInt = 1
     workers: NonNegativeInt = 0  # processes that read features, for each device
     save_seconds: NonNegativeFloat = 60.0  # the least time between saves for resuming
+
+
+class RankerSettings(Settings):
+    model: Annotated[str, AfterValidator(_any_model)] = DEFAULT_MODEL  # or a run's folder
+    folds: Annotated[int, Field(ge=2)] = 3  # of the videos; each is held out in turn
+    sentences: PositiveInt = 4  # searched for, of each moment
+    broad: PositiveInt = 500  # queries made of the labels' commonest words
+    nonsense: PositiveInt = 200  # generated queries
+    answered: Share = 0.87  # the share of answerable queries that get a result

@@ -8,7 +8,7 @@ from vidspan.api.request import match_values
 from vidspan.api.serving.transfers import Format
 from vidspan.api.serving.video_registry import ID_DIGITS, ServedVideo
 from vidspan.core.errors import printable
-from vidspan.core.limits import MAX_RESULTS, MAX_VIDEO_SECONDS
+from vidspan.core.limits import MAX_EXCLUSIONS, MAX_RESULTS, MAX_VIDEO_SECONDS
 
 Id = Annotated[str, Field(pattern=f"^[0-9a-f]{{{ID_DIGITS}}}$")]
 Seconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS, allow_inf_nan=False)]
@@ -85,7 +85,7 @@ class Upload(BaseModel):
 
 
 class Question(_Input):
-    """Give one of `query`, `picture`, and `frame_of` with `frame_at`."""
+    """Give a `query`, an image or both. An image is a `picture`, or `frame_of` with `frame_at`."""
 
     query: Sentence | None = None
     picture: Id | None = Field(default=None, description="An id from `POST /api/pictures`.")
@@ -103,11 +103,16 @@ class _Options(_Input):
     min_score: float | None = Field(default=None, ge=0, le=1, description="Default: the model's.")
     min_length: Seconds | None = None
     max_length: Seconds | None = None
-    all: bool = Field(False, description="Every video's own moments, whatever `top` is.")
+    all: bool = Field(False, description="Every match in every video, whatever `top` is.")
     sort: Literal["score", "time"] = "score"
     after: str | None = Field(default=None, max_length=40, examples=["2024-05-31T14:30"])
     before: str | None = Field(default=None, max_length=40, examples=["2024-06-01"])
     camera: str | None = Field(default=None, max_length=300)
+    exclude: list[Sentence] = Field(
+        [], max_length=MAX_EXCLUSIONS, description="What a moment must not show."
+    )
+    then: Sentence | None = Field(default=None, description="What must follow a moment.")
+    then_within: Seconds | None = Field(default=None, description="The longest gap. Default: 60.")
 
 
 class Search(_Options, Question):
@@ -131,6 +136,7 @@ class Moment(BaseModel):
     written: str | None = Field(description="The text on screen that matched.")
     recorded: str | None = Field(description="Its start in ISO 8601, with a zone if that is known.")
     camera: str | None
+    copies: list[str] = Field(description="The paths of the other files that it stands for.")
     region: tuple[float, float, float, float] | None = Field(
         description="Left, top, right and bottom, in fractions of the frame, if known."
     )
@@ -139,7 +145,7 @@ class Moment(BaseModel):
 class Results(BaseModel):
     moments: list[Moment]
     more: bool = Field(description="Whether another page follows.")
-    notes: list[str] = Field(description="What some videos lack for this search, and the remedy.")
+    notes: list[str] = Field(description="What some videos lack for this search, and hints.")
 
 
 class Saliency(BaseModel):

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,6 +42,7 @@ class Settings:
     upload_limit: int = 10**10  # bytes
     read_text: bool = False
     listen: bool = False
+    stores: Sequence[Path] = ()
 
 
 class AppState:
@@ -49,7 +50,8 @@ class AppState:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, home = settings, default_home()
-        self.engine, self.uploads = Engine(home, stderr_progress()), home / "uploads"
+        self.engine = Engine(home, stderr_progress(), settings.stores)
+        self.uploads = home / "uploads"
         self.labels = Labels(settings.labels or home / "labels.jsonl")
         self.labels.entries()
         find_videos(settings.paths, may_be_empty=lambda folder: True)
@@ -74,18 +76,20 @@ class AppState:
         self, requests: Sequence[Request], model: str | None, folder: str | None, video: str | None
     ) -> list[list[Candidate]]:
         """Returns the moments of each request. They differ only in their queries."""
-        scope, searchers = (
-            self.videos.scope(folder, video),
-            [self._searcher_for(requests[0], model)],
-        )
+        scope = requests[0].recorded.narrowed(self.videos.scope(folder, video))
         if len(requests) > 1:
             searchers = self.engine.searchers(requests, self.models.get(model))
+        else:
+            searchers = [self._searcher_for(requests[0], model)]
         return [self.engine.search(*pair, scope) for pair in zip(requests, searchers, strict=True)]
 
     def gaps(self, request: Request, folder: str | None, video: str | None) -> list[str]:
         """Says which videos the request cannot cover."""
         streams = streams_for(IndexOptions(self.models.encoders), request.match)
         return notices.gaps(streams, request, self.videos.scope(folder, video))
+
+    def hints(self, request: Request) -> list[str]:
+        return notices.hints([request])
 
     def curve(self, request: Request, model: str | None, video: str) -> Curve:
         scope = self.videos.scope(video=video)
@@ -106,6 +110,7 @@ class AppState:
 
     def _searcher_for(self, request: Request, model: str | None) -> Searcher:
         query = Request(request.query, request.image, request.at, request.match)
+        query = replace(query, exclude=request.exclude, then=request.then)
         return self._searcher((query,), self.models.get(model))[0]
 
     def _index(self, paths: Sequence[str], progress: Progress) -> list[str]:

@@ -15,7 +15,7 @@ from vidspan.core.files import FileState
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.labels import Labels
 from vidspan.models.checkpoints import config
-from vidspan.models.loading import default_model_name, load_for_raw_video
+from vidspan.models.loading import default_model_name, load_for_raw_video, ranker_for
 
 
 class ModelRegistry:
@@ -63,11 +63,13 @@ class ModelRegistry:
             raise VidspanError(
                 f"The model {model} needs an encoder other than {image}. Serve it separately."
             )
-        return Model(grounder, Encoders(image, encoders.audio))
+        return Model(grounder, Encoders(image, encoders.audio), ranker_for(model, image))
 
     def _is_usable(self, run: Path) -> bool:
         """Whether it is a finished run on raw video, with this server's encoder."""
         with suppress(VidspanError, KeyError, TypeError):
-            encoders = Encoders.from_json(config.read_config(run)["encoders"])
+            if (stored := config.read_config(run)).get("model") == config.DEFAULT_MODEL:
+                return default_model_name(self.encoders.image) == config.DEFAULT_MODEL
+            encoders = Encoders.from_json(stored["encoders"])
             return encoders.image.is_same_model(self.encoders.image)
         return False

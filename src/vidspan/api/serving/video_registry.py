@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -52,13 +52,14 @@ class VideoRegistry:
     def scope(self, folder: str | None = None, video: str | None = None) -> Scope:
         whole = self._engine.scope(self._within)
         if video is not None:
-            return whole.only(str(self.get(video).path).__eq__)
+            return whole.at(str(self.get(video).path))
         if folder is None:
             return whole
         if folder not in self.folders():
             raise NotFoundError("The library has no such folder.")
-        start = os.path.join(self.folders()[folder][0], "")  # noqa: PTH118 (for the last separator)
-        return whole.only(lambda path: path.startswith(start))
+        root = str(self.folders()[folder][0])
+        start = os.path.join(root, "")  # noqa: PTH118 (for the last separator)
+        return replace(whole.only(lambda path: path.startswith(start)), roots=(root,))
 
     def all(self) -> list[ServedVideo]:
         """Lists the videos as they were indexed, so some may be gone by now."""
@@ -77,10 +78,11 @@ class VideoRegistry:
 
     def _contents(self, scope: Scope) -> _Contents:
         videos: dict[str, list[ServedVideo]] = {}
-        for file, frames in scope.files(self._frames):
-            has_speech = bool(
-                (lines := scope.listing.linked(file, SpeechStream.kind)) and lines.rows
-            )
+        listing = scope.listing()
+        for file in listing.files.values():
+            if not (frames := listing.entry(file, self._frames)):
+                continue
+            has_speech = bool((lines := listing.linked(file, SpeechStream.kind)) and lines.rows)
             known = file.content, file.state, frames.seconds, bool(frames.damage), has_speech
             video = ServedVideo(Path(file.path), *known)
             videos.setdefault(video.id, []).append(video)

@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from pathlib import Path
@@ -16,7 +16,9 @@ from vidspan.core.recording import Recording
 from vidspan.library.catalogue import full_text
 from vidspan.library.catalogue.database import Database
 from vidspan.library.files.drives import Anchor
+from vidspan.streams.spec import StreamSpec
 
+CATALOGUE = "catalogue.sqlite"
 _LINE_BITS = 24  # a rowid in `words` is the stream's id, then the line's number in these bits
 _STREAM_COLUMNS = "content, name, streams.state, seconds, rows, damage, is_linked"
 
@@ -54,8 +56,11 @@ class StreamEntry(NamedTuple):
     @property
     def key(self) -> int:
         """The id in the vector index. It is a hash, so it survives a rebuilt catalogue."""
-        digest = hashlib.sha256(f"{self.content}/{self.name}".encode()).digest()
-        return int.from_bytes(digest[:8]) >> 1
+        return stream_key(self.content, self.name)
+
+
+def stream_key(content: str, name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"{content}/{name}".encode()).digest()[:8]) >> 1
 
 
 @dataclass
@@ -71,25 +76,51 @@ class Listing:
     def linked(self, file: FileEntry, kind: str) -> StreamEntry | None:
         return self.first_of(file, [file.links[kind].name]) if kind in file.links else None
 
+    def entry(self, file: FileEntry, stream: StreamSpec) -> StreamEntry | None:
+        names = stream.file_names()
+        return self.first_of(file, names) if names else self.linked(file, stream.kind)
+
 
 class Catalogue:
     def __init__(self, home: Path) -> None:
-        self._database = Database(home / "catalogue.sqlite")
+        self._database = Database(home / CATALOGUE)
         self.revision = self._database.revision
 
     def listing(self, within: Collection[str] | None = None) -> Listing:
         """Lists the files at or under these paths, or all of them."""
-        query = f"SELECT files.*, {_STREAM_COLUMNS} FROM files LEFT JOIN streams USING (content)"
+        return self._listing(_conditions(within))
 
-        def read(db: sqlite3.Connection) -> Listing:
-            found = Listing()
+    def copies(self, content: str) -> Listing:
+        """Lists the files that have this content."""
+        return self._listing([("content = ?", [content])])
+
+    def scan(
+        self,
+        within: Collection[str] | None,
+        stream: StreamSpec,
+        visit: Callable[[str, StreamEntry], None],
+    ) -> None:
+        """Visits each file's path with each of its entries of a stream. Nothing is held."""
+        names = stream.file_names()
+        choice = f"IN ({', '.join('?' * len(names))})" if names else "= json_extract(links, ?)"
+        query = "SELECT path, content, name, NULL, seconds, rows, damage FROM files "
+        query += f"CROSS JOIN streams USING (content) WHERE name {choice}"
+        chosen = names or [f'$."{stream.kind}"[1]']
+
+        def read(db: sqlite3.Connection) -> None:
             for condition, values in _conditions(within):
-                for row in db.execute(f"{query} WHERE {condition} ORDER BY path", values):
-                    file = _file(*row[:8])
-                    found.files[file.path] = file
-                    if row[9] is not None:
-                        found.streams[file.content][row[9]] = _stream(*row[8:])
-            return found
+                for path, *entry in db.execute(f"{query} AND ({condition})", [*chosen, *values]):
+                    visit(os.fsdecode(path), StreamEntry(*entry))
+
+        self._database.read(read)
+
+    def paths(self, within: Collection[str] | None) -> list[str]:
+        """Lists the usable files."""
+        query = "SELECT path FROM files WHERE content != '' AND ({})"
+
+        def read(db: sqlite3.Connection) -> list[str]:
+            found = (db.execute(query.format(c), values) for c, values in _conditions(within))
+            return list(dict.fromkeys(os.fsdecode(path) for rows in found for (path,) in rows))
 
         return self._database.read(read)
 
@@ -153,6 +184,22 @@ class Catalogue:
         return self._database.read(
             lambda db: [row for stream in among for row in db.execute(query, [*stream, *parts])]
         )
+
+    def _listing(self, conditions: Iterable[tuple[str, Sequence[object]]]) -> Listing:
+        query = f"SELECT files.*, {_STREAM_COLUMNS} FROM files LEFT JOIN streams USING (content)"
+        each = list(conditions)
+
+        def read(db: sqlite3.Connection) -> Listing:
+            found = Listing()
+            for condition, values in each:
+                for row in db.execute(f"{query} WHERE {condition} ORDER BY path", values):
+                    file = _file(*row[:8])
+                    found.files[file.path] = file
+                    if row[9] is not None:
+                        found.streams[file.content][row[9]] = _stream(*row[8:])
+            return found
+
+        return self._database.read(read)
 
 
 def _conditions(within: Collection[str] | None) -> Iterator[tuple[str, list[bytes]]]:

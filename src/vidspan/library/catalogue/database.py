@@ -40,6 +40,7 @@ _MIGRATIONS = (
         FROM old LEFT JOIN old AS next ON next.rowid = old.rowid + 1;
     DROP TABLE old""",
     "ALTER TABLE files ADD COLUMN recording TEXT DEFAULT 'null'",
+    "CREATE INDEX files_by_content ON files (content)",
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 _TIMEOUT_SECONDS = 120

@@ -41,19 +41,19 @@ def catalogue_roots(given: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(root for name in given for root in (absolute(name), _real(name))))
 
 
-def display_names(paths: Iterable[str], given: Sequence[str] | None) -> dict[str, str]:
-    """Maps catalogue paths to display names, which start with the paths as they were given."""
-    if given is None:
-        return {path: path for path in paths}
-    spellings = {root: name for name in given for root in catalogue_roots([name])}
-    names = {}
-    for path in paths:
+def display_name(given: Sequence[str] | None) -> Callable[[str], str | None]:
+    """Returns what names a catalogue path, starting with the given path that it is at or under."""
+    spellings = {root: name for name in given or () for root in catalogue_roots([name])}
+
+    def name_of(path: str) -> str | None:
         root = path
         while root not in spellings:
-            root = os.path.dirname(root)  # noqa: PTH120 (faster than Path)
+            if root == (root := os.path.dirname(root)):  # noqa: PTH120 (faster than Path)
+                return None
         rest = path[len(root) :].lstrip(os.sep)
-        names[path] = str(Path(spellings[root], rest)) if rest else spellings[root]
-    return names
+        return str(Path(spellings[root], rest)) if rest else spellings[root]
+
+    return str if given is None else name_of
 
 
 def find_videos(

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.methods import Method
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats, as_spans, between, mean_over, nms
 from vidspan.models.auto import camera, evidence, scene
@@ -86,8 +87,9 @@ class AutoGrounder(Grounder):
         best = nms(spans, scores, 0.0, count)
         saliency = mean_over(between(video.edges), timeline.edges, relevance)
         # Doubt about a moment's ends is no reason to say that nothing matches.
-        min_score = float(self.scoring.min_score * certainty[best[0]])
-        return Grounding(spans[best], scores[best], saliency, 0.0, None, True, min_score)
+        sure, methods = float(certainty[best[0]]), [Method.SCENE] * len(best)
+        min_score = self.scoring.min_score * sure
+        return Grounding(spans[best], scores[best], saliency, 0.0, None, min_score, sure, methods)
 
     def _with_events(
         self, others: Grounding, video: VideoFeatures, query: QueryFeatures, count: int
@@ -105,8 +107,9 @@ class AutoGrounder(Grounder):
         scores = np.append(odds, others.scores * is_outside)
         boxes = [_NO_BOX if event.box is None else event.box for event in events]
         boxes += [_NO_BOX] * len(others.spans)
+        methods = [Method.EVENT] * len(events) + list(map(others.method, range(len(others.spans))))
         best = nms(spans, scores, 0.0, count)
-        kept = np.array(boxes)[best], True, self.scoring.min_score
+        kept = np.array(boxes)[best], self.scoring.min_score, 1.0, [methods[n] for n in best]
         return Grounding(spans[best], scores[best], others.saliency, 0.0, *kept)
 
     def _footage(self, video: VideoFeatures) -> Footage:

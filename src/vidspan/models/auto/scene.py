@@ -21,6 +21,7 @@ _CLEAR = 3.0  # the separation of matching steps from the others, over the sum o
 _FLAT = 0.2  # a range so small tells no step from another
 # A video fits throughout if it stays above a level and within a range. A short one may by chance.
 _FITS, _FITS_WITHIN = 5.0, 1.0
+_INDIVISIBLE_SECONDS = 4.0  # such a video has too few frames to guess at a part of it
 _SHORT_SECONDS, _SHORT_CERTAINTY = 60.0, 0.6
 
 _WINDOW, _MAX_WINDOWS = 144, 12  # steps; some five minutes
@@ -58,7 +59,7 @@ def find_spans(
 def _uniformity(relevance: Floats, seconds: Floats) -> float:
     """The certainty that the query fits all steps alike."""
     low, high = np.quantile(relevance, [0.05, 0.95], weights=seconds, method="inverted_cdf")
-    if np.ptp(relevance) < _FLAT:
+    if np.ptp(relevance) < _FLAT or seconds.sum() < _INDIVISIBLE_SECONDS:
         return 1.0
     if low < _FITS or high - low > _FITS_WITHIN:
         return 0.0

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vidspan.core.probability import adjust_for_size, sigmoid
+from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats
 from vidspan.streams.retriever import Candidate, Query, StreamIndex
 from vidspan.streams.sounds import stream as sounds
@@ -37,8 +37,7 @@ class SoundRetriever:
                 first, last = next((run[0], run[-1]) for run in runs if best in run)
                 is_free[first : last + 1] = False
                 start, end = sounds.WINDOW_SECONDS * (windows[[first, last]] + [0, 1])
-                probability = float(sigmoid(_OFFSET + _SLOPE * cosines[best]))
-                score = adjust_for_size(probability, index.other_seconds)
+                score = float(sigmoid(_OFFSET + _SLOPE * cosines[best]))
                 span = float(start), min(float(end), video.duration)
                 candidates.append(Candidate(video, *span, score, ("heard",), min_score=_MIN_SCORE))
         return candidates

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core.features import Line
+from vidspan.core.methods import Method
 from vidspan.core.spans import Floats, Indices
 from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.streams.lines import meaning_score, unpack_lines
@@ -65,7 +66,7 @@ class WrittenRetriever:
                     found[key].append(_Found(line, _IN_ANY_ORDER))
         if self._is_sentence:
             for hit in index.nearest(self._embedding, _OVERSAMPLING * count)[:count]:
-                score = _MAX_BY_MEANING * meaning_score(hit.similarity, index.other_seconds)
+                score = _MAX_BY_MEANING * meaning_score(hit.similarity)
                 lines, gists = read(hit.key)
                 shown = (lines[number] for number in np.flatnonzero(gists == hit.position))
                 found[hit.key] += [_Found(line, score, "written meaning") for line in shown]
@@ -101,9 +102,19 @@ def _moments(video: Video, found: list[_Found]) -> Iterator[Candidate]:
         groups[score, label, seconds[line.text] > _LOGO_SHARE * video.duration].append(line)
     for (score, label, is_logo), lines in groups.items():
         score *= _LOGO_DISCOUNT if is_logo else 1
+        is_literal = label == "written"
         for start, end, text in _joined(lines, video.duration if is_logo else _MAX_GAP_SECONDS):
-            quote = text.replace("\n", " ")
-            yield Candidate(video, start, end, score, (label,), min_score=_MIN_SCORE, written=quote)
+            yield Candidate(
+                video,
+                start,
+                end,
+                score,
+                (label,),
+                written=text.replace("\n", " "),
+                min_score=_MIN_SCORE,
+                certainty=1.0 if is_literal else _MAX_BY_MEANING,
+                method=Method.WORDS if is_literal else Method.WHOLE,
+            )
 
 
 def _joined(lines: list[Line], max_gap: float) -> Iterator[Line]:

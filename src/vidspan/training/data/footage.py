@@ -43,7 +43,7 @@ class Footage:
                 names[example.video] = by_content.setdefault(content, example.video)
             self._videos.setdefault(name := names[example.video], video)
             self._queries[example.query] = query
-            self.examples.append(replace(_clip_windows(example, video.duration), video=name))
+            self.examples.append(replace(clip_windows(example, video.duration), video=name))
 
     def video(self, example: Example) -> VideoFeatures:
         return self._videos[example.video]
@@ -54,7 +54,7 @@ class Footage:
 
 def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage, Splits]:
     """Extracts features and splits by video, so that held-out scores are of unseen videos."""
-    examples = _labels(settings)
+    examples = read_labels(settings)
     given = settings.videos or settings.features
     folder = Path(given or "")
     if not given and not all(Path(example.video).is_absolute() for example in examples):
@@ -79,7 +79,7 @@ def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage
     return footage, splits
 
 
-def _labels(settings: FootageSettings) -> list[Example]:
+def read_labels(settings: FootageSettings) -> list[Example]:
     examples = []
     for number, path in enumerate(map(Path, settings.labels), 1):
         read = read_labelled(path)
@@ -102,7 +102,7 @@ def _held_out(examples: list[Example], settings: FootageSettings) -> set[str]:
     return set(videos[settings.fold :: settings.hold_out] if settings.hold_out else ())
 
 
-def _clip_windows(example: Example, duration: float) -> Example:
+def clip_windows(example: Example, duration: float) -> Example:
     assert example.windows is not None
     if len(late := example.windows[example.windows[:, 0] >= duration]):
         raise VidspanError(

@@ -7,7 +7,7 @@ from fastapi import Request as HttpRequest
 
 from vidspan.api.request import Request, recording_filter
 from vidspan.api.serving.app_state import AppState, Candidate, in_time_order
-from vidspan.core.errors import VidspanError
+from vidspan.core.errors import VidspanError, printable
 from vidspan.web import schemas
 from vidspan.web.dependencies import Pools, State, binary
 
@@ -55,26 +55,29 @@ async def add_picture(state: State, pools: Pools, request: HttpRequest) -> schem
 
 
 def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Request:
-    if sum(value is not None for value in (args.query, args.picture, args.frame_of)) != 1:
-        raise VidspanError("Give one of query, picture and frame_of.")
+    if (args.picture and args.frame_of) or not (args.query or args.picture or args.frame_of):
+        raise VidspanError("Give a query, one of picture and frame_of, or both.")
     if args.frame_of:
-        return Request(None, state.videos.get(args.frame_of).path, args.frame_at, **settings)
+        return Request(args.query, state.videos.get(args.frame_of).path, args.frame_at, **settings)
     image = state.images.get(args.picture) if args.picture else None
     return Request(args.query, image, **settings)
 
 
 def _settings(args: schemas.Search | schemas.Searches) -> dict[str, Any]:
     """The request's fields. One more moment than a page holds tells whether another follows."""
-    names = {"match", "offset", "min_score", "min_length", "max_length", "all"}
+    names = {"match", "offset", "min_score", "min_length", "max_length", "all", "then"}
     recorded = recording_filter(args.after, args.before, args.camera)
-    return args.model_dump(include=names) | {"top": args.top + 1, "recorded": recorded}
+    changed = {"top": args.top + 1, "recorded": recorded, "exclude": tuple(args.exclude)}
+    return args.model_dump(include={*names, "then_within"}) | changed
 
 
 def _results(
     state: AppState, requests: list[Request], args: schemas.Search | schemas.Searches
 ) -> list[schemas.Results]:
-    notes, results = state.gaps(requests[0], args.folder, args.video), []
-    for found in state.search(requests, args.model, args.folder, args.video):
+    gaps, results = state.gaps(requests[0], args.folder, args.video), []
+    each = state.search(requests, args.model, args.folder, args.video)
+    for request, found in zip(requests, each, strict=True):
+        notes = gaps + state.hints(request)
         page = found if args.all else found[: args.top]
         moments = [
             _moment(state, m) for m in (in_time_order(page) if args.sort == "time" else page)
@@ -91,5 +94,6 @@ def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
         "said": moment.said and moment.said.encode(errors="replace").decode(),
         "recorded": time and time.isoformat(),
         "camera": camera or None,
+        "copies": list(map(printable, moment.video.copies)),
     }
     return schemas.Moment.model_validate(vars(moment) | known)

@@ -1,0 +1,1 @@
+"""Gives each moment its final score: `docs/internals/ranker.md`."""

@@ -1,0 +1,30 @@
+"""Splices features of several videos into those of one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidspan.core.features import FrameChange, VideoFeatures
+from vidspan.core.regions import Regions
+
+_CUT = 0.3  # the frame change at a join
+
+
+def joined(parts: Sequence[VideoFeatures]) -> VideoFeatures:
+    """Concatenates features in time, with a cut at each join."""
+    offsets = np.append(0.0, np.cumsum([part.duration for part in parts]))
+    placed, join = list(zip(parts, offsets[:-1], strict=True)), np.concatenate
+    change = FrameChange(
+        join([np.append(0.0, part.change.times) + offset for part, offset in placed])[1:],
+        join([np.append(_CUT, part.change.whole) for part in parts])[1:],
+        join([np.append(_CUT, part.change.local) for part in parts])[1:],
+    )
+    audio = [part.audio for part in parts if part.audio is not None]
+    return VideoFeatures(
+        join([part.embeddings for part in parts]),
+        join([part.times + offset for part, offset in placed]),
+        np.append(join([part.edges[:-1] + offset for part, offset in placed]), offsets[-1]),
+        change,
+        audio=join(audio) if audio else None,
+        regions=Regions.joined([part.regions for part in parts], offsets[:-1]),
+    )

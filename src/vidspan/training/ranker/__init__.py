@@ -1,0 +1,1 @@
+"""Fits a ranker for a model that is already trained."""

@@ -1,0 +1,114 @@
+"""What a folder gives, beside its files one by one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vidspan
+from support import lookalike
+from support.videos import restless, shots, write_video
+from vidspan.api import request
+from vidspan.core.features import FrameChange, l2_normalise
+from vidspan.library.catalogue.catalogue import Catalogue
+from vidspan.models.loading import load_grounder
+from vidspan.search.copies import Signature, SignatureIndex
+from vidspan.search.scope import ScopedIndex
+
+
+def names(moments):
+    return {Path(moment.video).name for moment in moments}
+
+
+def test_one_video_keeps_the_grounders_own_scores(planted):
+    video = lookalike.footage(150, [50, 70])
+    found = planted(video).search("it", top=3, min_score=0)
+    expected = load_grounder(None).ground(video, lookalike.QUERY, 3).scores
+    assert [moment.score for moment in found] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("settings", [{"top": 10**6}, {"all": True}], ids=["top", "all"])
+def test_no_video_drops_out(planted, settings):
+    matching_throughout = lookalike.scene(3000, [(0, 3000)])  # it has all the best rows
+    library = planted(matching_throughout, *[(12, [])] * 120)
+    assert len(names(library.search("it", min_score=0, **settings))) == 121
+
+
+def test_weak_matches_vouch_for_each_other(planted, tmp_path):
+    clips = [lookalike.scene(3, [(0, 3)], strength=0.13, seed=seed) for seed in range(40)]
+    library, files = planted(*clips, *[(60, [])] * 40), [tmp_path / f"{n}.mp4" for n in range(80)]
+    alone = [file for file in files[:40] if library.search("it", within=file)]
+    assert len(alone) >= 30
+    among_matches = library.search("it", within=files[:40], top=100)
+    assert names(among_matches) >= {file.name for file in alone}
+    (best, *_) = library.search("it", within=[among_matches[0].video, *files[40:]], min_score=0)
+    assert best.score < among_matches[0].score - 0.1
+
+
+def test_a_search_reads_only_the_files_that_it_found(planted, monkeypatch):
+    library, read = planted((600, [100, 120]), *[(600, [])] * 60), []
+    original = Catalogue._listing
+
+    def counted(*arguments):
+        read.extend((listing := original(*arguments)).files)
+        return listing
+
+    monkeypatch.setattr(Catalogue, "_listing", counted)
+    assert library.search("it")[0].start == 100
+    assert 0 < len(read) <= 24
+
+
+def test_lookalike_clips_are_not_taken_for_copies(planted):
+    clips = [lookalike.scene(8, [(0, 8)], noise=0.0001 * number) for number in range(1, 31)]
+    found = planted(*clips).search("it", top=100)
+    assert (len(names(found)), {moment.copies for moment in found}) == (30, {()})
+
+
+def test_a_copy_is_as_long_and_looks_and_moves_alike():
+    generator, still = np.random.default_rng(0), lookalike.footage(12, [])
+    one, other = generator.exponential(0.02, (2, len(still.change.times)))
+
+    def is_copy(motion, noise=0.0, clips=6):
+        embeddings = l2_normalise(still.embeddings + generator.normal(0, noise, (6, 768)))
+        master, copy = (
+            replace(still, change=FrameChange(still.change.times, m, m)) for m in (one, motion)
+        )
+        (index := SignatureIndex()).add("master", Signature.of(master))
+        return index.add("copy", Signature.of(replace(copy, embeddings=embeddings).part(0, clips)))
+
+    assert is_copy(0.7 * one + 0.05 * other, 0.01) == "master"
+    assert [is_copy(other), is_copy(one, 0.1), is_copy(one, clips=5)] == [None] * 3
+
+
+@pytest.mark.usefixtures("colour_encoder")
+@pytest.mark.parametrize("options", [[], ["--all"]])
+def test_a_result_names_its_copies(run, shoot, options):
+    frames = shots(("grey", 10), ("red", 6), ("grey", 8), size=(48, 32))
+    write_video(shoot / "red-proxy.mkv", frames, options={"crf": "35"})
+    (shoot / "red again.mp4").write_bytes((shoot / "red.mp4").read_bytes())
+    write_video(shoot / "as long.mp4", restless(24))
+    moments = run("find", "red", shoot, "--json", *options).json["moments"]
+    (moment,) = (m for m in moments if "as long" not in m["video"])
+    files = sorted(Path(name).name for name in (moment["video"], *moment["copies"]))
+    assert files == ["red again.mp4", "red-proxy.mkv", "red.mp4"]
+    assert "also in " in run("find", "red", shoot).out
+
+
+@pytest.mark.usefixtures("colour_encoder", "settled")
+def test_a_copy_stands_in_for_a_deleted_file(library, shoot):
+    (shoot / "spare.mp4").write_bytes((shoot / "red.mp4").read_bytes())
+    library.index(shoot)
+    assert library.search("red")[0].copies == (str(shoot / "spare.mp4"),)
+    (shoot / "red.mp4").unlink()
+    assert [(m.video, m.copies) for m in library.search("red")] == [(str(shoot / "spare.mp4"), ())]
+    assert vidspan.find("red", shoot) == library.search("red")
+
+
+def test_a_filter_that_nothing_passes_does_not_search_everything(planted, monkeypatch):
+    library, read = planted(*[(600, [])] * 60), set()
+    original = ScopedIndex.read
+    monkeypatch.setattr(ScopedIndex, "read", lambda self, key: read.add(key) or original(self, key))
+    monkeypatch.setattr(request, "MAX_RESULTS", 20)
+    assert library.search("it", min_score=0, min_length=700) == []
+    assert 0 < len(read) <= 2 * 24  # frames and regions
