@@ -139,3 +139,36 @@ def test_a_cyrillic_code_page(write):
     path = write("video,query,start,end\na.mp4,собака бежит по пляжу,1,2\n".encode("cp1251"))
     with pytest.warns(VidspanWarning, match="Windows-1251"):
         assert read_annotations(path)[0].query == "собака бежит по пляжу"
+
+
+@pytest.mark.parametrize(
+    ("headings", "times"),
+    [
+        ("start (msec),end (msec)", "12000,18000"),
+        ("start (in ms),end [millis]", "12000,18000"),
+        ("startMs,endMs", "12000,18000"),
+        ("start (mins),end (mins)", "0.2,0.3"),
+        ("start_timestamp,end_timestamp", "12,18"),
+        ("start (hh:mm:ss),end (hh:mm:ss)", "0:12,18"),
+        ("Begin Time - ss.msec,End Time - ss.msec", "12.0,18.0"),
+        (
+            "Begin Time - hh:mm:ss.ms,Begin Time - msec,End Time - hh:mm:ss.ms,End Time - msec",
+            "00:00:12.000,12000,00:00:18.000,18000",
+        ),
+    ],
+)
+def test_units_in_headings(write, headings, times):
+    table = f"video,query,{headings}\na.mp4,rain,{times}\n"
+    assert parsed(write(table)) == [("a.mp4", "rain", [[12, 18]])]
+
+
+def test_an_unknown_unit_is_refused(write):
+    with pytest.raises(VidspanError, match="'ticks', which is no known unit"):
+        read_annotations(write("video,query,start (ticks),end (ticks)\na.mp4,rain,1,2\n"))
+
+
+def test_the_headings_of_boris(write):
+    table = (
+        "Media file,Subject,Behavior,Behavior type,Start (s),Stop (s)\na.mp4,dog,jumps,STATE,12,18"
+    )
+    assert parsed(write(table)) == [("a.mp4", "jumps", [[12, 18]])]

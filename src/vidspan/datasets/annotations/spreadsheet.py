@@ -24,8 +24,27 @@ _HEADINGS = {
     "start": "start starttime begin from in",
     "end": "end endtime stop to out",
 }
-_SECONDS_PER_UNIT = {"ms": 0.001, "milliseconds": 0.001, "min": 60.0, "minutes": 60.0}
-_UNIT = re.compile(r"[\s_-]*[(\[](.*)[)\]]$|[\s_-]+(s|secs?|seconds|ms|milliseconds|min|minutes)$")
+# As ELAN and BORIS head them. These count only where none of the above is there.
+_TOOLS_HEADINGS = {
+    "video": "mediafile mediafilename mediafilepath",
+    "query": "behavior behaviour annotation",
+    "start": "begintime starttimestamp",
+    "end": "stoptime endtimestamp",
+}
+_SECONDS_PER_UNIT = {
+    unit: seconds
+    for seconds, units in (
+        (1.0, "s sec secs second seconds ss.msec ss.ms"),
+        (0.001, "ms msec msecs millis millisecond milliseconds"),
+        (60.0, "min mins minute minutes"),
+        (3600.0, "h hr hrs hour hours"),
+    )
+    for unit in units.split()
+}
+_UNIT = re.compile(
+    rf"[\s_-]*[(\[](?:in )?(.*)[)\]]$|(?: - |[\s_-]+(?:in[ _])?|(?<=start)|(?<=end))"
+    rf"({'|'.join(map(re.escape, _SECONDS_PER_UNIT))}|frames?|hh:mm:ss\S*)$"
+)
 DELIMITERS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 50
 
@@ -87,13 +106,16 @@ def _columns(cells: list[str]) -> dict[str, _Column]:
         headings.append((name, _Column(index, (unit[1] or unit[2] or "") if unit else "")))
     candidates = {}
     for key, names in _HEADINGS.items():
-        exact = [column for name, column in headings if name == key]
-        candidates[key] = exact or [column for name, column in headings if name in names.split()]
+        tiers = ([key], names.split(), _TOOLS_HEADINGS[key].split())
+        found = ([column for name, column in headings if name in tier] for tier in tiers)
+        candidates[key] = next(filter(None, found), [])
     if not (candidates["video"] and candidates["query"]):
         return {}
 
     for key, columns in candidates.items():
-        if len(columns) > 1:
+        # ELAN gives each time in several units.
+        is_repeated = len({headings[column.position][0] for column in columns}) == 1
+        if len(columns) > 1 and not (is_repeated and key in ("start", "end") and _differ(columns)):
             both = " and ".join(excerpt(cells[column.position]) for column in columns)
             raise BadValueError(f'{both} could each be the {key}. Name just one column "{key}"')
     if bool(candidates["start"]) != bool(candidates["end"]):
@@ -102,6 +124,10 @@ def _columns(cells: list[str]) -> dict[str, _Column]:
     if any("frame" in column.unit for column in candidates["start"] + candidates["end"]):
         raise BadValueError("the times are in frames, of an unknown rate. Give seconds")
     return {key: columns[0] for key, columns in candidates.items() if columns}
+
+
+def _differ(columns: list[_Column]) -> bool:
+    return len({column.unit for column in columns} - {""}) == len(columns)
 
 
 def _rows(path: Path, text: str, header: Header) -> Iterator[tuple[str, dict[str, str]]]:
@@ -137,8 +163,14 @@ def _windows(row: dict[str, str], header: Header, marks: set[str]) -> Floats | N
         cell = row[key]
         if not cell:
             raise BadValueError(f"the {key} is empty. Give both times, or neither for no match")
-        has_unit = re.search(r"[:hms]", cell.lower())
-        scale = 1.0 if has_unit else _SECONDS_PER_UNIT.get(header.columns[key].unit, 1.0)
+        unit = header.columns[key].unit
+        has_own_unit = re.search(r"[:hms]", cell.lower())
+        scale = 1.0 if has_own_unit or not unit or ":" in unit else _SECONDS_PER_UNIT.get(unit)
+        if scale is None:
+            raise BadValueError(
+                f"the {key} is in {excerpt(unit)}, which is no known unit. "
+                f'Head the column "{key} (s)", "{key} (ms)" or "{key} (min)"'
+            )
         window.append(fields.within_limit(scale * times.parse_time(cell, marks), f"the {key}"))
     if window[0] >= window[1]:
         raise BadValueError(
