@@ -43,3 +43,32 @@ def test_all_missing_videos_are_named_at_once(write, tmp_path):
     write("x", "outside.mp4")
     with pytest.raises(VidspanError, match=r"2 of the annotated videos: 'a', '\.\./outside.mp4'"):
         locate(["a", "b", "../outside.mp4"], tmp_path / "videos", VIDEO_SUFFIXES)
+
+
+def test_a_name_is_not_taken_for_that_of_another_folder(write, tmp_path):
+    file = write("x", "day1/C0001.mp4")
+    assert locate(["card/Day1/C0001.mp4"], tmp_path, VIDEO_SUFFIXES) == {
+        "card/Day1/C0001.mp4": file
+    }
+    with pytest.raises(VidspanError, match="no file for 1 of the annotated videos: 'day2/C0001"):
+        locate(["day1/C0001.mp4", "day2/C0001.mp4"], tmp_path, VIDEO_SUFFIXES)
+    with pytest.raises(VidspanError, match="would be this video"):
+        locate(["day1/C0001.mp4", "day2/C0001.mp4"], file.parent, VIDEO_SUFFIXES)
+
+
+def test_folders_that_are_nested_too_deep_are_refused(write, tmp_path):
+    file = write("x", "d/" * 100 + "a.mp4")
+    assert files_in(tmp_path, VIDEO_SUFFIXES) == [file]
+    (file.parent / "d").mkdir()
+    with pytest.raises(VidspanError, match="over 100 deep"):
+        files_in(tmp_path, VIDEO_SUFFIXES)
+
+
+@pytest.mark.usefixtures("colour_encoder")
+def test_indexing_counts_what_it_passes_over(run, film, write, tmp_path):
+    film.rename(tmp_path / "MOV001.MOD")
+    for name in ("a.R3D", "b.r3d", "README", "other.srt"):
+        write("x", name)
+    outcome = run("index", tmp_path)
+    assert outcome.out.startswith("1 video: 1 encoded")
+    assert "Passed over 3 other files: 2 .r3d, 1 with no suffix." in outcome.err

@@ -118,9 +118,9 @@ def test_damaged_features_are_recomputed(features_of, film, home, spoil):
 def test_features_from_a_later_release_are_left_alone(features_of, film, home):
     features_of(film)
     (file,) = stored(home)
-    later = file.read_bytes().replace(b'"version":"1"', b'"version":"9"')
+    later = file.read_bytes().replace(b'"version":"1"', b'"version":"2"')
     file.write_bytes(later)
-    with pytest.raises(VidspanError, match=r"version 9.*Upgrade"):
+    with pytest.raises(VidspanError, match=r"version 2.*Upgrade"):
         features_of(film)
     assert file.read_bytes() == later
 

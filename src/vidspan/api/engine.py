@@ -18,7 +18,7 @@ from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text import encoder as vision_text
-from vidspan.library.catalogue.catalogue import CATALOGUE, StreamEntry
+from vidspan.library.catalogue.catalogue import CATALOGUE
 from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import VideoPath, catalogue_roots, display_name
 from vidspan.library.indexing.indexer import Indexer, IndexStats
@@ -185,7 +185,7 @@ class Engine:
             except MissingFileError:  # where one is missing, a whole drive may be
                 scope = scope.without_missing()
             except LostStreamError as error:
-                _warn_of_loss(error.entry, searcher, scope)
+                _warn_of_loss(error, searcher, scope)
                 scope = scope.without(error.entry)
 
     def _read_image(self, request: Request, spec: ImageSpec) -> Pixels:
@@ -235,10 +235,11 @@ def _public(found: Candidate, query: str | None) -> Moment:
     )
 
 
-def _warn_of_loss(lost: StreamEntry, searcher: Searcher, scope: Scope) -> None:
+def _warn_of_loss(error: LostStreamError, searcher: Searcher, scope: Scope) -> None:
+    lost = error.entry
     files = scope.merged(s.catalogue.copies(lost.content) for s in scope.storages).files
     if path := next(filter(os.path.exists, files), None):
         is_needed = any(lost.key in scope.index(stream).videos for stream in searcher.retrievers)
-        cause = "its stored features are damaged or missing"
+        cause = f"its stored features {error.cause}"
         effect = "it is left out" if is_needed else "small things in it may be missed"
-        warn(f"{scope.name_of(path)}: {cause}, so {effect}. Index it again.")
+        warn(f"{scope.name_of(path)}: {cause}, so {effect}. {error.remedy}")

@@ -1,6 +1,7 @@
 """`vidspan.Library` and the results of its methods."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from vidspan.library import inventory, maintenance
 from vidspan.library.catalogue.catalogue import FileEntry, Listing
 from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, find_videos, path_list
 from vidspan.library.store.feature_store import default_home
+from vidspan.media.subtitles.sidecars import READABLE
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions
 from vidspan.streams.speech.stream import SpeechStream
@@ -37,6 +39,8 @@ class IndexSummary:
     """Deleted since they were indexed."""
     skipped: dict[str, str]
     """Each file that cannot be used, with the reason."""
+    passed_over: dict[str, int] = field(default_factory=dict)
+    """The number of files in the folders that are not taken for videos or subtitles, by suffix."""
 
 
 @dataclass(frozen=True)
@@ -112,8 +116,9 @@ class Library:
         """
         engine, paths, encoders = self._engine, path_list(path), self._model.encoders
         sampling, transcriber = parse_quality(quality), None
+        others = Counter[str]()
         videos = find_videos(
-            paths, lambda folder: bool(engine.scope([folder], is_own=True).listing().files)
+            paths, lambda f: bool(engine.scope([f], is_own=True).listing().files), others
         )
         if transcribe := transcribe or retranscribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
@@ -122,7 +127,8 @@ class Library:
         stats = engine.index(paths, videos, options, engine.progress, ray)
         skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
         counts = stats.encoded, stats.recognised, stats.unchanged, stats.removed
-        return IndexSummary(*counts, skipped)
+        passed = {kind: n for kind, n in others.most_common() if kind not in READABLE}
+        return IndexSummary(*counts, skipped, passed)
 
     def search(
         self,

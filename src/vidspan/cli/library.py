@@ -58,6 +58,11 @@ def index(
     summary = f"{counted(usable, 'video')}: {counts}."
     summary += f" {len(done.skipped)} skipped." * bool(done.skipped)
     summary += f" {done.removed} deleted." * bool(done.removed)
+    if others := done.passed_over:
+        kinds = ", ".join(
+            f"{count} {suffix or 'with no suffix'}" for suffix, count in others.items()
+        )
+        say(printable(f"Passed over {counted(sum(others.values()), 'other file')}: {kinds}."))
     print(json.dumps(asdict(done)) if as_json else summary)
 
 

@@ -1,5 +1,6 @@
 """Errors and warnings, and helpers for their messages."""
 
+import errno
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -42,6 +43,14 @@ def reason(error: BaseException) -> str:
     """The cause in one line, without the errno and path that the OS adds."""
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
     return text.splitlines()[0].rstrip(".")
+
+
+def is_passing(error: BaseException) -> bool:
+    """Whether the system failed to do something, which proves nothing about a file's content."""
+    quoted = re.search(r"\(os error (\d+)\)", str(error))  # by libraries in Rust
+    number = int(quoted[1]) if quoted else getattr(error, "errno", None)
+    of_content = (None, errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL)
+    return isinstance(error, MemoryError) or number not in of_content
 
 
 def excerpt(value: object, length: int = 60) -> str:

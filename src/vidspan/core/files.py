@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import secrets
+import shutil
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -18,6 +19,9 @@ SETTLED_SECONDS = 2.0
 VIDEO_SUFFIXES = (
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
     *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
+    # Camcorders, recorders and older programs.
+    *(".264", ".265", ".3g2", ".dav", ".divx", ".f4v", ".gxf", ".h264", ".h265", ".hevc", ".insv"),
+    *(".m1v", ".m2t", ".mod", ".mpe", ".ogm", ".qt", ".rm", ".rmvb", ".tod", ".vro", ".wtv"),
 )
 
 
@@ -50,7 +54,9 @@ class FileState(NamedTuple):
 
     def is_unchanged(self, path: str) -> bool:
         """Whether the file exists with the same size and mtime. Permissions and tags may differ."""
-        now = self.at(path)
+        return self.is_like(self.at(path))
+
+    def is_like(self, now: "FileState | None") -> bool:
         return now is not None and now[:2] == self[:2]
 
 
@@ -107,7 +113,11 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_durably(path: Path, content: bytes) -> None:
     """Writes atomically and syncs the folder, so that irreplaceable data survives a power cut."""
-    write_atomically(path, content)
+    with atomic_file(path) as temporary:
+        temporary.touch()
+        if path.exists():  # before the content, which may be private
+            shutil.copymode(path, temporary)
+        temporary.write_bytes(content)
     with suppress(OSError):  # Windows cannot open folders
         _fsync(path.parent, os.O_RDONLY)
 

@@ -6,3 +6,4 @@ MAX_ANNOTATION_BYTES = 512 * 2**20
 MAX_RESULTS = 1000  # of one search, over several pages
 MAX_QUERIES = 10_000  # in one file or list
 MAX_EXCLUSIONS = 20  # of `--not`, in one search
+MAX_FOLDER_DEPTH = 100  # below a folder that is given

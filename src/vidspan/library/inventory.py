@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from vidspan.core.files import FileState
 from vidspan.library.catalogue.catalogue import FileEntry, Listing
 from vidspan.library.files import drives
 
@@ -12,7 +13,9 @@ def status_of(file: FileEntry) -> str:
     """Returns the status of a file that is not known to be deleted."""
     if file.state.is_unchanged(file.path):
         return "skipped" if file.problem else "ready"
-    return "changed" if os.path.exists(file.path) else "offline"  # noqa: PTH110 (Path's may raise)
+    # One failed look proves no change.
+    now = FileState.at(file.path)
+    return "changed" if now and not file.state.is_like(now) else "offline"
 
 
 def deleted_in(listing: Listing) -> set[str]:

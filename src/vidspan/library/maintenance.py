@@ -1,6 +1,5 @@
 """Removes data from the library: `forget` and `prune`."""
 
-import os
 import shutil
 import time
 from collections.abc import Collection, Iterable
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from vidspan.core.files import FileState
 from vidspan.core.locks import try_lock
 from vidspan.library import vector_index
 from vidspan.library.files import drives
@@ -29,6 +29,7 @@ def remove_files(storage: LibraryStorage, paths: Collection[str]) -> None:
 
 def forget(storage: LibraryStorage, within: Collection[str]) -> int:
     """Removes these files' data, except what a copy needs, and returns the number of files."""
+    storage.catalogue.check_writable()
     files, roots = storage.catalogue.listing(within).files, set(map(Path, within))
     contents = {path: file.content for path, file in files.items()}
     for entry in storage.store.fingerprints.cached():
@@ -41,6 +42,7 @@ def forget(storage: LibraryStorage, within: Collection[str]) -> int:
 
 def prune(storage: LibraryStorage) -> None:
     """Removes what no file needs any more."""
+    storage.catalogue.check_writable()
     listing, store = storage.catalogue.listing(), storage.store
     gone = deleted_in(listing)
     # Bad files are forgotten too, so that they are tried once more.
@@ -50,7 +52,7 @@ def prune(storage: LibraryStorage) -> None:
         if entry.path not in listing.files and not _may_be_valid(entry):
             store.fingerprints.forget(entry.path)
     _remove_unused(storage, [folder.name for folder in store.home.glob("videos/*/*")])
-    for pattern in ("videos/*/*/.*.tmp", "paths/.*.tmp", ".*.token"):
+    for pattern in ("videos/*/*/.*.tmp", "paths/.*.tmp", "uploads/.*.tmp", ".*.tmp", ".*.token"):
         for leftover in store.home.glob(pattern):
             with suppress(FileNotFoundError):
                 if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
@@ -82,10 +84,10 @@ def _remove_unused(storage: LibraryStorage, contents: Iterable[str]) -> None:
 
 
 def _may_be_valid(entry: CachedHash) -> bool:
-    """Whether the file is unchanged, or its whole folder is missing, as on an unplugged drive."""
+    """Whether the file is unchanged, or may be on a drive that is unplugged or not answering."""
     if drives.is_gone(entry.path):
-        return not os.path.isdir(Path(entry.path).parent)  # noqa: PTH112 (Path.is_dir may raise)
-    return entry.state.is_unchanged(entry.path)
+        return not drives.has_content(Path(entry.path).parent)
+    return (now := FileState.at(entry.path)) is None or entry.state.is_like(now)
 
 
 def _is_being_encoded(folder: Path) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache, cached
 
-from vidspan.core.errors import VidspanError
+from vidspan.core.errors import VidspanError, is_passing, reason
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.library.catalogue.catalogue import Catalogue, StreamEntry
@@ -30,11 +30,13 @@ _ROWS_PER_FILE = 20  # the cost of opening one, in rows
 
 
 class LostStreamError(VidspanError):
-    """A stream file that the catalogue lists is missing or damaged."""
+    """A stream file that the catalogue lists cannot be read."""
 
-    def __init__(self, entry: StreamEntry) -> None:
-        super().__init__("This video's stored features are damaged. Index it again.")
-        self.entry = entry
+    def __init__(self, entry: StreamEntry, error: Exception) -> None:
+        self.entry, self.cause, self.remedy = entry, "are damaged or missing", "Index it again."
+        if is_passing(error):
+            self.cause, self.remedy = f"cannot be read ({reason(error)})", "Try again."
+        super().__init__(f"This video's stored features {self.cause}. {self.remedy}")
 
 
 def is_large(*tables: StreamTable) -> bool:
@@ -56,8 +58,9 @@ class LibraryStorage:
         try:
             return self.store.read(entry.content, entry.name)
         except (DamagedFileError, OSError) as error:
-            self.catalogue.remove(streams=[entry])  # so that the next indexing makes it again
-            raise LostStreamError(entry) from error
+            if not is_passing(error):
+                self.catalogue.remove(streams=[entry])  # so that the next indexing makes it again
+            raise LostStreamError(entry, error) from error
 
     def duration_of(self, video: Path, kind: str) -> float | None:
         """Returns the duration recorded for a kind of stream, if the file is indexed unchanged."""

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from filelock import FileLock
 
-from vidspan.core.errors import reason, warn
+from vidspan.core.errors import VidspanError, is_passing, reason, warn
 from vidspan.core.files import FileState
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
@@ -73,12 +73,7 @@ class VectorIndex:
             except Exception as error:  # LanceDB raises nothing narrower
                 self._snapshot = None
                 if is_last_try:
-                    warn(
-                        f"{self._folder}: the vector index cannot be read ({reason(error)}), so "
-                        "searching is slow until `vidspan index` rebuilds it."
-                    )
-                    with suppress(OSError):
-                        (self._folder / _DAMAGED).touch()
+                    self._report(error)
         return [], frozenset()
 
     def update(
@@ -89,17 +84,20 @@ class VectorIndex:
     ) -> None:
         """Syncs the index with the `wanted` keys, which are fetched again under the lock."""
         if self._is_up_to_date(wanted()):
-            return
+            return None
         with self._writing():
             if (self._folder / _DAMAGED).exists():
                 shutil.rmtree(self._folder)
-            try:
-                self._update(set(wanted()), read, progress)
-            except Exception as error:
-                if "No space left" in str(error):  # starting again would lose what is there
-                    raise
-                shutil.rmtree(self._folder, ignore_errors=True)
-                self._update(set(wanted()), read, progress)
+            for is_last_try in (False, True):
+                try:
+                    self._update(set(wanted()), read, progress)
+                    return
+                except Exception as error:
+                    if isinstance(error, VidspanError) or (is_last_try and is_passing(error)):
+                        raise
+            # It has failed twice, and not for a fault of the system.
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._update(set(wanted()), read, progress)
 
     def keep_only(self, keys: Collection[int]) -> None:
         """Deletes all other streams, and frees their disk space."""
@@ -110,6 +108,17 @@ class VectorIndex:
             elif snapshot and (stale := snapshot.keys.difference(keys)):
                 snapshot.table.delete(_one_of(stale))
                 _compact(snapshot.table, materialize_deletions_threshold=0.0)
+
+    def _report(self, error: Exception) -> None:
+        """Warns that reading failed. If that proves damage, it marks the index for rebuilding."""
+        until = "for now" if is_passing(error) else "until `vidspan index` rebuilds it"
+        warn(
+            f"{self._folder}: the vector index cannot be read ({reason(error)}), so searching is "
+            f"slow {until}."
+        )
+        if not is_passing(error):
+            with suppress(OSError):
+                (self._folder / _DAMAGED).touch()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

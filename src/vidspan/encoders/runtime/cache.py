@@ -6,15 +6,18 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
-from vidspan.core.errors import VidspanError, reason
+from vidspan.core.errors import VidspanError, is_passing, reason
 from vidspan.core.progress import Progress
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.runtime.manifest import CONVERSION_VERSION
+
+_SPARE_DESCRIPTORS = 16  # more than loading a model opens at once
 
 
 def cache_folder() -> Path:
@@ -32,10 +35,22 @@ def run_converter(module: str, source: Path, target: Path) -> str:
 
 
 def cannot_load(folder: Path, error: Exception) -> str:
-    return (
-        f"{folder}: the converted encoder cannot be loaded ({reason(error)}). "
-        "Delete this folder, and it will be rebuilt."
-    )
+    remedy = "Delete this folder, and it will be rebuilt."
+    if _lacks_descriptors():  # which libraries report as a file that they cannot open
+        remedy = "Too many files are open. Raise the limit, as with `ulimit -n 1024`."
+    elif is_passing(error):
+        remedy = "Try again."
+    return f"{folder}: the converted encoder cannot be loaded ({reason(error)}). {remedy}"
+
+
+def _lacks_descriptors() -> bool:
+    try:
+        with ExitStack() as opened:
+            for _ in range(_SPARE_DESCRIPTORS):
+                opened.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+    except OSError:
+        return True
+    return False
 
 
 def converted(model: ModelRef, progress: Progress, convert: Callable[[Path, Path], None]) -> Path:

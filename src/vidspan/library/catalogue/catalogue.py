@@ -84,7 +84,7 @@ class Listing:
 class Catalogue:
     def __init__(self, home: Path) -> None:
         self._database = Database(home / CATALOGUE)
-        self.revision = self._database.revision
+        self.revision, self.check_writable = self._database.revision, self._database.check_writable
 
     def listing(self, within: Collection[str] | None = None) -> Listing:
         """Lists the files at or under these paths, or all of them."""

@@ -1,5 +1,6 @@
 """The catalogue's SQLite file: shared between processes, and recreated if it is damaged."""
 
+import errno
 import secrets
 import shutil
 import sqlite3
@@ -45,7 +46,7 @@ _MIGRATIONS = (
 FORMAT_VERSION = len(_MIGRATIONS)
 _TIMEOUT_SECONDS = 120
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_READ_ONLY = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
+_NOT_ALLOWED = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EEXIST)
 
 
 class Database:
@@ -55,7 +56,7 @@ class Database:
     """
 
     def __init__(self, file: Path) -> None:
-        self._file = file
+        self._file = self._original = file
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
 
     def read(self, work: Work[_Result]) -> _Result:
@@ -68,6 +69,15 @@ class Database:
         """Returns a token that changes with every write, by any process."""
         return self.read(lambda db: str(db.execute("SELECT token FROM revision").fetchone()[0]))
 
+    def check_writable(self) -> None:
+        """Refuses a read-only catalogue, to which changes would not last."""
+        self.write(lambda db: None)
+        if self._temporary:
+            raise VidspanError(
+                f"{self._original.parent}: this store is read-only, so nothing can be removed "
+                "from it. Run this as a user who may write to it."
+            )
+
     def _run_or_recover(self, work: Work[_Result], *, is_writing: bool) -> _Result:
         try:
             try:
@@ -76,15 +86,15 @@ class Database:
                 code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the primary code
                 if code in _DAMAGED:
                     self._quarantine()
-                elif code in _READ_ONLY:
+                elif code == sqlite3.SQLITE_READONLY or self._is_in_a_read_only_folder():
                     self._work_on_a_copy()
-                else:
+                elif code != sqlite3.SQLITE_CANTOPEN:  # which is worth a second try
                     raise
             return self._run(work, is_writing)
         except (sqlite3.OperationalError, OSError) as error:
             raise VidspanError(
                 f"{self._file}: the catalogue cannot be used ({reason(error)}). "
-                "Free some space, or set VIDSPAN_HOME to another folder."
+                "Try again, free some space, or set VIDSPAN_HOME to another folder."
             ) from error
 
     def _run(self, work: Work[_Result], is_writing: bool) -> _Result:
@@ -119,6 +129,14 @@ class Database:
                 f"reads up to {FORMAT_VERSION}. Upgrade vidspan."
             )
         return version
+
+    def _is_in_a_read_only_folder(self) -> bool:
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._file.parent).close()
+        except OSError as error:
+            return error.errno in _NOT_ALLOWED
+        return False
 
     def _quarantine(self) -> None:
         warn(

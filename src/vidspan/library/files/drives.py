@@ -38,6 +38,14 @@ def is_gone(path: str) -> bool:
     return False
 
 
+def has_content(folder: Path) -> bool:
+    """False also if it cannot be listed. A mount point is empty or gone without its drive."""
+    try:
+        return any(not path.name.startswith(".") for path in folder.iterdir())
+    except OSError:
+        return False
+
+
 def _anchor_above(folder: str, root: str) -> Anchor:
     anchor = Path(os.path.realpath(folder))
     while Path(root) in anchor.parents and not os.path.ismount(anchor):

@@ -53,7 +53,14 @@ class Fingerprints:
         return digest.hexdigest()
 
     def cached(self) -> Iterator[CachedHash]:
-        return filter(None, map(_read, self._folder.glob("*.json")))
+        """Raises if an entry cannot be read for now, as it may be all that keeps some features."""
+        try:
+            files = [file for file in self._folder.iterdir() if file.suffix == ".json"]
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for file in files:
+            with suppress(FileNotFoundError):  # another process forgot it
+                yield from filter(None, [_parse(file.read_bytes())])
 
     def forget(self, path: str) -> None:
         with suppress(OSError):
@@ -65,9 +72,15 @@ class Fingerprints:
 
 
 def _read(file: Path) -> CachedHash | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        record = json.loads(file.read_bytes())
+    with suppress(OSError):
+        return _parse(file.read_bytes())
+    return None
+
+
+def _parse(content: bytes) -> CachedHash | None:
+    with suppress(ValueError, KeyError, TypeError):
+        record = json.loads(content)
         if record["version"] == _VERSION:
-            content = bytes.fromhex(record["sha256"]).hex()
-            return CachedHash(record["path"], FileState(*record["state"]), content)
+            digest = bytes.fromhex(record["sha256"]).hex()
+            return CachedHash(record["path"], FileState(*record["state"]), digest)
     return None

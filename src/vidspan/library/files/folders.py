@@ -2,12 +2,13 @@
 
 import os
 import unicodedata
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from vidspan.core.errors import VidspanError, excerpt, reason, some_of, warn
 from vidspan.core.files import VIDEO_SUFFIXES
+from vidspan.core.limits import MAX_FOLDER_DEPTH
 
 # Windows, file systems and storage servers hide these, although their names have no dot.
 _HIDDEN = {
@@ -20,22 +21,37 @@ _HIDDEN = {
 }
 
 
-def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Lists files recursively, except hidden ones. A linked folder is visited only once."""
+def files_in(
+    folder: Path, suffixes: Collection[str], others: Counter[str] | None = None
+) -> list[Path]:
+    """Lists files recursively, except hidden ones. A linked folder is visited only once.
+
+    The files that are passed over are counted in `others`, by suffix.
+    """
     if not folder.is_dir():
         raise VidspanError(f"{folder}: no such folder. Check the path.")
-    found, waiting = [], deque([os.fspath(folder)])
-    seen = set(map(str, folder.resolve().parents))  # a link upwards would lead to everything
+    found, waiting = [], deque([(os.fspath(folder), folder.resolve(), 0)])
+    seen = set(folder.resolve().parents)  # a link upwards would lead to everything
     while waiting:
-        if (real := os.path.realpath(current := waiting.popleft())) in seen:
+        current, real, depth = waiting.popleft()
+        if real in seen:
             continue
         seen.add(real)
+        if depth > MAX_FOLDER_DEPTH:
+            raise VidspanError(
+                f"{folder}: its folders are nested over {MAX_FOLDER_DEPTH} deep, as in "
+                f"{excerpt(current, 200)}. Give a folder further down, or one beside that."
+            )
         for entry in _visible_in(current):
-            if os.path.isdir(entry):  # noqa: PTH112 (`entry.is_dir` raises on a loop)
-                # Links come last, so that a folder is found under its real name if it can be.
-                (waiting.append if entry.is_symlink() else waiting.appendleft)(entry.path)
-            elif (path := Path(entry.path)).suffix.lower() in suffixes:
-                found.append(path)
+            if not os.path.isdir(entry):  # noqa: PTH112 (`entry.is_dir` raises on a loop)
+                if (suffix := (path := Path(entry.path)).suffix.lower()) in suffixes:
+                    found.append(path)
+                elif others is not None:
+                    others[suffix] += 1
+            elif entry.is_symlink():  # last, so that a folder has its real name if it can
+                waiting.append((entry.path, Path(entry.path).resolve(), depth + 1))
+            else:
+                waiting.appendleft((entry.path, real / entry.name, depth + 1))
     return sorted(found)
 
 
@@ -64,6 +80,7 @@ def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str])
     located, missing = {}, []
     for name in dict.fromkeys(names):
         matches = next((files[key] for key in _keys(name) if key in files), [])
+        matches = [path for path in matches if _folders_agree(name, path.relative_to(folder or ""))]
         exact = [path for path in matches if path == Path(folder or "", name)]
         matches = _as_absolute(name, suffixes) or exact or matches
         if len(matches) > 1:
@@ -76,6 +93,7 @@ def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str])
             located[name] = matches[0]
         else:
             missing.append(name)
+    _check_distinct(located)
     if missing:
         raise VidspanError(
             f"{folder or 'The labels'}: "
@@ -83,6 +101,26 @@ def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str])
             f"{some_of(missing, 20)}. Add them, or take them out of the annotations."
         )
     return located
+
+
+def _folders_agree(name: str, file: Path) -> bool:
+    """Whether the innermost folders that both name are the same. Cameras reuse files' names."""
+    named, actual = (PurePosixPath(_normalise(path)).parts[-2::-1] for path in (name, str(file)))
+    return all(
+        one.casefold() == other.casefold() for one, other in zip(named, actual, strict=False)
+    )
+
+
+def _check_distinct(located: dict[str, Path]) -> None:
+    """Refuses names in different folders that were both taken for one file."""
+    longest: dict[Path, str] = {}
+    for name in sorted(located, key=len, reverse=True):
+        other = longest.setdefault(file := located[name], name)
+        if not (Path(other).is_absolute() or _folders_agree(name, Path(_normalise(other)))):
+            raise VidspanError(
+                f"{file}: both {excerpt(other)} and {excerpt(name)} would be this video. "
+                "Give the folder that holds both of their folders."
+            )
 
 
 def _as_absolute(name: str, suffixes: Collection[str]) -> list[Path]:

@@ -1,6 +1,7 @@
 """Expands the paths that a user gives into video files."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -57,13 +58,15 @@ def display_name(given: Sequence[str] | None) -> Callable[[str], str | None]:
 
 
 def find_videos(
-    given: Sequence[str], may_be_empty: Callable[[str], bool] = lambda folder: False
+    given: Sequence[str],
+    may_be_empty: Callable[[str], bool] = lambda folder: False,
+    others: Counter[str] | None = None,
 ) -> list[VideoPath]:
     """Lists each video once. A missing path is an error, and so is a folder without videos."""
     videos: dict[str, VideoPath] = {}
     for name in given:
         if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            found = _in_folder(Path(name))
+            found = _in_folder(Path(name), others)
             if not (found or may_be_empty(name)):
                 raise VidspanError(f"{name}: there are no videos in this folder. Check the path.")
             for video in found:
@@ -76,9 +79,9 @@ def find_videos(
     return list(videos.values())
 
 
-def _in_folder(folder: Path) -> list[VideoPath]:
+def _in_folder(folder: Path, others: Counter[str] | None) -> list[VideoPath]:
     root, depth = _real(folder), len(folder.parts)
     return [
         VideoPath(str(Path(root, *file.parts[depth:])), str(file), root, False)
-        for file in files_in(folder, VIDEO_SUFFIXES)
+        for file in files_in(folder, VIDEO_SUFFIXES, others)
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from vidspan.core.errors import warn
+from vidspan.core.errors import VideoError, is_passing, reason, warn
 from vidspan.core.files import FileState
 from vidspan.core.locks import try_lock
 from vidspan.core.progress import Progress
@@ -124,6 +124,10 @@ def _read(file: Path, stream: StreamSpec, *, quietly: bool = False) -> StreamDat
     try:
         return stream_file.read(file, stream.version)
     except (stream_file.DamagedFileError, OSError) as error:
+        if is_passing(error):  # encoding may take hours, and the file is probably intact
+            raise VideoError(
+                f"{file}: these stored features cannot be read ({reason(error)}). Try again."
+            ) from error
         if not (quietly or isinstance(error, FileNotFoundError | NotADirectoryError)):
             warn(f"{file}: these stored features cannot be read, so they are recomputed.")
         return None
