@@ -1,8 +1,10 @@
 """Training on raw video: generated films of coloured shots."""
 
+import hashlib
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +13,16 @@ from safetensors.torch import load_file
 
 from support.tiny_models import save_tiny_audio_model
 from support.videos import COLOURS, RATE, shots, tone, write_video
+from vidspan import VidspanWarning
+from vidspan.core.progress import SILENT
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.labels import Entry, Labels
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import shipped_folder
 from vidspan.models.loading import load_grounder
+from vidspan.training.data.footage import load_footage
+from vidspan.training.settings import FootageSettings
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 RECIPES = pytest.mark.parametrize("recipe", ["finetune", "finetune-msdetr"])
@@ -202,3 +209,24 @@ def test_a_shipped_model_refuses_another_encoder_by_name(run, film):
     assert (
         "(revision 75de2d55), not with google/siglip2-base-patch16-224 (revision colours)" in error
     )
+
+
+def test_labels_stay_with_the_footage_that_was_labelled(run, shoot, tmp_path):
+    labels = Labels(tmp_path / "labels.jsonl")
+    kept, renamed, deleted = (shutil.copy(shoot / f"0{n}.mp4", tmp_path) for n in range(3))
+    for video in (kept, renamed, deleted):
+        content = hashlib.sha256(Path(video).read_bytes()).hexdigest()
+        labels.set(Entry(content, "red", video, 32.0), (1, 5), True, None)
+    Path(renamed).rename(moved := tmp_path / "moved.mp4")
+    Path(deleted).unlink()
+    shutil.copy(shoot / "09.mp4", renamed)
+
+    def videos():
+        settings = FootageSettings(labels=str(labels.file), hold_out=None)
+        return [example.video for example in load_footage(settings, SILENT)[1]["train"]]
+
+    with pytest.warns(VidspanWarning, match="2 queries are left out"):
+        assert videos() == [kept]
+    run("index", moved)
+    with pytest.warns(VidspanWarning, match="02.mp4"):
+        assert videos() == [kept, str(moved)]

@@ -113,6 +113,10 @@ def test_a_killed_run_resumes_exactly(train, planted, out, tmp_path, model):
         process.kill()
     assert (out / "resume.ckpt").exists()
     assert not (out / "metrics.json").exists()
+    (shutil.copytree(out, cut := tmp_path / "cut") / "resume.ckpt").write_bytes(b"PK\3\4")
+    if model == "demaformer":
+        assert "starts again" in train(*settings, "--resume", model=model, folder=cut).err
+        torch.testing.assert_close(weights(cut), weights(tmp_path / "unbroken"), atol=0, rtol=0)
     assert train(*settings, "--resume", model=model).status == 0
     torch.testing.assert_close(weights(out), weights(tmp_path / "unbroken"), atol=0, rtol=0)
     for name in ("history.json", "metrics.json"):

@@ -41,6 +41,7 @@ class Example:
     windows: Floats | None = None  # (n, 2) seconds. None: not labelled. Empty: nothing matches.
     ratings: Ratings | None = None
     category: str = ""
+    content: str = ""  # the SHA-256 of the video that was labelled, if it is known
 
     def saliency_clips(self, video_duration: float) -> Floats:
         """The spans, in seconds, for which a prediction gives saliency."""

@@ -84,7 +84,7 @@ class VectorIndex:
     ) -> None:
         """Syncs the index with the `wanted` keys, which are fetched again under the lock."""
         if self._is_up_to_date(wanted()):
-            return None
+            return
         with self._writing():
             if (self._folder / _DAMAGED).exists():
                 shutil.rmtree(self._folder)

@@ -46,6 +46,7 @@ def _parse_query(record: Record, default_qid: int) -> Example:
         windows=windows,
         ratings=ratings,
         category=str(record.get("domain") or ""),
+        content=str(record.get("sha256") or "") if "vidspan_labels" in record else "",
     )
 
 

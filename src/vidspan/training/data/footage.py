@@ -23,6 +23,7 @@ from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.lines import unpack_lines
 from vidspan.streams.speech.transcript import Transcript
 from vidspan.training.data.base import is_present
+from vidspan.training.data.labelled_videos import with_their_videos
 from vidspan.training.data.speech import speech_examples
 from vidspan.training.data.splits import Splits, read_labelled
 from vidspan.training.settings import FootageSettings
@@ -54,7 +55,7 @@ class Footage:
 
 def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage, Splits]:
     """Extracts features and splits by video, so that held-out scores are of unseen videos."""
-    examples = read_labels(settings)
+    examples = read_labels(settings, progress)
     given = settings.videos or settings.features
     folder = Path(given or "")
     if not given and not all(Path(example.video).is_absolute() for example in examples):
@@ -79,7 +80,7 @@ def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage
     return footage, splits
 
 
-def read_labels(settings: FootageSettings) -> list[Example]:
+def read_labels(settings: FootageSettings, progress: Progress) -> list[Example]:
     examples = []
     for number, path in enumerate(map(Path, settings.labels), 1):
         read = read_labelled(path)
@@ -87,7 +88,9 @@ def read_labels(settings: FootageSettings) -> list[Example]:
             raise VidspanError(f"{path}: there are no times for qid {some_of(untimed)}. Give them.")
         is_only = len(settings.labels) == 1  # each file may number its queries from 0
         examples += read if is_only else [replace(e, qid=f"{number}-{e.qid}") for e in read]
-    return examples
+    if settings.features:  # which do not say what they were made from
+        return examples
+    return with_their_videos(examples, Path(settings.videos) if settings.videos else None, progress)
 
 
 def _held_out(examples: list[Example], settings: FootageSettings) -> set[str]:

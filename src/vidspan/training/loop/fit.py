@@ -2,8 +2,9 @@
 
 import logging
 import warnings
+import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -13,7 +14,7 @@ from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import LambdaCallback
 from lightning.pytorch.loggers import TensorBoardLogger
 
-from vidspan.core.errors import VidspanError, reason
+from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.files import write_atomically, write_versioned
 from vidspan.core.progress import Progress
 from vidspan.datasets.predictions import format_predictions
@@ -50,11 +51,22 @@ def fit(
         )
         callbacks = [show_epochs, history, SaveForResuming(saved, settings.save_seconds)]
         with _trainer(settings, folder, callbacks) as trainer:
-            trainer.fit(module, ckpt_path=saved if saved.exists() else None, weights_only=True)
+            trainer.fit(module, ckpt_path=_if_intact(saved), weights_only=True)
     if trainer.is_global_zero:
         checkpoint.network.to(trainer.strategy.root_device)
         _write_results(checkpoint, history, data, folder, settings.pictures)
         saved.unlink(missing_ok=True)
+
+
+def _if_intact(saved: Path) -> Path | None:
+    """Checks the save for resuming, which is a ZIP file."""
+    if not saved.exists():
+        return None
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(saved) as archive:
+        if archive.testzip() is None:
+            return saved
+    warn(f"{saved}: this save is damaged, so training starts again from the first epoch.")
+    return None
 
 
 def _write_results(

@@ -31,7 +31,7 @@ def run_ranker(recipe: RankerRecipe, out: Path, progress: Progress) -> dict[str,
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
     source = config.model_folder(settings.model)
     grounder, encoders = load_for_raw_video(settings.model, data.encoder)
-    examples = list(filter(is_present, read_labels(data)))[: data.limit]
+    examples = list(filter(is_present, read_labels(data, progress)))[: data.limit]
     firsts = list({example.video: example for example in examples}.values())
     if len(firsts) < 2 * settings.folds:
         raise VidspanError(
