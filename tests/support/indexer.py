@@ -16,9 +16,11 @@ from vidspan.cli.main import main
 from vidspan.core import files
 from vidspan.library import storage, vector_index
 from vidspan.library.indexing import indexer
+from vidspan.streams import frame_retriever
 
 
 def use_vector_index(monkeypatch):
+    monkeypatch.setattr(frame_retriever, "_SECONDS_PER_SEGMENT", 1)  # or videos are read whole
     monkeypatch.setattr(storage, "MAX_EXACT_ROWS", 0)
     monkeypatch.setattr(vector_index, "_ROWS_PER_COMMIT", 20)
     monkeypatch.setattr(vector_index, "_MIN_ROWS_TO_PARTITION", 16)

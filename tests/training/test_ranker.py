@@ -14,8 +14,7 @@ from vidspan.core.methods import Method
 from vidspan.core.probability import sigmoid
 from vidspan.encoders.model_ref import Encoders, ModelRef
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
-from vidspan.models.loading import ranker_for
-from vidspan.models.ranker.checkpoint import FILE
+from vidspan.models.ranker.checkpoint import FILE, load_ranker
 from vidspan.models.ranker.ranker import Chance, Evidence, size_term
 from vidspan.training.augment.joining import joined
 from vidspan.training.ranker import fitting, queries
@@ -88,11 +87,12 @@ def test_bad_recipes(run, labelled, tmp_path, words, cause):
     assert cause in run("train", *words, *labelled, "--out", tmp_path / "run").error
 
 
-def test_a_model_without_a_ranker_gets_the_default_and_another_encoder_its_plain_part():
+def test_the_shipped_models_share_a_ranker_and_others_get_its_plain_part(tmp_path):
     default = Encoders.named().image
-    assert ranker_for("msdetr", default) is ranker_for(None, default)
-    assert ranker_for(None, ModelRef("another", "1")).usual is None
-    assert ranker_for("similarity", default).usual is None
+    assert load_ranker("msdetr", default) is load_ranker(None, default)
+    assert load_ranker(None, ModelRef("another", "1")).usual is None
+    assert load_ranker(tmp_path, default).usual is None
+    assert load_ranker("similarity", default).usual is None
 
 
 def test_fitting_recovers_how_chance_matches_depend_on_the_score():

@@ -25,7 +25,8 @@ from vidspan.library.indexing.indexer import Indexer, IndexStats
 from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
-from vidspan.models.loading import ModelName, load_for_raw_video, ranker_for
+from vidspan.models.loading import ModelName, load_for_raw_video
+from vidspan.models.ranker.checkpoint import load_ranker
 from vidspan.models.ranker.ranker import Ranker
 from vidspan.models.similarity.image_query import ImageQueryGrounder
 from vidspan.search.duplicates import Duplicates
@@ -47,7 +48,7 @@ class Model(NamedTuple):
     @classmethod
     def load(cls, model: ModelName, encoder: ModelName) -> "Model":
         grounder, encoders = load_for_raw_video(model, encoder)
-        return cls(grounder, encoders, ranker_for(model, encoders.image))
+        return cls(grounder, encoders, load_ranker(model, encoders.image))
 
 
 class Engine:

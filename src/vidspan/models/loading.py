@@ -11,8 +11,6 @@ from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.config import DEFAULT_MODEL, SIMILARITY
 from vidspan.models.checkpoints.converted import ConvertedGrounder
 from vidspan.models.grounder import Grounder
-from vidspan.models.ranker.checkpoint import load_ranker
-from vidspan.models.ranker.ranker import Ranker
 from vidspan.models.similarity.grounder import SimilarityGrounder
 
 ModelName = str | os.PathLike[str] | None
@@ -32,14 +30,6 @@ def load_grounders(
     folders = {name: config.checkpoint_folder(run, name) for name in dict.fromkeys(categories)}
     loaded = {folder: _load(folder) for folder in dict.fromkeys(folders.values())}
     return {category: loaded[folder] for category, folder in folders.items()}
-
-
-def ranker_for(model: ModelName, encoder: ModelRef) -> Ranker:
-    """`similarity` is for those who may not use the shipped weights, so it gets the plain part."""
-    ranker = load_ranker(
-        None if model in (None, SIMILARITY) else config.model_folder(model or ""), encoder
-    )
-    return ranker.for_any_encoder() if model == SIMILARITY else ranker
 
 
 def default_model_name(encoder: ModelRef) -> str:

@@ -94,7 +94,7 @@ class Database:
         except (sqlite3.OperationalError, OSError) as error:
             raise VidspanError(
                 f"{self._file}: the catalogue cannot be used ({reason(error)}). "
-                "Try again, free some space, or set VIDSPAN_HOME to another folder."
+                "Free some space, or set VIDSPAN_HOME to another folder, and try again."
             ) from error
 
     def _run(self, work: Work[_Result], is_writing: bool) -> _Result:

@@ -1,5 +1,6 @@
 """Reads and writes a model's ranker."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,19 @@ _TABLES = ("prototypes", "wording", "breadth", "nonsense")
 _PARTS: dict[str, Any] = {"plain": Chance, "seen": Chance, "shows": Shows}
 
 
-def load_ranker(folder: Path | None, encoder: ModelRef) -> Ranker:
-    """Loads a model's own ranker. A model that has none gets the default model's."""
-    if folder and (folder / FILE).exists():
-        return _read(folder)
+def load_ranker(model: str | os.PathLike[str] | None, encoder: ModelRef) -> Ranker:
+    """Loads a model's own ranker, or else the shipped one.
+
+    Any other model gets only the plain part of that. The rest would overrule what a user's model
+    has learnt, and `similarity` is for those who may not use the shipped weights.
+    """
     ranker, fitted_for = _shipped()
-    return ranker if fitted_for.is_same_model(encoder) else ranker.for_any_encoder()
+    if model == config.SIMILARITY:
+        return ranker.plain_part()
+    folder = None if model is None else config.model_folder(model)
+    if folder and folder not in map(config.shipped_folder, config.SHIPPED_MODELS):
+        return _read(folder) if (folder / FILE).exists() else ranker.plain_part()
+    return ranker if fitted_for.is_same_model(encoder) else ranker.plain_part()
 
 
 def save_ranker(folder: Path, ranker: Ranker) -> None:

@@ -105,9 +105,9 @@ class Ranker:
     plain: Chance  # from a moment's own score alone, for any stream and any encoder
     seen: Chance
     shows: Shows  # for broad queries, and for `--not`
-    usual: Usual | None  # None with another encoder than the one it was fitted for
+    usual: Usual | None  # None if only the plain part applies
 
-    def for_any_encoder(self) -> "Ranker":
+    def plain_part(self) -> "Ranker":
         return replace(self, usual=None)
 
     def with_images(
@@ -138,15 +138,7 @@ class Ranker:
         scores: Floats = 1 / (1 + against)
         thresholds: Floats = 1 / (1 + limit)
         if self.usual and query and evidence.terms is not None and is_broad(query.text):
-            shown = self.shows(
-                evidence.terms, breadth := probe(self.usual.breadth, query.embedding)
-            )
-            # At a still camera the events know better, and rule out all else with a score of 0.
-            is_open = (evidence.methods != Method.EVENT) & (evidence.scores > 0)
-            gain = np.maximum(shown * is_open / scores, 1)
-            # It is a match if it passes either test.
-            passing = np.maximum(self.shows.threshold_for(breadth), thresholds)
-            scores, thresholds = gain * scores, np.minimum(gain * thresholds, passing)
+            scores, thresholds = self._lifted(scores, thresholds, evidence, query, prior)
         if nonsense := self._nonsense(query):
             scores = sigmoid(logit(scores) - _PER_NONSENSE * nonsense)
         if evidence.likeness is not None:
@@ -173,6 +165,25 @@ class Ranker:
         terms = self.usual.terms([span], query.embedding)
         breadth = probe(self.usual.breadth, query.embedding)
         return bool(self.shows(terms, breadth)[0] >= self.shows.threshold_for(breadth))
+
+    def _lifted(
+        self, scores: Floats, limits: Floats, evidence: Evidence, query: QueryFeatures, prior: Prior
+    ) -> tuple[Floats, Floats]:
+        """Raises scores to the probability that their spans show a broad query."""
+        assert self.usual
+        assert evidence.terms is not None
+        breadth = probe(self.usual.breadth, query.embedding)
+        # At a still camera the events know better, and rule out all else with a score of 0.
+        is_open = (evidence.methods != Method.EVENT) & (evidence.scores > 0)
+        shown = self.shows(evidence.terms, breadth) * is_open
+        # It is a match if it passes either test.
+        margins = np.maximum(
+            scores / limits, shown / np.maximum(self.shows.threshold_for(breadth), limits)
+        )
+        if not prior.other_seconds:  # in one video, the grounder's own matches stay first
+            shown = np.minimum(shown, scores[scores >= limits].min(initial=1))
+        lifted = np.maximum(scores, shown)
+        return lifted, lifted / margins
 
     def _nonsense(self, query: QueryFeatures | None) -> float:
         """The log-odds that a query is nonsense, if they are positive. It knows only ASCII."""
