@@ -20,7 +20,7 @@ _USUAL_SECONDS = 160.0  # the length of the videos on which grounders are calibr
 _MAX_BROAD_WORDS = 2
 # Beyond the sizes that were fitted, the shares of the growth that scores and thresholds follow.
 # A far larger library has more true matches too, and fewer answers stand out in it.
-_BEYOND = np.array([0.5, 0.25])
+_BEYOND = np.array([0.5, 0.38])
 _EM_STEPS = 10
 _PER_NONSENSE = 3.0  # the probe is fitted with few examples, which makes it timid
 MAX_LOGIT = 8.0  # beyond it, a grounder's scores only break ties
