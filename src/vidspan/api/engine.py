@@ -142,21 +142,19 @@ class Engine:
         streams, first = list(searchers[0].retrievers), requests[0]
         notices.warn_of([*problems, *notices.causes_of_silence(streams, scope)])
         notices.warn_of(notices.hints(requests))
-        notices.warn_of(gaps := notices.gaps(streams, first, scope))
-        scope, moments = first.recorded.narrowed(scope), list[Moment]()
-        pairs, found_by = (
-            list(zip(requests, searchers, strict=True)),
-            dict[Path, tuple[Searcher, Video]](),
-        )
+        passing = first.recorded.narrowed(scope)
+        notices.warn_of(gaps := notices.gaps(streams, first, scope, passing))
+        pairs = list(zip(requests, searchers, strict=True))
+        moments, found_by = list[Moment](), dict[Path, tuple[Searcher, Video]]()
         for request, searcher in self.progress.each("Searching", pairs) if pairs[1:] else pairs:
-            for found in self.search(request, searcher, scope):
+            for found in self.search(request, searcher, passing):
                 moments.append(_public(found, request.query))
                 found_by.setdefault(Path(found.video.name), (searcher, found.video))
 
         def curve_of(video: Path) -> Curve | None:
             searcher, found = found_by.get(video, (None, None))
             with suppress(MissingFileError):
-                return searcher.curve(scope.video(found)) if searcher and found else None
+                return searcher.curve(passing.video(found)) if searcher and found else None
             return None
 
         remarks = [gap for gap in gaps if isinstance(gap, Remark)]

@@ -39,9 +39,10 @@ def causes_of_silence(streams: Iterable[StreamSpec], scope: Scope) -> Iterator[s
                 yield from file.links[stream.kind].notes if stream.kind in file.links else ()
 
 
-def gaps(streams: Sequence[StreamSpec], request: Request, scope: Scope) -> list[str]:
-    """Says which videos the request cannot cover."""
-    passing = request.recorded.narrowed(scope)
+def gaps(
+    streams: Sequence[StreamSpec], request: Request, scope: Scope, passing: Scope
+) -> list[str]:
+    """Says which videos the request cannot cover. `passing` is what its filters leave."""
     is_empty = request.recorded and not passing.file_count
     missing = () if is_empty else _missing_streams(streams, request.match, passing)
     return [*request.recorded.doubts(scope), *missing]

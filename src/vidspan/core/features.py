@@ -126,12 +126,11 @@ class QueryFeatures:
     lengths: tuple[float, float] = (0.0, np.inf)  # seconds, that moments are asked to last
     image: Floats | None = None  # (dim,): a picture's embedding, if one comes with the sentence
 
-    def chance_cosine(self, frame: Floats, deviations: float = 0.0) -> float:
-        """A frame's cosine similarity to unrelated queries: the mean plus `deviations` stds."""
+    def chance_cosine(self, frame: Floats) -> float:
+        """A frame's mean cosine similarity to unrelated queries."""
         if not len(self.references):  # the query is an image
-            return CHANCE_COSINE + deviations * CHANCE_COSINE_STD
-        cosines = self.references @ frame
-        return float(cosines.mean() + deviations * cosines.std())
+            return CHANCE_COSINE
+        return float((self.references @ frame).mean())
 
 
 class Line(NamedTuple):

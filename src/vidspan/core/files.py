@@ -16,6 +16,7 @@ from vidspan.core.errors import VidspanError, reason
 
 # File times can be this coarse, so a younger file may change again without its times showing it.
 SETTLED_SECONDS = 2.0
+READ_ONLY_ERRORS = (errno.EROFS, errno.EACCES, errno.EPERM)
 VIDEO_SUFFIXES = (
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
     *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),

@@ -34,8 +34,7 @@ def load_grounders(
 
 def default_model_name(encoder: ModelRef) -> str:
     """The default model for an encoder. The shipped models work only with the default encoder."""
-    stored = config.read_config(config.shipped_folder(config.SHIPPED_NETWORKS[0]))["encoders"]
-    return DEFAULT_MODEL if Encoders.from_json(stored).image == encoder else SIMILARITY
+    return DEFAULT_MODEL if config.shipped_encoder() == encoder else SIMILARITY
 
 
 def default_for(encoder: ModelRef) -> tuple[str, Grounder]:

@@ -86,7 +86,8 @@ class AppState:
     def gaps(self, request: Request, folder: str | None, video: str | None) -> list[str]:
         """Says which videos the request cannot cover."""
         streams = streams_for(IndexOptions(self.models.encoders), request.match)
-        return notices.gaps(streams, request, self.videos.scope(folder, video))
+        scope = self.videos.scope(folder, video)
+        return notices.gaps(streams, request, scope, request.recorded.narrowed(scope))
 
     def hints(self, request: Request) -> list[str]:
         return notices.hints([request])

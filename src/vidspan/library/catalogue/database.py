@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from vidspan.core.errors import VidspanError, reason, warn
+from vidspan.core.files import READ_ONLY_ERRORS
 from vidspan.library.catalogue import full_text
 
 _Result = TypeVar("_Result")
@@ -46,7 +47,7 @@ _MIGRATIONS = (
 FORMAT_VERSION = len(_MIGRATIONS)
 _TIMEOUT_SECONDS = 120
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_NOT_ALLOWED = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EEXIST)
+_NOT_ALLOWED = (*READ_ONLY_ERRORS, errno.ENOTDIR, errno.EEXIST)
 
 
 class Database:

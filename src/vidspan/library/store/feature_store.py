@@ -1,6 +1,5 @@
 """The feature store: a folder for each video's content, with a file for each of its streams."""
 
-import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +8,10 @@ from pathlib import Path
 import platformdirs
 
 from vidspan.core.errors import VidspanError, reason, warn
+from vidspan.core.files import READ_ONLY_ERRORS
 from vidspan.library.files.fingerprint import Fingerprints
 from vidspan.library.store import stream_file
 from vidspan.streams.spec import StreamData
-
-_READ_ONLY = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 def default_home() -> Path:
@@ -49,7 +47,7 @@ class FeatureStore:
         try:
             yield
         except OSError as error:
-            if error.errno not in _READ_ONLY:
+            if error.errno not in READ_ONLY_ERRORS:
                 raise self.cannot_write(error) from error
             if not self._has_warned:
                 self._has_warned = True

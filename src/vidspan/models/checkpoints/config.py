@@ -9,6 +9,7 @@ from typing import Any
 
 from vidspan.core.errors import VidspanError, excerpt, reason
 from vidspan.core.files import read_versioned, write_versioned
+from vidspan.encoders.model_ref import Encoders, ModelRef
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
@@ -19,6 +20,11 @@ SHIPPED_MODELS = (DEFAULT_MODEL, *SHIPPED_NETWORKS)
 
 def shipped_folder(name: str) -> Path:
     return Path(__file__).parents[1] / "shipped" / name
+
+
+def shipped_encoder() -> ModelRef:
+    """The image encoder that the shipped models were trained with."""
+    return Encoders.from_json(read_config(shipped_folder(SHIPPED_NETWORKS[0]))["encoders"]).image
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:

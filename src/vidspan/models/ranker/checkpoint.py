@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import write_atomically
-from vidspan.encoders.model_ref import Encoders, ModelRef
+from vidspan.encoders.model_ref import ModelRef
 from vidspan.models.checkpoints import config
 from vidspan.models.embedding_stats import EmbeddingStats
 from vidspan.models.ranker.ranker import Chance, Ranker, Shows
@@ -49,8 +49,7 @@ def save_ranker(folder: Path, ranker: Ranker) -> None:
 
 @lru_cache(maxsize=1)
 def _shipped() -> tuple[Ranker, ModelRef]:
-    stored = config.read_config(config.shipped_folder(config.SHIPPED_NETWORKS[0]))["encoders"]
-    return _read(config.shipped_folder(config.DEFAULT_MODEL)), Encoders.from_json(stored).image
+    return _read(config.shipped_folder(config.DEFAULT_MODEL)), config.shipped_encoder()
 
 
 def _read(folder: Path) -> Ranker:

@@ -124,9 +124,10 @@ class Ranker:
     def prior(self, evidence: Evidence, query: QueryFeatures | None, other_seconds: float) -> Prior:
         """Estimates what a library holds for a query, by expectation maximisation."""
         chance, matches = self._chance(evidence), 1.0
+        is_nonsense = bool(self._nonsense(query))
         for _ in range(_EM_STEPS):
             against, _ = chance.odds_against(evidence, other_seconds, matches)
-            matches = 1.0 if self._nonsense(query) else max(float((1 / (1 + against)).sum()), 1.0)
+            matches = 1.0 if is_nonsense else max(float((1 / (1 + against)).sum()), 1.0)
         typical = float(np.exp(np.average(np.log(evidence.certainty), weights=1 / against)))
         return Prior(other_seconds, matches, typical if Method.SCENE in evidence.methods else None)
 
