@@ -1,13 +1,13 @@
 import sqlite3
 from contextlib import closing
 
-from vidspan.library.catalogue import database, full_text
+from vidspan.library.catalogue import full_text, schema
 from vidspan.library.catalogue.catalogue import Catalogue
 
 
 def test_the_words_of_version_2_gain_their_vowel_signs_and_their_neighbours(tmp_path):
     with closing(sqlite3.connect(tmp_path / "catalogue.sqlite")) as db, db:
-        db.executescript(";".join([*database._MIGRATIONS[:2], "PRAGMA user_version = 2"]))
+        db.executescript(";".join([*schema.MIGRATIONS[:2], "PRAGMA user_version = 2"]))
         db.execute("INSERT INTO streams (id, content, name) VALUES (1, 'video', 'lines')")
         rows = enumerate(["मेरा दिल", "my new table", "saw and then"], 1 << 24)
         db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", rows)

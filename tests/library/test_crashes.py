@@ -113,7 +113,8 @@ def test_a_damaged_vector_index_is_rebuilt(archive, home, monkeypatch, part):
         file.write_bytes(b"damaged")
     with pytest.warns(VidspanWarning, match="vector index cannot be read"):
         assert best(Library(progress=False)) == ("0.mp4", 10, 16)
-    Library(progress=False).index(archive)
+    with pytest.warns(VidspanWarning, match="indexing rebuilds it"):
+        Library(progress=False).index(archive)
     assert assert_recovers(home, archive, monkeypatch) == VIDEOS
 
 

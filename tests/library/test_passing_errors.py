@@ -1,52 +1,21 @@
 """One call of the file system or the database fails, once. Nothing may be lost for it."""
 
-import errno
-import io
-import os
 import resource
+import shutil
 import sqlite3
-import warnings
-from contextlib import contextmanager, suppress
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 import vidspan
-from vidspan import Library, VidspanError, VidspanWarning
+from support.faults import failing_call
+from support.videos import shots, write_video
+from vidspan import Library, VidspanWarning
 from vidspan.encoders.runtime.cache import cannot_load
 from vidspan.library import vector_index as vectors
-from vidspan.library.labels import Entry, Labels
 from vidspan.library.store import stream_file
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "settled")
-CALLS = [
-    (os, name) for name in ("stat", "open", "scandir", "listdir", "mkdir", "replace", "unlink")
-]
-CALLS += [(io, "open"), (sqlite3, "connect")]
-
-
-@contextmanager
-def failing_call(number, under):
-    """Yields a list, which has the call that failed if there were so many."""
-    calls, failed = count(), []
-
-    def failing(original):
-        def call(path=".", *arguments, **settings):
-            if str(path).startswith(str(under)) and next(calls) == number:
-                failed.append((original.__name__, path))
-                if original.__name__ != "connect":
-                    raise OSError(errno.EIO, os.strerror(errno.EIO), str(path))
-                return original(Path(os.devnull, "nowhere"))  # which SQLite cannot open
-            return original(path, *arguments, **settings)
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patches, warnings.catch_warnings(action="ignore"):
-        for module, name in CALLS:
-            patches.setattr(module, name, failing(getattr(module, name)))
-        with suppress(VidspanError, OSError):
-            yield failed
 
 
 @pytest.mark.parametrize("command", ["index", "find", "prune"])
@@ -71,6 +40,61 @@ def test_no_failed_call_loses_anything(run, film, home, tmp_path, colour_encoder
         assert colour_encoder.encoded == encoded, failed
         assert [moment.start for moment in Library().search("red")] == [10], failed
     assert number > 10
+
+
+@pytest.fixture
+def two_videos(tmp_path):
+    (folder := tmp_path / "footage").mkdir()
+    write_video(folder / "a.mp4", shots(("grey", 5), ("red", 3), rate=2), rate=2)
+    write_video(folder / "b.mp4", shots(("blue", 3), ("grey", 6), rate=2), rate=2)
+    return folder
+
+
+@pytest.mark.parametrize("command", ["index", "find"])
+def test_no_failed_call_loses_or_misreports_a_new_video(two_videos, home, command):
+    old, new = sorted(two_videos.iterdir())
+    Library(progress=False).index(old)
+    shutil.copytree(home, before := home.with_name(f"{home.name}-before"))
+    for number in count():
+        shutil.rmtree(home), shutil.copytree(before, home)
+        summary = found = None
+        with failing_call(number, home) as failed:
+            if command == "index":
+                summary = Library(progress=False).index(two_videos)
+            else:
+                found = vidspan.find("blue", new, progress=False)
+        if not failed:
+            break
+        library, stored = Library(progress=False), len(list(home.rglob("picture-*.safetensors")))
+        if summary:
+            claimed = summary.encoded + summary.recognised + summary.unchanged
+            assert claimed <= len(library.videos()) <= stored, failed
+            assert claimed + len(summary.skipped) == 2, failed
+        assert found is None or [moment.end for moment in found] == [3], failed
+        assert library.index(two_videos).encoded == 2 - stored <= 1, failed
+        assert [m.end for colour in ("red", "blue") for m in library.search(colour)] == [8, 3]
+    assert number > 30
+
+
+def test_no_failed_call_makes_prune_remove_too_much_or_forget_claim_too_much(two_videos, home):
+    Library(progress=False).index(two_videos)
+    shutil.copytree(home, before := home.with_name(f"{home.name}-before"))
+    (two_videos / "b.mp4").unlink()
+    for command in (Library.prune, lambda library: library.forget(two_videos / "b.mp4")):
+        for number in count():
+            shutil.rmtree(home), shutil.copytree(before, home)
+            has_ended = False
+            with failing_call(number, home) as failed:
+                command(Library())
+                has_ended = True
+            if not failed:
+                break
+            assert [moment.end for moment in Library().search("red")] == [8], failed
+            if has_ended and command is not Library.prune:
+                assert len(list(home.rglob("picture-*.safetensors"))) == 1, failed
+            Library().prune()
+            assert len(list(home.rglob("picture-*.safetensors"))) == 1, failed
+        assert number > 20
 
 
 def test_a_catalogue_that_once_fails_to_open_still_gets_later_writes(film, home):
@@ -155,11 +179,3 @@ def test_no_flipped_bit_in_a_header_changes_features_or_asks_for_an_upgrade(film
             assert (data.spec, data.damage) == (intact.spec, intact.damage)
             assert all((data.arrays[name] == a).all() for name, a in intact.arrays.items())
     assert refused > 0.9 * bits
-
-
-def test_saving_a_label_keeps_the_files_permissions(tmp_path):
-    labels, about = Labels(tmp_path / "labels.jsonl"), Entry("ab", "rain", "a.mp4", 30.0)
-    labels.set(about, (1, 2), True, None)
-    labels.file.chmod(0o600)
-    labels.set(about, (5, 6), True, None)
-    assert (labels.file.stat().st_mode & 0o777, len(labels.entries()[0].accepted)) == (0o600, 2)

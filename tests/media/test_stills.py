@@ -69,3 +69,13 @@ def test_the_frame_is_the_one_that_a_player_shows(tmp_path, name, duration):
 def test_joined_recordings_are_read_without_seeking(tmp_path, write):
     whole = write_video(tmp_path / "a.ts", numbered(100), options={"g": "10"}).read_bytes()
     assert frame_number(read_frame(write(whole * 2, "b.ts"), 13, ImageSpec(96, 64), 20)) == 30
+
+
+def test_a_large_image_is_shrunk_in_bands_and_stays_upright(tmp_path):
+    pixels = np.zeros((1501, 2003, 4), np.uint8)
+    pixels[:750] = 200, 30, 30, 255
+    (exif := Image.Exif())[0x0112] = 6  # the top is shown on the right
+    Image.fromarray(pixels).save(tmp_path / "a.png", exif=exif, compress_level=1)
+    image = read_image(tmp_path / "a.png", ImageSpec(16, 16))
+    assert (image[:, :7] == 255).all()
+    assert (image[:, 9:] == (200, 30, 30)).all()

@@ -97,8 +97,11 @@ def test_videos_that_a_filter_cannot_judge_are_counted(cards):
 def test_an_older_catalogue_gains_recordings_without_encoding(library, cards, colour_encoder):
     library.index(cards)
     with closing(sqlite3.connect(library.home / "catalogue.sqlite")) as db:
-        db.executescript("ALTER TABLE files DROP COLUMN recording; PRAGMA user_version = 3")
-        db.execute("DROP INDEX files_by_content")
+        db.executescript(
+            """ALTER TABLE files DROP COLUMN recording; DROP INDEX files_by_content;
+            ALTER TABLE files DROP COLUMN crc; ALTER TABLE streams DROP COLUMN crc;
+            PRAGMA user_version = 3; PRAGMA application_id = 0"""
+        )
     before, library = colour_encoder.encoded, vidspan.Library()
     with pytest.warns(VidspanWarning, match="until `vidspan index` reads"):
         assert library.search("red", camera="canon") == []

@@ -15,13 +15,16 @@ from support.tiny_models import save_tiny_audio_model
 from support.videos import COLOURS, RATE, shots, tone, write_video
 from vidspan import VidspanWarning
 from vidspan.core.progress import SILENT
+from vidspan.datasets.annotations.labels import Entry
+from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.labels import Entry, Labels
+from vidspan.library.labels import Labels
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import shipped_folder
 from vidspan.models.loading import load_grounder
 from vidspan.training.data.footage import load_footage
+from vidspan.training.data.raw_video import load_videos
 from vidspan.training.settings import FootageSettings
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
@@ -72,7 +75,8 @@ def weights(folder):
 
 @RECIPES
 def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe):
-    outcome = tune("train.pictures=1", "train.epochs=50", labels="first-half", recipe=recipe)
+    changes = "train.pictures=1", "train.epochs=50", "data.hold_out=3"
+    outcome = tune(*changes, labels="first-half", recipe=recipe)
     assert (outcome.status, "warning" in outcome.err) == (0, False)
     assert "The new model is better than the default" in outcome.out
     rows = metrics(out)["against_default"]["rows"]
@@ -87,8 +91,12 @@ def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe
     assert run("find", "yellow", film, "--model", out).status == 1
 
 
-def test_it_says_when_the_new_model_is_no_better(tune, out):
-    assert "no better than the default" in tune(*BRIEF).out
+def test_it_says_when_the_new_model_is_no_better(tune):
+    assert "no better than the default" in tune(*BRIEF, "data.hold_out=3").out
+
+
+def test_it_says_when_too_few_queries_are_held_out(tune, out):
+    assert "Too few queries were held out to tell which model is better: 12," in tune(*BRIEF).out
     held = (out / "predictions" / "validation-last.jsonl").read_text().splitlines()
     assert {json.loads(line)["vid"] for line in held} == {"00.mp4", "05.mp4", "10.mp4"}
     shipped, tuned = (
@@ -216,7 +224,7 @@ def test_labels_stay_with_the_footage_that_was_labelled(run, shoot, tmp_path):
     kept, renamed, deleted = (shutil.copy(shoot / f"0{n}.mp4", tmp_path) for n in range(3))
     for video in (kept, renamed, deleted):
         content = hashlib.sha256(Path(video).read_bytes()).hexdigest()
-        labels.set(Entry(content, "red", video, 32.0), (1, 5), True, None)
+        labels.set(Entry(content, "red", video, 32.0), (1, 5), "accept", None)
     Path(renamed).rename(moved := tmp_path / "moved.mp4")
     Path(deleted).unlink()
     shutil.copy(shoot / "09.mp4", renamed)
@@ -230,3 +238,19 @@ def test_labels_stay_with_the_footage_that_was_labelled(run, shoot, tmp_path):
     run("index", moved)
     with pytest.warns(VidspanWarning, match="02.mp4"):
         assert videos() == [kept, str(moved)]
+
+
+@RECIPES
+def test_a_rejection_lowers_that_moment_and_is_no_absent_query(run, shoot, out, tmp_path, recipe):
+    labels = Labels(tmp_path / "labels.jsonl")
+    for number, example in enumerate(read_annotations(shoot / "whole.csv")[:16]):
+        content = hashlib.sha256((video := shoot / example.video).read_bytes()).hexdigest()
+        about, (span,) = Entry(content, example.query, str(video), 48.0), example.windows.tolist()
+        labels.set(about, tuple(span), "reject" if number > 3 else "accept", None)
+    data = load_videos(FootageSettings(labels=str(labels.file), hold_out=None, absent=0), SILENT)
+    assert (len(data.splits["train"]), len(data.rejections)) == (4, 12)
+    changes = f"data.labels={labels.file}", "data.hold_out=none", "train.epochs=30"
+    assert run("train", recipe, *changes, "--out", out).status == 0
+    epochs = json.loads((out / "history.json").read_text())["epochs"]
+    losses = [epoch["loss/rejected"] for epoch in epochs]
+    assert sum(losses[-5:]) < sum(losses[:5])

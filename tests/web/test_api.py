@@ -153,7 +153,7 @@ def judge(api, name, verdict, span, query="red", **more):
 
 def saved(home):
     return {
-        (e.video.rpartition("/")[2], e.query): e.windows.tolist()
+        (e.video.rpartition("/")[2], e.query): e.windows is not None and e.windows.tolist()
         for e in read_annotations(home / "labels.jsonl")
     }
 
@@ -163,7 +163,9 @@ def test_labels_are_annotations(api, home):
     judge(api, "red", "accept", [11, 12], instead_of=[10, 16])
     judge(api, "blue", "accept", [0, 4]), judge(api, "blue", "reject", [0, 4])
     judge(api, "green", "reject", [0, 4]), judge(api, "green", "withdraw", [0, 4])
-    assert saved(home) == {("red.mp4", "red"): [[11, 12], [20, 24]], ("blue.mp4", "red"): []}
+    assert saved(home) == {("red.mp4", "red"): [[11, 12], [20, 24]], ("blue.mp4", "red"): False}
+    judge(api, "blue", "absent", [0, 16])
+    assert saved(home)["blue.mp4", "red"] == []
     assert judge(api, "red", "accept", [30, 31]).status_code == 400
     assert "data.hold_out=none" in api.get("/api/labels").json()["command"]
 
@@ -207,7 +209,7 @@ def test_labels_of_version_1_open_and_keep_what_was_added(serve, shoot, write):
     ("content", "cause"),
     [
         ('{"vid": "a", "query": "b"}', "did not write this"),
-        ('{"vidspan_labels": 2}', "Upgrade"),
+        ('{"vidspan_labels": 3}', "Upgrade"),
         ("video,query", "line 1"),
     ],
 )

@@ -1,5 +1,6 @@
 """Indexes and searches one library. Every front end goes through this."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -75,6 +76,7 @@ class Engine:
         ray: str | None = None,
     ) -> IndexStats:
         """Indexes every stream of the `videos`, which are those found at or under the `paths`."""
+        self.storage.check()
         indexer = Indexer(
             self.storage, streams_to_encode(options), lambda why: warn(f"Skipped {why}")
         )
@@ -178,11 +180,14 @@ class Engine:
         self, search: Callable[[Scope], list[Candidate]], searcher: Searcher, scope: Scope
     ) -> list[Candidate]:
         """Searches, and again without any video that turns out to be gone or damaged."""
+        has_looked = False
         while True:
             try:
                 return search(scope)
             except MissingFileError:  # where one is missing, a whole drive may be
-                scope = scope.without_missing()
+                for storage in scope.storages if has_looked else ():  # it contradicts itself
+                    storage.catalogue.check(math.inf)
+                scope, has_looked = scope.without_missing(), True
             except LostStreamError as error:
                 _warn_of_loss(error, searcher, scope)
                 scope = scope.without(error.entry)
@@ -239,6 +244,9 @@ def _warn_of_loss(error: LostStreamError, searcher: Searcher, scope: Scope) -> N
     files = scope.merged(s.catalogue.copies(lost.content) for s in scope.storages).files
     if path := next(filter(os.path.exists, files), None):
         is_needed = any(lost.key in scope.index(stream).videos for stream in searcher.retrievers)
-        cause = f"its stored features {error.cause}"
+        cause, remedy = f"its stored features {error.cause}", error.remedy
+        if not files[path].state.is_unchanged(path):
+            cause = "it has changed since it was indexed, or is still being recorded"
+            remedy = "Index it again when it is complete."
         effect = "it is left out" if is_needed else "small things in it may be missed"
-        warn(f"{scope.name_of(path)}: {cause}, so {effect}. {error.remedy}")
+        warn(f"{scope.name_of(path)}: {cause}, so {effect}. {remedy}")

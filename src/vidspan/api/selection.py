@@ -12,6 +12,7 @@ from vidspan.core.features import Curve, CurveOf
 from vidspan.core.progress import Progress
 from vidspan.exporting.selection import Cut
 from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.scratch import Scratch
 from vidspan.library.storage import LibraryStorage
 from vidspan.library.store.feature_store import default_home
 from vidspan.models.loading import load_for_raw_video
@@ -34,7 +35,9 @@ class Selection(NamedTuple):
         return self.cuts
 
     def write(self, export: "Export", progress: Progress) -> list[Path]:
-        return export.write(self.timed_cuts(), self.curve_of, progress)
+        export.check_count(len(self.cuts))
+        with Scratch(self.storage.store.home if self.storage else default_home()) as scratch:
+            return export.write(self.timed_cuts(), self.curve_of, progress, scratch.note)
 
 
 def curves_for(cuts: Sequence[Cut], model: str | None, progress: Progress) -> CurveOf:

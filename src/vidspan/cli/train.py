@@ -10,12 +10,6 @@ from vidspan.cli.tables import report_table, study_table
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
 
-_VERDICTS = {
-    "better": "The new model is better than the default. Give its folder to --model.",
-    "unclear": "The new model scores higher, but that may be luck. More videos would tell.",
-    "no better": "The new model is no better than the default. Keep the default, or add labels.",
-}
-
 
 def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
@@ -76,7 +70,9 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
     if comparison := metrics.get("against_default"):
         default, *_, new = comparison["rows"].items()
         yield f"Against the default, on the held-out videos\n{study_table(dict([default, new]))}"
-        yield _VERDICTS[comparison["verdict"]]
+        verdict = comparison["verdict"]  # a run of an earlier release has no advice
+        advice = comparison.get("advice", f"The verdict is: {verdict}.")
+        yield advice + " Give its folder to --model." * (verdict == "better")
     if choice := metrics.get("choice"):
         for split, report in metrics["chosen"].items():
             yield f"The {split} split, epoch chosen on {choice['on']}\n{report_table(report)}"

@@ -27,6 +27,10 @@ class NotFoundError(VidspanError):
     """A client named a video, folder, image or model that the server does not have."""
 
 
+class ConflictError(VidspanError):
+    """A client's change is refused, as it rests on something that has changed since."""
+
+
 class ModelUnavailableError(VidspanError):
     """A pretrained model cannot be downloaded or loaded right now."""
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -16,6 +17,7 @@ from vidspan.core.errors import VidspanError, reason
 
 # File times can be this coarse, so a younger file may change again without its times showing it.
 SETTLED_SECONDS = 2.0
+WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 READ_ONLY_ERRORS = (errno.EROFS, errno.EACCES, errno.EPERM)
 VIDEO_SUFFIXES = (
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
@@ -84,12 +86,25 @@ def check_file(path: Path, error: Callable[[str], VidspanError] = VidspanError) 
 def atomic_file(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
     """Yields a temporary path to write, and moves it to `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    temporary = temporary_in(path.parent)
     try:
         yield temporary
         move_atomically(temporary, path, overwrite=overwrite)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(temporary)):
+            error.filename = str(path)
+        raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):  # which must not undo a success, nor hide the cause of a failure
+            temporary.unlink()
+
+
+def temporary_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(8)}.tmp"
+
+
+def is_temporary(path: Path) -> bool:
+    return bool(re.fullmatch(r"\.[0-9a-f]{16}\.tmp", path.name))
 
 
 def move_atomically(source: Path, target: Path, *, overwrite: bool) -> None:
@@ -137,9 +152,13 @@ def writing_to(out: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise VidspanError(
-            f"{out}: cannot be written ({reason(error)}). Free some space, or give another path."
-        ) from error
+        raise cannot_write(out, error) from error
+
+
+def cannot_write(out: object, error: OSError) -> VidspanError:
+    return VidspanError(
+        f"{out}: cannot be written ({reason(error)}). Free some space, or give another path."
+    )
 
 
 def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:

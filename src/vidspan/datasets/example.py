@@ -11,6 +11,8 @@ from vidspan.core.spans import Floats, between
 
 CLIP_SECONDS = 2.0  # of the clips that QVHighlights and TVSum rate
 
+TIME_COLUMNS = 'A table needs two columns headed "start" and "end"'  # ends a message
+
 QueryId = int | str
 
 
@@ -42,6 +44,7 @@ class Example:
     ratings: Ratings | None = None
     category: str = ""
     content: str = ""  # the SHA-256 of the video that was labelled, if it is known
+    rejected: Floats | None = None  # (n, 2) seconds that do not match, if nothing else is known
 
     def saliency_clips(self, video_duration: float) -> Floats:
         """The spans, in seconds, for which a prediction gives saliency."""

@@ -8,18 +8,15 @@ from fractions import Fraction
 
 from opentimelineio import opentime
 
-from vidspan.core.errors import VidspanError, printable, warn
+from vidspan.core.errors import printable, warn
 from vidspan.exporting.conforming import Event, events_of, timeline_start
 from vidspan.exporting.selection import Cut
 
-_MAX_EVENTS = 999
 _MAX_TITLE_LENGTH = 70
 _MODES = {True: "FCM: DROP FRAME", False: "FCM: NON-DROP FRAME"}
 
 
 def as_edl(cuts: Sequence[Cut], title: str) -> bytes:
-    if len(cuts) > _MAX_EVENTS:
-        raise VidspanError(f"An EDL holds {_MAX_EVENTS} moments at most. Export fewer, or XML.")
     events = events_of(cuts)
     rate, mode = events[0].media.rate, events[0].media.drops_frames
     if any(event.media.rate != rate for event in events):

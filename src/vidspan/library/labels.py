@@ -1,124 +1,148 @@
-"""Relevance labels, in a file that training reads directly: see `docs/guides/serve.md`."""
+"""Relevance labels: verdicts on a span of a video, or on all of it, for a query."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
-from filelock import FileLock
 
-from vidspan.core.errors import BadValueError, VidspanError, reason
-from vidspan.core.files import write_durably
+from vidspan.core.errors import ConflictError, excerpt
 from vidspan.core.spans import as_spans, iou
-from vidspan.core.text import read_text
-from vidspan.datasets import fields
-from vidspan.datasets.text_files import at, json_records
+from vidspan.datasets.annotations.labels import Entry, Key, Span
+from vidspan.library.label_file import LabelFile
 
-FORMAT_VERSION, _VERSION_KEY = 1, "vidspan_labels"
-_SAME_IOU = 0.5  # a verdict on a moment replaces those on moments that overlap it so much
-Span = tuple[float, float]
+Verdict = Literal["accept", "reject", "absent"]
+_SAME_IOU = 0.5  # for `Labels.set`
+_ENTRY_DIGITS, _SPAN_DIGITS = 16, 8
 
 
-@dataclass
-class Entry:
-    """The labels of one query in one video."""
+class Label(NamedTuple):
+    about: Entry  # for its video and its query
+    verdict: Verdict
+    span: Span  # for "absent", the whole video
 
-    content: str  # the video's fingerprint, which finds it after a move
-    query: str
-    video: str
-    duration: float
-    accepted: list[Span] = field(default_factory=list)
-    rejected: list[Span] = field(default_factory=list)
-    others: dict[str, Any] = field(default_factory=dict)  # extra keys that the user added
+    @property
+    def id(self) -> str:
+        """A digest of all that it says. So an edit gives a new id, and an old one is stale."""
+        span = () if self.verdict == "absent" else map(float, self.span)
+        return _digest(self.about.key, _ENTRY_DIGITS) + _digest([self.verdict, *span], _SPAN_DIGITS)
 
-    def withdraw(self, span: Span) -> None:
-        for spans in (self.accepted, self.rejected):
-            is_same = iou(as_spans(spans), np.array(span)) >= _SAME_IOU
-            spans[:] = [old for old, same in zip(spans, is_same, strict=True) if not same]
+
+def labels_in(entry: Entry) -> Iterator[Label]:
+    yield from (Label(entry, "accept", span) for span in entry.accepted)
+    yield from (Label(entry, "reject", span) for span in entry.rejected)
+    if entry.is_absent:
+        yield Label(entry, "absent", (0.0, entry.duration))
 
 
 class Labels:
-    """The labels file. A file lock lets threads and processes share it."""
+    """Threads and processes may share one file."""
 
     def __init__(self, file: Path) -> None:
-        self.file = file.resolve()
+        self._file = LabelFile(file)
+        self.file, self.tidy = self._file.path, self._file.tidy
+        self._keys: dict[str, Key] = {}  # by the start of an id
 
     def entries(self) -> list[Entry]:
-        if not self.file.exists() or not self.file.stat().st_size:
-            return []
-        entries = []
-        for place, record in json_records(self.file, read_text(self.file)):
-            with at(self.file, place):
-                entries.append(_entry(record))
-        return entries
+        with self._file.reading() as entries:
+            return list(entries.values())
+
+    def get(self, label_id: str) -> Label:
+        with self._file.reading() as entries:
+            return self._find(entries, label_id)
+
+    def change(self, old_id: str | None, new: Label | None) -> None:
+        """Adds, edits or deletes one label, and touches no other."""
+        with self._file.editing() as entries:
+            changed: dict[Key, Entry] = {}
+            if old_id is not None:
+                old = self._find(entries, old_id)
+                changed[old.about.key] = _without(old.about, old)
+            if new is not None:
+                key = self._keys[new.id[:_ENTRY_DIGITS]] = new.about.key
+                entry = changed.get(key, entries.get(key, _blank(new.about)))
+                _refuse_contradiction(entry, new)
+                changed[key] = _with(entry, new)
+            self._file.save(*changed.values())
 
     def set(
-        self, about: Entry, span: Span, is_match: bool | None, instead_of: Span | None
+        self, about: Entry, span: Span, verdict: Verdict | None, instead_of: Span | None
     ) -> Entry:
-        """Stores a verdict, or withdraws it if None. `instead_of` is the span being corrected."""
-        with self._editing() as entries:
-            key = about.content, about.query
-            entry = next((e for e in entries if (e.content, e.query) == key), None)
-            if entry is None:
-                entries.append(entry := about)
-            entry.video = about.video
-            for old in filter(None, (span, instead_of)):
-                entry.withdraw(old)
-            if is_match is not None:
-                (entry.accepted if is_match else entry.rejected).append(span)
+        """Stores a verdict in place of those on much the same span, or if None withdraws those."""
+        with self._file.editing() as entries:
+            entry = entries.get(about.key, about)
+            spans = as_spans([span, instead_of or span])
+            for old in labels_in(entry):
+                is_same = iou(spans, np.array(old.span)).max() >= _SAME_IOU
+                if is_same and not (old.verdict == "absent" and verdict == "reject"):
+                    entry = _without(entry, old)
+            if verdict:
+                entry = _with(entry, Label(about, verdict, span))
+            self._file.save(entry)
         return entry
 
     def follow(self, paths: Mapping[str, str]) -> None:
         """Updates the paths of videos that have moved. `paths` maps fingerprints to paths."""
 
         def has_moved(entry: Entry) -> bool:
-            return entry.content in paths and not Path(entry.video).exists()
+            is_elsewhere = paths.get(entry.content, entry.video) != entry.video
+            return is_elsewhere and not Path(entry.video).exists()
 
         if any(map(has_moved, self.entries())):
-            with self._editing() as entries:
-                for entry in filter(has_moved, entries):
-                    entry.video = paths[entry.content]
+            with self._file.editing() as entries:
+                moved = filter(has_moved, entries.values())
+                self._file.save(*[replace(entry, video=paths[entry.content]) for entry in moved])
 
-    @contextmanager
-    def _editing(self) -> Iterator[list[Entry]]:
-        try:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.file.with_name(f".{self.file.name}.lock")):
-                yield (entries := self.entries())
-                lines = (json.dumps(_record(e)) + "\n" for e in entries if e.accepted or e.rejected)
-                write_durably(self.file, "".join(lines).encode())
-        except OSError as error:
-            raise VidspanError(
-                f"{self.file}: the label cannot be saved ({reason(error)}). "
-                "Free some space, or give another file with --labels."
-            ) from error
+    def _find(self, entries: dict[Key, Entry], label_id: str) -> Label:
+        if (start := label_id[:_ENTRY_DIGITS]) not in self._keys:
+            known = set(self._keys.values())
+            self._keys |= {_digest(key, _ENTRY_DIGITS): key for key in entries.keys() - known}
+        entry = entries.get(self._keys.get(start, ("", "")))
+        for label in labels_in(entry) if entry else ():
+            if label.id == label_id:
+                return label
+        raise ConflictError("This label was changed or deleted elsewhere. Look at it again.")
 
 
-def _entry(record: dict[str, Any]) -> Entry:
-    others = dict(record)
-    if (version := others.pop(_VERSION_KEY, None)) is None:
-        raise BadValueError("`vidspan serve` did not write this. Give --labels a file of its own")
-    if fields.number(version, f'"{_VERSION_KEY}"') > FORMAT_VERSION:
-        raise BadValueError(f"these labels have format version {version}. Upgrade vidspan")
-    content, query, video = (str(fields.required(record, k)) for k in ("sha256", "query", "vid"))
-    accepted, rejected = (
-        [(start, end) for start, end in fields.windows(record.get(key, []), f'"{key}"').tolist()]
-        for key in ("relevant_windows", "rejected_windows")
-    )
-    duration = fields.duration(fields.required(record, "duration"))
-    return Entry(content, query, video, duration, accepted, rejected, others)
+def _blank(entry: Entry) -> Entry:
+    return Entry(entry.content, entry.query, entry.video, entry.duration)
 
 
-def _record(entry: Entry) -> dict[str, Any]:
-    return entry.others | {
-        "query": entry.query,
-        "vid": entry.video,
-        "duration": entry.duration,
-        "relevant_windows": sorted(entry.accepted),
-        "rejected_windows": sorted(entry.rejected),
-        "sha256": entry.content,
-        _VERSION_KEY: FORMAT_VERSION,
-    }
+def _with(entry: Entry, label: Label) -> Entry:
+    entry = replace(entry, video=label.about.video)
+    if label.verdict == "absent":
+        return replace(entry, accepted=(), is_absent=True)
+    if label.verdict == "accept":
+        return replace(
+            entry, accepted=tuple(sorted({*entry.accepted, label.span})), is_absent=False
+        )
+    return replace(entry, rejected=tuple(sorted({*entry.rejected, label.span})))
+
+
+def _without(entry: Entry, label: Label) -> Entry:
+    if label.verdict == "absent":
+        return replace(entry, is_absent=False)
+    if label.verdict == "accept":
+        return replace(entry, accepted=tuple(s for s in entry.accepted if s != label.span))
+    return replace(entry, rejected=tuple(s for s in entry.rejected if s != label.span))
+
+
+def _refuse_contradiction(entry: Entry, new: Label) -> None:
+    for old in labels_in(entry):
+        verdicts = {old.verdict, new.verdict}
+        if verdicts == {"accept", "absent"} or (
+            verdicts == {"accept", "reject"} and old.span == new.span
+        ):
+            said = {"accept": "a match", "reject": "wrong", "absent": "not in this video"}
+            where = f" at {old.span[0]:g} s" * (old.verdict != "absent")
+            raise ConflictError(
+                f"Another label for {excerpt(entry.query)} says {said[old.verdict]}{where}. "
+                "Change or delete it first."
+            )
+
+
+def _digest(value: object, digits: int) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:digits]

@@ -10,12 +10,11 @@ from filelock import FileLock
 
 from vidspan.core.files import FileState
 from vidspan.core.locks import try_lock
-from vidspan.library import vector_index
+from vidspan.library import scratch
 from vidspan.library.files import drives
 from vidspan.library.files.fingerprint import CachedHash
 from vidspan.library.inventory import deleted_in, status_of
 from vidspan.library.storage import LibraryStorage
-from vidspan.library.vector_index import VectorIndex
 
 _ABANDONED_SECONDS = 3600  # no write takes so long
 
@@ -43,6 +42,8 @@ def forget(storage: LibraryStorage, within: Collection[str]) -> int:
 def prune(storage: LibraryStorage) -> None:
     """Removes what no file needs any more."""
     storage.catalogue.check_writable()
+    storage.check(is_thorough=True)
+    scratch.remove_abandoned(storage.store.home)
     listing, store = storage.catalogue.listing(), storage.store
     gone = deleted_in(listing)
     # Bad files are forgotten too, so that they are tried once more.
@@ -52,7 +53,8 @@ def prune(storage: LibraryStorage) -> None:
         if entry.path not in listing.files and not _may_be_valid(entry):
             store.fingerprints.forget(entry.path)
     _remove_unused(storage, [folder.name for folder in store.home.glob("videos/*/*")])
-    for pattern in ("videos/*/*/.*.tmp", "paths/.*.tmp", "uploads/.*.tmp", ".*.tmp", ".*.token"):
+    folders = "videos/*/*", "paths", "uploads", "index/*", "selects"
+    for pattern in (*(f"{folder}/.*.tmp" for folder in folders), ".*.tmp", ".*.token"):
         for leftover in store.home.glob(pattern):
             with suppress(FileNotFoundError):
                 if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
@@ -79,8 +81,8 @@ def _remove_unused(storage: LibraryStorage, contents: Iterable[str]) -> None:
         with suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(store.folder_of(content))
     kept = {stream.key for stream in catalogue.streams()}
-    for folder in store.home.glob(f"{vector_index.FOLDER}/*/"):
-        VectorIndex(store.home, folder.name).keep_only(kept)
+    for index in storage.indexes():
+        index.keep_only(kept)
 
 
 def _may_be_valid(entry: CachedHash) -> bool:

@@ -1,6 +1,7 @@
 """The feature store, the catalogue and the vector indexes of one home, kept consistent."""
 
 import heapq
+import math
 import os
 import threading
 from collections.abc import Callable, Collection, Sequence
@@ -20,13 +21,15 @@ from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import absolute
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.library.store.stream_file import DamagedFileError
-from vidspan.library.vector_index import VectorIndex, name_for
+from vidspan.library.vector_index import FOLDER, VectorIndex, name_for
 from vidspan.streams.retriever import Hit
 from vidspan.streams.spec import Rows, StreamData, StreamSpec
 
 # Reading this many clips takes about as long as importing LanceDB. It is some 40 hours of video.
 MAX_EXACT_ROWS = 50_000
 _ROWS_PER_FILE = 20  # the cost of opening one, in rows
+# What a quick check reads at most: about a second's worth.
+_CHECKED_CATALOGUE_BYTES, _CHECKED_INDEX_BYTES = 16 * 2**20, 256 * 2**20
 
 
 class LostStreamError(VidspanError):
@@ -54,8 +57,20 @@ class LibraryStorage:
         lru = LRUCache[Any, Rows](MAX_EXACT_ROWS, lambda rows: len(rows.positions))
         self._cached_rows = cached(lru, lambda _, entry: entry[:2], threading.Lock())(self._rows)
 
+    def check(self, *, is_thorough: bool = False) -> None:
+        """Looks for silent damage to the catalogue and the vector indexes, and mends it."""
+        self.catalogue.check(math.inf if is_thorough else _CHECKED_CATALOGUE_BYTES)
+        for index in self.indexes():
+            index.check(math.inf if is_thorough else _CHECKED_INDEX_BYTES)
+
+    def indexes(self) -> list[VectorIndex]:
+        home = self.store.home
+        return [VectorIndex(home, folder.name) for folder in home.glob(f"{FOLDER}/*/")]
+
     def read(self, entry: StreamEntry) -> StreamData:
         try:
+            with suppress(OSError):  # a video is not left out for one failed read
+                return self.store.read(entry.content, entry.name)
             return self.store.read(entry.content, entry.name)
         except (DamagedFileError, OSError) as error:
             if not is_passing(error):
@@ -79,7 +94,7 @@ class LibraryStorage:
         hits, indexed, threshold = list[Hit](), frozenset[int](), -np.inf
         keys = entries.keys_with_rows
         if is_large(entries):
-            hits, indexed = self._index(stream.encoder).nearest(vector, count, keys)
+            hits, indexed = self._index(stream.encoder).nearest(vector, count, entries)
         for key in keys - indexed:
             vectors, positions = self._cached_rows(stream, entries[key])
             cosines = vectors @ vector

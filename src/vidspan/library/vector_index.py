@@ -24,6 +24,8 @@ from vidspan.core.files import FileState
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import ModelRef
+from vidspan.library import checksums
+from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.streams.retriever import Hit
 from vidspan.streams.spec import Rows
 
@@ -62,15 +64,17 @@ class VectorIndex:
         self._lock = threading.Lock()
 
     def nearest(
-        self, vector: Floats, count: int, among: Collection[int]
+        self, vector: Floats, count: int, among: StreamTable
     ) -> tuple[list[Hit], frozenset[int]]:
-        """Returns the nearest rows `among` these stream keys, and all keys in the index."""
+        """Returns the nearest rows `among` these streams, and all keys in the index."""
         for is_last_try in (False, False, True):  # a writer may delete the files being read
             try:
                 if not (snapshot := self._current()):
                     break
                 return _nearest(snapshot, vector, count, among), snapshot.keys
-            except Exception as error:  # LanceDB raises nothing narrower
+            except (KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as error:  # a panic in LanceDB is nothing narrower
                 self._snapshot = None
                 if is_last_try:
                     self._report(error)
@@ -99,6 +103,16 @@ class VectorIndex:
             shutil.rmtree(self._folder, ignore_errors=True)
             self._update(set(wanted()), read, progress)
 
+    def check(self, max_bytes: float) -> None:
+        """Deletes the index if a file has changed, which LanceDB would not notice."""
+        with suppress(OSError):  # which proves nothing
+            if checksums.are_intact(self._folder, max_bytes):
+                return
+            with FileLock(f"{self._folder}.lock"):  # it may have been rebuilt meanwhile
+                if not checksums.are_intact(self._folder, max_bytes):
+                    shutil.rmtree(self._folder)
+                    warn(f"{self._folder}: the vector index is damaged, so indexing rebuilds it.")
+
     def keep_only(self, keys: Collection[int]) -> None:
         """Deletes all other streams, and frees their disk space."""
         with self._writing():
@@ -109,7 +123,7 @@ class VectorIndex:
                 snapshot.table.delete(_one_of(stale))
                 _compact(snapshot.table, materialize_deletions_threshold=0.0)
 
-    def _report(self, error: Exception) -> None:
+    def _report(self, error: BaseException) -> None:
         """Warns that reading failed. If that proves damage, it marks the index for rebuilding."""
         until = "for now" if is_passing(error) else "until `vidspan index` rebuilds it"
         warn(
@@ -126,6 +140,10 @@ class VectorIndex:
             self._folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{self._folder}.lock"):
                 yield
+                files = self._folder.glob(f"{_TABLE}.lance/**/*")
+                # Its one JSON file, a hint at the latest version, is the only one that changes.
+                lasting = (file for file in files if file.is_file() and file.suffix != ".json")
+                checksums.record(self._folder, lasting)
         except Exception as error:
             warn(
                 f"{self._folder}: the vector index cannot be brought up to date ({reason(error)}), "
@@ -184,8 +202,8 @@ def _one_of(keys: Iterable[int]) -> str:
     return f"key IN ({', '.join(map(str, keys))})"
 
 
-def _nearest(snapshot: _Snapshot, vector: Floats, count: int, among: Collection[int]) -> list[Hit]:
-    inside = snapshot.keys.intersection(among)
+def _nearest(snapshot: _Snapshot, vector: Floats, count: int, among: StreamTable) -> list[Hit]:
+    inside = snapshot.keys & among.keys_with_rows
     if not inside:
         return []
     # With few streams in scope, their rows are spread thinly, so more partitions are probed.
@@ -199,8 +217,13 @@ def _nearest(snapshot: _Snapshot, vector: Floats, count: int, among: Collection[
         query = query.where(f"NOT {_one_of(outside)}" if is_most else _one_of(inside))
     found = query.select(["key", "place", "vector", "_distance"]).limit(count).to_arrow()
     vectors = found["vector"].combine_chunks().flatten().to_numpy().reshape(-1, len(vector))
-    columns = 1 - found["_distance"].to_numpy(), found["key"].to_numpy(), found["place"].to_numpy()
-    return list(map(Hit, *(column.tolist() for column in columns), vectors.astype(np.float32)))
+    keys, places = found["key"].to_numpy(), found["place"].to_numpy()
+    vectors = vectors.astype(np.float32)
+    is_known = inside.issuperset(keys.tolist()) and (np.abs(vectors) <= 1).all()
+    if not (is_known and ((places >= 0) & (places < among.rows_of(keys))).all()):
+        raise ValueError("it has rows that were never written")
+    columns = 1 - found["_distance"].to_numpy(), keys, places
+    return list(map(Hit, *(column.tolist() for column in columns), vectors))
 
 
 def _batches(streams: Iterable[tuple[int, Rows]]) -> Iterator[Any]:

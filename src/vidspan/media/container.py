@@ -1,20 +1,23 @@
 """Opening a file as a video, with other formats and protocols disabled."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.packet import Packet
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from vidspan.core.errors import UnusableVideoError, VideoError, reason
-from vidspan.core.files import check_file
+from vidspan.core.files import WRITE_ERRORS, check_file
 from vidspan.core.limits import MAX_FRAME_PIXELS, MAX_VIDEO_SECONDS
 
 # Only formats that hold their own media: playlists (hls, dash, concat, imf) open other files.
@@ -24,9 +27,10 @@ _VIDEO_FORMATS = (
 )
 # These are opened only so that the message can say that they have no video.
 _AUDIO_FORMATS = "mp3,wav,w64,flac,aac,ac3,eac3,aiff,caf,amr,au,wv,ape"
-_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # not the input video's fault
 _POSTER_CODECS = ("mjpeg", "png", "bmp", "webp")
 _THUMBNAILS = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+_MAX_STATED_RATE = 240  # a higher one is usually that of the timestamps, as in a browser's WebM
+_FRAMES_TO_MEASURE = 120
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,19 @@ class OpenVideo:
 
     def seek(self, seconds: float) -> None:
         self.container.seek(int((seconds + self.origin) * av.time_base))
+
+    @cached_property
+    def rate(self) -> Fraction:
+        """Frames per second: the nominal rate, if it varies."""
+        stated = Fraction(self.stream.guessed_rate or self.stream.average_rate or 25)
+        if stated <= _MAX_STATED_RATE:
+            return stated
+        with open_video(self.path) as again, suppress(av.FFmpegError):
+            packets = islice(again.packets(again.stream), _FRAMES_TO_MEASURE)
+            gaps = np.diff(np.unique([float(p.pts * p.time_base) for p in packets if p.pts]))
+            if len(gaps):  # the mean undoes rounding to milliseconds, and pauses are left out
+                return Fraction(max(round(1 / gaps[gaps < 1.5 * np.median(gaps)].mean()), 1))
+        return stated
 
     @property
     def origin(self) -> float:
@@ -80,7 +97,7 @@ def open_video(path: Path) -> Iterator[OpenVideo]:
             check_duration(path, video.header_duration or 0.0)
             yield video
     except OSError as error:
-        if error.errno in _WRITE_ERRORS:
+        if error.errno in WRITE_ERRORS:  # not this video's fault
             raise
         raise unreadable(path, error) from error
 
@@ -118,7 +135,7 @@ def _open_container(path: Path, file: object) -> InputContainer:
         with path.open("rb") as again:
             is_mp4 = again.read(8)[4:] == b"ftyp"
         cause = (
-            "its index is missing or damaged, as when a recording or a copy is cut short"
+            "its index is missing or damaged, as when a recording or a copy is unfinished"
             if is_mp4
             else "not a video, or too damaged to open (playlists and still images are not read)"
         )

@@ -4,46 +4,81 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vidspan.core.errors import VideoError
-from vidspan.media.audio import audio_tracks
+from av.container import OutputContainer
+
+from vidspan.core.errors import VideoError, warn
+from vidspan.core.progress import Report
 from vidspan.media.container import OpenVideo, open_video
+from vidspan.media.copy_formats import REMEDY, CopyFormat, add_copies, copied_streams
 from vidspan.media.cutting import TOLERANCE_SECONDS, VideoSpan, open_output
+from vidspan.media.metadata import VideoMetadata, read_metadata
 from vidspan.media.timing import Clock
 
-_CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".webm": "webm", ".avi": "avi", ".ts": "mpegts"}
-_SUFFIXES = {".m4v": ".mp4", ".mxf": ".mov", ".mts": ".ts", ".m2ts": ".ts"}
 _SLACK_SECONDS = 2.0  # how far audio may be interleaved before or after its video
+_TELEMETRY = ("GoPro MET", "DJI meta", "CAMM", "Timed Metadata Media Handler")  # by handler
 
 
-def copy_suffix(video: Path) -> str:
-    """The source's container format if it is writable, as it supports the codecs; else Matroska."""
-    suffix = _SUFFIXES.get(video.suffix.lower(), video.suffix.lower())
-    return suffix if suffix in _CONTAINERS else ".mkv"
+def write_copy(span: VideoSpan, choice: CopyFormat, target: Path, report: Report) -> None:
+    """Writes the clip, reads it back, and warns of whatever the source has and it lacks."""
+    source, keyframe = read_metadata(span.video), _keyframe_before(span)
+    with (
+        open_video(span.video) as video,
+        open_output(target, choice.container, choice.options, span.video, REMEDY) as output,
+    ):
+        copies = add_copies(output, video, choice)
+        if timecode := source.timecode_at(keyframe):
+            copies[video.stream.index].metadata["timecode"] = str(timecode)
+        for time in _copy_packets(video, keyframe, span.end, output, copies):
+            report(max(time - span.start, 0))
+        lost = list(_uncopied(video))
+    try:
+        lost += _differences(source, read_metadata(target))
+    except VideoError as error:
+        raise VideoError(f"{span.video}: a copy of this part would not play. {REMEDY}") from error
+    if lost:
+        warn(f"{span.video}: a copy as {choice.suffix} does not keep its {' or its '.join(lost)}.")
 
 
-def write_copy(span: VideoSpan, target: Path) -> None:
-    container = _CONTAINERS.get(copy_suffix(span.video), "matroska")
-    with open_video(span.video) as video, open_output(target, container, span.video) as output:
-        keyframe = _keyframe_before(span)
-        sources = [video.stream, *audio_tracks(video)]
-        copies = {s.index: output.add_stream_from_template(s, opaque=True) for s in sources}
-        for source in sources:
-            copies[source.index].metadata.update(source.metadata)
-            copies[source.index].metadata.pop("timecode", None)  # it would be of another frame
-        has_begun = False
-        for packet, shown, decoded in _timed_packets(video, keyframe - _SLACK_SECONDS, sources):
-            if decoded > span.end + _SLACK_SECONDS:
-                break
-            is_video = packet.stream_index == video.stream.index
-            has_begun |= is_video and shown == keyframe
-            # Frames shown before the keyframe reference frames from before it.
-            is_inside = shown >= keyframe and decoded < span.end - TOLERANCE_SECONDS
-            if is_inside and (has_begun or not is_video):
-                shift = round((keyframe + video.origin) / packet.time_base)
-                packet.pts = None if packet.pts is None else packet.pts - shift
-                packet.dts = None if packet.dts is None else packet.dts - shift
-                packet.stream = copies[packet.stream_index]
-                output.mux(packet)
+def _copy_packets(
+    video: OpenVideo, keyframe: float, end: float, output: OutputContainer, copies: dict[int, Any]
+) -> Iterator[float]:
+    """Copies from a keyframe on, and yields the time of each packet."""
+    has_begun, latest = False, dict[int, float]()
+    packets = _timed_packets(video, keyframe - _SLACK_SECONDS, copied_streams(video))
+    for packet, shown, decoded in packets:
+        if decoded > end + _SLACK_SECONDS:
+            break
+        is_video = (index := packet.stream_index) == video.stream.index
+        has_begun |= is_video and shown == keyframe
+        # Frames shown before the keyframe reference frames from before it.
+        is_inside = shown >= keyframe and decoded < end - TOLERANCE_SECONDS
+        # Where two recordings were joined, their audio may overlap.
+        is_due = has_begun if is_video else decoded > latest.get(index, -1)
+        if is_inside and is_due:
+            shift, latest[index] = round((keyframe + video.origin) / packet.time_base), decoded
+            packet.pts = None if packet.pts is None else packet.pts - shift
+            packet.dts = None if packet.dts is None else packet.dts - shift
+            packet.stream = copies[index]
+            output.mux(packet)
+            yield shown
+
+
+def _uncopied(video: OpenVideo) -> Iterator[str]:
+    streams = video.container.streams
+    if streams.subtitles:
+        yield "subtitles"
+    if len(streams.audio) >= len(copied_streams(video)):
+        yield "audio in an unknown codec"
+    handlers = (stream.metadata.get("handler_name", "") for stream in streams.data)
+    if any(name in handler for handler in handlers for name in _TELEMETRY):
+        yield "telemetry"
+
+
+def _differences(source: VideoMetadata, copy: VideoMetadata) -> Iterator[str]:
+    if copy.channels < source.channels:
+        yield "audio"
+    if copy.stored_size == source.stored_size and abs(copy.width - source.width) > 1:
+        yield "pixel shape" if copy.height == source.height else "rotation"
 
 
 def _keyframe_before(span: VideoSpan) -> float:
@@ -52,7 +87,7 @@ def _keyframe_before(span: VideoSpan) -> float:
     while True:
         with open_video(span.video) as video:
             if span.duration is not None and not Clock(video).can_seek(span.duration):
-                raise VideoError(f"{span.video}: its timestamps jump. Export it without --copy.")
+                raise VideoError(f"{span.video}: its timestamps jump. {REMEDY}")
             keyframes, last = list[float](), -1.0
             for packet, shown, _ in _timed_packets(video, span.start - margin, [video.stream]):
                 last = max(last, shown + float((packet.duration or 0) * packet.time_base))

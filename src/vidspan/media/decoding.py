@@ -9,6 +9,7 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from vidspan.core.limits import MAX_FRAME_PIXELS
+from vidspan.media.colour import with_matrix
 
 
 class Decoder:
@@ -39,7 +40,7 @@ class Decoder:
             packet, is_needed = self._packets.popleft()
             self._codec.skip_frame = "DEFAULT" if is_needed else "NONREF"
             try:
-                self._frames += self._codec.decode(packet)
+                self._frames += map(with_matrix, self._codec.decode(packet))
             except av.FFmpegError:
                 self._on_damage()
         return self._frames[0] if self._frames else None

@@ -9,13 +9,9 @@ from typing import Self
 import av
 from av.video.frame import VideoFrame
 
-from vidspan.media.images import Orientation, is_hdr, tone_mapped
-from vidspan.media.metadata import VideoMetadata
-
-# FFmpeg's numbers for colour matrices, and its scaler's names for them.
-_BT709, _BT601 = 1, 6
-_MATRICES = {_BT709: "bt709", 5: "bt601", _BT601: "bt601", 7: "smpte240m", 9: "bt2020"}
-_MAX_SD_ROWS = 576
+from vidspan.media import colour
+from vidspan.media.frames import Frame
+from vidspan.media.images import is_hdr, tone_mapped
 
 
 @dataclass(frozen=True)
@@ -23,29 +19,35 @@ class Canvas:
     width: int
     height: int
     matrix: int
+    primaries: int
+    transfer: int
 
     @classmethod
-    def like(cls, metadata: VideoMetadata, frame: VideoFrame, max_short_side: int | None) -> Self:
-        short_side = min(metadata.width, metadata.height)
+    def like(cls, frame: Frame, max_short_side: int | None) -> Self:
+        decoded, short_side = frame.decoded, min(frame.size)
         scale = min((max_short_side or short_side) / short_side, 1)
-        matrix = _BT709 if is_hdr(frame) else _matrix_of(frame)
-        return cls(_even(metadata.width * scale), _even(metadata.height * scale), matrix)
+        width, height = (_even(round(side) * scale) for side in frame.size)
+        if is_hdr(decoded):
+            return cls(width, height, colour.BT709, colour.BT709, colour.BT709)
+        tags = map(colour.unless_reserved, (decoded.color_primaries, decoded.color_trc))
+        return cls(width, height, colour.matrix_of(decoded), *tags)
 
 
-def fit_frames(
-    frames: Iterable[VideoFrame], metadata: VideoMetadata, canvas: Canvas
-) -> Iterator[VideoFrame]:
+def fit_frames(frames: Iterable[Frame], canvas: Canvas) -> Iterator[VideoFrame]:
     """Scales frames to the canvas, keeping timestamps. Other aspect ratios get black bars."""
-    orientation = None
-    for _, group in groupby(frames, lambda frame: (frame.width, frame.height, frame.format.name)):
+    for _, group in groupby(frames, _format_of):
         graph = None
         for frame in group:
-            orientation = orientation or Orientation.of(frame)
-            sdr = tone_mapped(frame) if is_hdr(frame) else frame
-            graph = graph or _graph(sdr, orientation, metadata, canvas)
+            sdr = tone_mapped(frame.decoded) if is_hdr(frame.decoded) else frame.decoded
+            graph = graph or _graph(sdr, frame, canvas)
             yield from _filter(graph, sdr)
         if graph:
             yield from _filter(graph, None)  # flushes
+
+
+def _format_of(frame: Frame) -> tuple[object, ...]:
+    decoded = frame.decoded
+    return decoded.width, frame.size, decoded.format.name, decoded.colorspace, decoded.color_range
 
 
 def _filter(graph: av.filter.Graph, frame: VideoFrame | None) -> Iterator[VideoFrame]:
@@ -55,13 +57,16 @@ def _filter(graph: av.filter.Graph, frame: VideoFrame | None) -> Iterator[VideoF
             yield graph.vpull()
 
 
-def _graph(
-    frame: VideoFrame, orientation: Orientation, metadata: VideoMetadata, canvas: Canvas
-) -> av.filter.Graph:
-    scale = min(canvas.width / metadata.width, canvas.height / metadata.height)
-    width = min(_even(scale * metadata.width + 2), canvas.width)  # + 2 avoids a thin black bar
-    height = min(_even(scale * metadata.height + 2), canvas.height)
-    source_matrix, target_matrix = _MATRICES[_matrix_of(frame)], _MATRICES[canvas.matrix]
+def _graph(frame: VideoFrame, shown: Frame, canvas: Canvas) -> av.filter.Graph:
+    orientation, (width, height) = shown.orientation, shown.size
+    scale = min(canvas.width / width, canvas.height / height)
+    # A bar that would be two pixels thin is filled instead.
+    width, height = (
+        full if full - scale * side <= 2 else _even(scale * side + 1)
+        for side, full in ((width, canvas.width), (height, canvas.height))
+    )
+    source_matrix = colour.MATRICES[colour.matrix_of(frame)]
+    target_matrix = colour.MATRICES[canvas.matrix]
     matrices = f"in_color_matrix={source_matrix}:out_color_matrix={target_matrix}"
     steps = [
         ("bwdif", "mode=send_frame:deint=interlaced", frame.interlaced_frame),
@@ -83,13 +88,6 @@ def _graph(
     filters = (graph.add(name, settings) for name, settings, is_needed in steps if is_needed)
     graph.link_nodes(source, *filters).configure()
     return graph
-
-
-def _matrix_of(frame: VideoFrame) -> int:
-    """The frame's colour matrix. If it is untagged, it is guessed from the size, as players do."""
-    if frame.colorspace in _MATRICES:
-        return frame.colorspace
-    return _BT709 if min(frame.width, frame.height) > _MAX_SD_ROWS else _BT601
 
 
 def _even(length: float) -> int:

@@ -42,7 +42,7 @@ class FrameSkipping:
 
 def is_worth_skipping(video: OpenVideo) -> bool:
     stream = video.stream
-    rate = stream.average_rate or stream.guessed_rate or 0
+    rate = min(stream.average_rate or video.rate, video.rate)
     return stream.width * stream.height * rate >= _MIN_PIXELS_PER_SECOND
 
 

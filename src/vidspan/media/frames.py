@@ -16,7 +16,7 @@ from vidspan.core.errors import UnusableVideoError
 from vidspan.media.container import OpenVideo, check_duration, open_video
 from vidspan.media.decoding import Decoder
 from vidspan.media.frame_skipping import FrameSkipper, FrameSkipping, is_worth_skipping
-from vidspan.media.images import WHOLE_FRAME, ImageSpec, Pixels, Region, Renderer
+from vidspan.media.images import WHOLE_FRAME, ImageSpec, Orientation, Pixels, Region, Renderer
 from vidspan.media.timing import Clock
 
 _SEEK_MARGIN = 1.0  # seconds; frames next to a keyframe may reference the previous GOP
@@ -29,16 +29,27 @@ class Frame:
     time: float  # seconds, as a player shows them
     follows_skip: bool  # the frames just before it were skipped
     decoded: VideoFrame
+    pixel_aspect: float
     _renderer: Renderer
 
     def image(self, spec: ImageSpec, region: Region = WHOLE_FRAME) -> Pixels:
         """The frame as a viewer would see it: upright RGB of shape (height, width, 3)."""
-        return self._renderer.render(self.decoded, spec, region)
+        return self._renderer.render(self.decoded, spec, region, self.aspect)
+
+    @property
+    def orientation(self) -> Orientation:
+        return self._renderer.orientation(self.decoded)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Its width and height as a viewer would see it: upright, and in square pixels."""
+        width, height = self.decoded.width * self.pixel_aspect, self.decoded.height
+        return (height, width) if self.orientation.transpose else (width, height)
 
     @property
     def aspect(self) -> float:
-        """Its width over its height, as a viewer would see it."""
-        return self._renderer.aspect(self.decoded)
+        width, height = self.size
+        return width / height
 
 
 class FrameReader:
@@ -114,10 +125,17 @@ class FrameReader:
             packets = self._packets(video)
             if target is not None:
                 packets = dropwhile(lambda packet: not packet.is_keyframe, packets)
-            timed = clock.times(self._decode(video, clock, packets))
+            latest = deque[tuple[VideoFrame, float]](maxlen=2)  # the clock reads one frame ahead
+
+            def noted(decoded: VideoFrame) -> VideoFrame:
+                latest.append((decoded, renderer.pixel_aspect()))
+                return decoded
+
+            timed = clock.times(map(noted, self._decode(video, clock, packets)))
             for time, decoded in dropwhile(lambda pair: pair[0] < self._start, timed):
                 check_duration(self._path, time)
-                yield Frame(time, decoded in self._after_jumps, decoded, renderer)
+                pixel_aspect = next(aspect for frame, aspect in latest if frame is decoded)
+                yield Frame(time, decoded in self._after_jumps, decoded, pixel_aspect, renderer)
             self.duration = round(clock.end, 6)
             if target is None and self.duration == 0:
                 raise UnusableVideoError(

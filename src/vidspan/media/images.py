@@ -73,30 +73,38 @@ class Renderer:
     """Renders the frames of one video."""
 
     def __init__(self, video: OpenVideo) -> None:
-        self._path = video.path
-        self._pixel_aspect = float(video.stream.sample_aspect_ratio or 1)
+        self._path, self._codec = video.path, video.stream.codec_context
+        self._stated_aspect = video.stream.sample_aspect_ratio or 1
+        self._is_overridden = self._stated_aspect != (self._codec.sample_aspect_ratio or 1)
         self._orientation: Orientation | None = None
         # A scaler keeps its filter tables while its sizes and formats stay the same.
         self._scalers: dict[ImageSpec, VideoReformatter] = defaultdict(VideoReformatter)
 
-    def aspect(self, frame: VideoFrame) -> float:
-        self._orientation = self._orientation or Orientation.of(frame)
-        stored = frame.width * self._pixel_aspect / frame.height
-        return 1 / stored if self._orientation.transpose else stored
+    def pixel_aspect(self) -> float:
+        """That of the frame last decoded. It may change midway, unless the container states it."""
+        current = None if self._is_overridden else self._codec.sample_aspect_ratio
+        return float(current or self._stated_aspect)
 
-    def render(self, frame: VideoFrame, spec: ImageSpec, region: Region = WHOLE_FRAME) -> Pixels:
+    def orientation(self, frame: VideoFrame) -> Orientation:
         self._orientation = self._orientation or Orientation.of(frame)
-        transposed = self._orientation.transpose
+        return self._orientation
+
+    def render(
+        self, frame: VideoFrame, spec: ImageSpec, region: Region = WHOLE_FRAME, aspect: float = 1
+    ) -> Pixels:
+        """`aspect` is that of the whole frame as it is shown. Only a crop depends on it."""
+        orientation = self.orientation(frame)
+        transposed = orientation.transpose
         width, height = spec.width, spec.height  # of the region, once scaled
         if spec.crop:
-            aspect = self.aspect(frame) * region.width / region.height
+            aspect *= region.width / region.height
             width = int(np.clip(spec.height * aspect, width, width * _MAX_OVERSIZE))
             height = int(np.clip(spec.width / aspect, height, height * _MAX_OVERSIZE))
         size = math.ceil(width / region.width), math.ceil(height / region.height)
         scaled = self._scale(frame, spec, *(size[::-1] if transposed else size))
         left = min(int(region.left * size[0]), size[0] - width) + (width - spec.width) // 2
         top = min(int(region.top * size[1]), size[1] - height) + (height - spec.height) // 2
-        pixels = self._orientation.apply(scaled)
+        pixels = orientation.apply(scaled)
         return np.ascontiguousarray(pixels[top : top + spec.height, left : left + spec.width])
 
     def _scale(self, frame: VideoFrame, spec: ImageSpec, width: int, height: int) -> Pixels:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+from vidspan.core.timecode import Timecode
 from vidspan.media.audio import audio_tracks
 from vidspan.media.container import OpenVideo, open_video
 from vidspan.media.frames import FrameReader
-from vidspan.media.images import Orientation
 
 _BROWSER_VIDEO_CODECS = {"mov": ("h264", "vp9", "av1"), "matroska": ("vp8", "vp9", "av1")}
 _BROWSER_AUDIO_CODECS = ("aac", "mp3", "mp3float", "opus", "vorbis", "flac")
@@ -16,6 +16,7 @@ _BROWSER_AUDIO_CODECS = ("aac", "mp3", "mp3float", "opus", "vorbis", "flac")
 @dataclass(frozen=True)
 class Track:
     channels: int
+    layout: str  # FFmpeg's name, which is like "8 channels" if they are for no given speakers
     rate: int
     tags: dict[str, str]  # its language and title
 
@@ -24,6 +25,8 @@ class Track:
 class VideoMetadata:
     width: int  # as it is shown: upright, and in square pixels
     height: int
+    stored_size: tuple[int, int]
+    pixel_aspect: float
     rate: Fraction  # frames per second; the nominal rate, if it varies
     first_time: float  # of the first frame, which is later than 0 if the audio starts before it
     duration: float | None  # according to the header
@@ -36,19 +39,26 @@ class VideoMetadata:
     def channels(self) -> int:
         return sum(track.channels for track in self.tracks)
 
+    def timecode_at(self, time: float) -> Timecode | None:
+        first = Timecode.parse(self.timecode, self.rate)
+        return first and first + max(round((time - self.first_time) * self.rate), 0)
+
 
 def read_metadata(path: Path) -> VideoMetadata:
     first = next(iter(FrameReader(path)))
     with open_video(path) as video:
-        stream, frame = video.stream, first.decoded
-        size = round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height
-        width, height = size[::-1] if Orientation.of(frame).transpose else size
-        tracks = [Track(s.channels, s.rate, _track_tags(s.metadata)) for s in audio_tracks(video)]
+        frame, (width, height) = first.decoded, map(round, first.size)
+        tracks = [
+            Track(s.channels, s.layout.name, s.rate, _track_tags(s.metadata))
+            for s in audio_tracks(video)
+        ]
         is_plain = frame.format.name in ("yuv420p", "yuvj420p") and not frame.interlaced_frame
         return VideoMetadata(
             width,
             height,
-            Fraction(stream.guessed_rate or stream.average_rate or 25),
+            (frame.width, frame.height),
+            first.pixel_aspect,
+            video.rate,
             first.time,
             video.header_duration,
             _tag(video, "timecode"),

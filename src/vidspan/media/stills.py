@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from vidspan.core.errors import VideoError, VidspanError, reason
 from vidspan.core.files import check_file
@@ -17,6 +17,7 @@ from vidspan.media.images import ImageSpec, Pixels
 
 # Pillow knows many more, some of which it hands to other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+_BAND_PIXELS = 2**20
 
 
 def read_image(source: Path | bytes, spec: ImageSpec) -> Pixels:
@@ -33,7 +34,7 @@ def read_image(source: Path | bytes, spec: ImageSpec) -> Pixels:
             image.draft("RGB", (4 * spec.width, 4 * spec.height))  # decodes a JPEG smaller
             if image.width * image.height > MAX_FRAME_PIXELS:
                 raise ValueError(f"it has over {MAX_FRAME_PIXELS // 10**6} megapixels")
-            upright = _opaque(ImageOps.exif_transpose(image))
+            upright = ImageOps.exif_transpose(_reduced(image, 4 * max(spec.width, spec.height)))
     except Exception as error:  # Pillow's decoders raise all kinds
         cause = "not an image" if isinstance(error, UnidentifiedImageError) else reason(error)
         raise VidspanError(f"{name}: cannot be read ({cause}). {_remedy(source)}.") from error
@@ -52,6 +53,20 @@ def read_frame(video: Path, time: float, spec: ImageSpec, duration: float | None
         f"{video}: there is no frame at {time:g} s, as it lasts {reader.duration:g} s. "
         "Give an earlier time."
     )
+
+
+def _reduced(image: Image.Image, side: int) -> Image.Image:
+    """Shrinks an image to no less than `side`, a band at a time, as each step copies its input."""
+    image.load()  # which turns a TIFF upright
+    factor = max(min(image.size) // side, 1)
+    reduced = Image.new("RGB", (-(-image.width // factor), -(-image.height // factor)))
+    rows = factor * max(_BAND_PIXELS // (factor * image.width), 1)
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        reduced.paste(_opaque(band).reduce(factor), (0, top // factor))
+    tag = ExifTags.Base.Orientation
+    reduced.getexif()[tag] = image.getexif().get(tag, 1)
+    return reduced
 
 
 def _opaque(image: Image.Image) -> Image.Image:

@@ -18,7 +18,7 @@ class Clock:
     def __init__(self, video: OpenVideo) -> None:
         stream, container_format = video.stream, video.container.format
         self._tick = stream.time_base or 0
-        self._frame_seconds = float(1 / (stream.guessed_rate or stream.average_rate or 25))
+        self._frame_seconds = float(1 / video.rate)
         self._may_reset = Flags.ts_discont in Flags(container_format.flags)
         # AVI stores only the order of decoding, and FFmpeg's guess at the rest is out of order.
         self.by_decoding_time = container_format.name == "avi"
@@ -52,8 +52,13 @@ class Clock:
             time = self._time(self._stamp(frame), self._stamp(following) if following else None)
             if self._last is None or time > self._last:
                 self._last = time
-                self.end = time + (float(frame.duration * self._tick) or self._frame_seconds)
+                self.end = time + self._duration(frame)
                 yield time, frame
+
+    def _duration(self, frame: VideoFrame) -> float:
+        stated = float(frame.duration * self._tick)
+        # FFmpeg fills in one tick where a file states neither durations nor a rate.
+        return stated if stated > min(self._frame_seconds / 2, 0.001) else self._frame_seconds
 
     def _stamp(self, frame: VideoFrame) -> float | None:
         ticks = frame.dts if self.by_decoding_time else frame.pts

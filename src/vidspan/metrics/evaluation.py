@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.errors import VidspanError
+from vidspan.core.errors import VidspanError, some_of, warn
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Protocol
 from vidspan.datasets.predictions import read_predictions
@@ -26,6 +26,13 @@ def evaluate_files(
 ) -> Report:
     examples = read_annotations(annotations, clip_ends=clip_ends)
     answers = read_predictions(predictions, examples)
+    if unknown := [example.qid for example in examples if example.rejected is not None]:
+        problem = f"{annotations}: only wrong moments are labelled for qid {some_of(unknown)}"
+        if len(unknown) == len(examples):
+            raise VidspanError(f"{problem}. Accept some moments.")
+        warn(f"{problem}, so those are not scored.")
+        answers = [a for a, e in zip(answers, examples, strict=True) if e.rejected is None]
+        examples = [example for example in examples if example.rejected is None]
     try:
         return report(score(answers, examples, protocol, convention), convention)
     except (AnnotationsError, PredictionsError) as error:

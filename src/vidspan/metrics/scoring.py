@@ -7,7 +7,7 @@ import numpy as np
 
 from vidspan.core.errors import VidspanError, some_of, warn
 from vidspan.core.spans import Floats
-from vidspan.datasets.example import Example, Protocol
+from vidspan.datasets.example import TIME_COLUMNS, Example, Protocol
 from vidspan.datasets.predictions import SALIENCY, WINDOWS, Prediction
 from vidspan.metrics import highlights, qvhighlights
 from vidspan.metrics.answers import Values
@@ -15,6 +15,7 @@ from vidspan.metrics.bootstrap import weighted_mean
 from vidspan.metrics.recall import Convention, recall_values
 
 _PredictedAndTrue = tuple[list[Floats], list[Floats]]
+_TRUE_WINDOWS = "true windows"
 _BY_CATEGORY = {
     Protocol.TVSUM: ("top5-mAP", highlights.tvsum_precision),
     Protocol.YOUTUBE: ("mAP", highlights.youtube_precision),
@@ -60,7 +61,7 @@ def score(
     if protocol in _BY_CATEGORY:
         return _by_category(protocol, predictions, examples)
 
-    truths = _require([e.windows for e in examples], examples, "true windows")
+    truths = _require([e.windows for e in examples], examples, _TRUE_WINDOWS)
     kept = [index for index, truth in enumerate(truths) if len(truth)]
     if not kept:
         raise AnnotationsError("no query has a true moment, so there is nothing to score")
@@ -102,7 +103,7 @@ def _windows(predictions: list[Prediction], examples: list[Example]) -> _Predict
     windows = _require([p.windows for p in predictions], examples, WINDOWS)
     if unanswered := sum(not len(listed) for listed in windows):
         warn(f"{unanswered} predictions list no window, and count as misses.")
-    return windows, _require([e.windows for e in examples], examples, "true windows")
+    return windows, _require([e.windows for e in examples], examples, _TRUE_WINDOWS)
 
 
 def _saliency(predictions: list[Prediction], examples: list[Example]) -> _PredictedAndTrue:
@@ -114,5 +115,6 @@ def _saliency(predictions: list[Prediction], examples: list[Example]) -> _Predic
 def _require(arrays: list[Floats | None], examples: list[Example], what: str) -> list[Floats]:
     if missing := [e.qid for e, array in zip(examples, arrays, strict=True) if array is None]:
         error = PredictionsError if what in (WINDOWS, SALIENCY) else AnnotationsError
-        raise error(f"there are no {what} for qid {some_of(missing)}, and scoring needs them")
+        problem = f"there are no {what} for qid {some_of(missing)}, and scoring needs them"
+        raise error(problem + f". {TIME_COLUMNS}" * (what == _TRUE_WINDOWS))
     return [array for array in arrays if array is not None]

@@ -157,7 +157,7 @@ class Verdict(_Input):
     video: Id
     query: Sentence
     span: Span
-    verdict: Literal["accept", "reject", "withdraw"]
+    verdict: Literal["accept", "reject", "absent", "withdraw"]
     instead_of: Span | None = Field(default=None, description="The moment that this one corrects.")
 
 
@@ -167,6 +167,7 @@ class Label(BaseModel):
     query: str
     accepted: list[tuple[float, float]]
     rejected: list[tuple[float, float]]
+    absent: bool = Field(description="Whether nothing in the video matches.")
 
 
 class Labels(BaseModel):

@@ -1,7 +1,6 @@
 """The state of one server, and its searches."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,9 +18,11 @@ from vidspan.core.errors import VidspanError
 from vidspan.core.features import Curve
 from vidspan.core.progress import Progress, stderr_progress
 from vidspan.core.quality import Quality
+from vidspan.datasets.annotations.labels import Entry, Span
 from vidspan.datasets.fields import tidy
 from vidspan.library.files.paths import find_videos
-from vidspan.library.labels import Entry, Labels, Span
+from vidspan.library.labels import Labels, Verdict
+from vidspan.library.scratch import Scratch
 from vidspan.library.store.feature_store import default_home
 from vidspan.search.filters import in_time_order
 from vidspan.search.pipeline import Searcher
@@ -58,9 +59,8 @@ class AppState:
         self.models = ModelRegistry(settings.models, settings.encoder, home / "models")
         encoders = self.models.encoders
         self.videos = VideoRegistry(self.engine, encoders, settings.paths, self.uploads)
-        self._scratch = tempfile.TemporaryDirectory(prefix="vidspan-")
-        self.scratch = Path(self._scratch.name)
-        self.previews, self.images = Previews(self.scratch / "previews"), QueryImages(encoders)
+        self.scratch, self.images = Scratch(home), QueryImages(encoders)
+        self.previews = Previews(self.scratch.folder / "previews")
         self.background = BackgroundIndexer(self._index)
         self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
 
@@ -70,7 +70,8 @@ class AppState:
 
     def close(self) -> None:
         self.background.stop()
-        self._scratch.cleanup()
+        self.scratch.close()
+        self.labels.tidy()
 
     def search(
         self, requests: Sequence[Request], model: str | None, folder: str | None, video: str | None
@@ -99,7 +100,7 @@ class AppState:
         return curve
 
     def label(
-        self, video: str, query: str, span: Span, is_match: bool | None, instead_of: Span | None
+        self, video: str, query: str, span: Span, verdict: Verdict | None, instead_of: Span | None
     ) -> Entry:
         check_query(query)
         served = self.videos.get(video)
@@ -107,7 +108,7 @@ class AppState:
         if start >= end:
             raise VidspanError("A moment starts within its video, and ends after it starts.")
         about = Entry(served.content, tidy(query), str(served.path), served.duration)
-        return self.labels.set(about, (start, end), is_match, instead_of)
+        return self.labels.set(about, (start, end), verdict, instead_of)
 
     def _searcher_for(self, request: Request, model: str | None) -> Searcher:
         query = Request(request.query, request.image, request.at, request.match)

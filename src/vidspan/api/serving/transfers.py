@@ -1,6 +1,5 @@
 """Videos that clients upload, and exports that they download."""
 
-import secrets
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,21 +8,22 @@ from pathlib import Path, PureWindowsPath
 
 from vidspan.core.errors import VideoError, VidspanError, reason
 from vidspan.core.features import CurveOf
-from vidspan.core.files import VIDEO_SUFFIXES, move_atomically
+from vidspan.core.files import VIDEO_SUFFIXES, move_atomically, temporary_in
 from vidspan.exporting.names import safe_stem
 from vidspan.exporting.selection import Cut
 from vidspan.exporting.writing import CLIPS, Export, Format
+from vidspan.library.scratch import Scratch
 from vidspan.media.metadata import read_metadata
 
 __all__ = ["Cut", "Format", "keep_upload", "receiving", "write_download"]
 
 
 @contextmanager
-def receiving(uploads: Path, name: str) -> Iterator[Path]:
+def receiving(uploads: Path, name: str, scratch: Scratch) -> Iterator[Path]:
     """Yields a temporary file for an upload, and reports any error under the client's name."""
     if PureWindowsPath(name).suffix.lower() not in VIDEO_SUFFIXES:  # for both kinds of slash
         raise VidspanError(f"{name}: this has no video extension. Give a name like clip.mp4.")
-    received = uploads / f".{secrets.token_hex(8)}.tmp"
+    scratch.note(received := temporary_in(uploads))
     try:
         uploads.mkdir(parents=True, exist_ok=True)
         yield received

@@ -1,11 +1,13 @@
 """Annotations in JSON: a record for each query, or one object with an entry for each video."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from vidspan.core.errors import BadValueError, excerpt
+from vidspan.core.spans import as_spans
 from vidspan.datasets import fields
-from vidspan.datasets.annotations import highlights
+from vidspan.datasets.annotations import highlights, labels
 from vidspan.datasets.example import CLIP_SECONDS, Example, Protocol
 from vidspan.datasets.fields import Record
 from vidspan.datasets.text_files import at, json_records
@@ -13,14 +15,27 @@ from vidspan.datasets.text_files import at, json_records
 
 def read_json(path: Path, text: str) -> list[Example]:
     examples: list[Example] = []
-    for location, record in json_records(path, text):
-        if record and all(isinstance(entry, dict) for entry in record.values()):
-            for video, entry in record.items():
+    entries, places = dict[labels.Key, labels.Entry](), dict[labels.Key, str]()
+    for location, record in json_records(path, labels.without_cut_off_save(path, text)):
+        if {labels.VERSION_KEY, "sha256"} <= record.keys():
+            with at(path, location):
+                entry = labels.parse_entry(record, entries)
+            entries[entry.key], places[entry.key] = entry, location
+            if not entry:
+                del entries[entry.key]
+        elif record and all(isinstance(entry, dict) for entry in record.values()):
+            for video, about in record.items():
                 with at(path, f"video {excerpt(video)}"):
-                    examples += _parse_video(video, entry)
+                    examples += _parse_video(video, about)
         else:
             with at(path, location):
                 examples.append(_parse_query(record, default_qid=len(examples)))
+    for key, entry in entries.items():
+        with at(path, places[key]):
+            example = replace(_parse_query(entry.record(), len(examples)), content=entry.content)
+        if not (entry.accepted or entry.is_absent):
+            example = replace(example, windows=None, rejected=as_spans(entry.rejected))
+        examples.append(example)
     return examples
 
 
@@ -46,7 +61,6 @@ def _parse_query(record: Record, default_qid: int) -> Example:
         windows=windows,
         ratings=ratings,
         category=str(record.get("domain") or ""),
-        content=str(record.get("sha256") or "") if "vidspan_labels" in record else "",
     )
 
 

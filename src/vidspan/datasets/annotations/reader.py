@@ -9,7 +9,7 @@ import numpy as np
 
 from vidspan.core.errors import VidspanError, some_of, warn
 from vidspan.core.text import read_text
-from vidspan.datasets.annotations import charades, highlights, json_formats, spreadsheet
+from vidspan.datasets.annotations import charades, highlights, json_formats, spreadsheet, tools
 from vidspan.datasets.example import Example
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}\']|\s*\[\s*\]\s*$')
@@ -32,6 +32,8 @@ def _read(path: Path) -> list[Example]:
         return highlights.read_youtube_folder(path)
     text = read_text(path)
     head = text[:10_000]
+    if (exported := tools.read_tool_export(path, text)) is not None:
+        return exported
     if _JSON.match(head):
         return json_formats.read_json(path, text)
     if _TVSUM.match(head):

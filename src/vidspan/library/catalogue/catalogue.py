@@ -15,12 +15,19 @@ from vidspan.core.files import FileState
 from vidspan.core.recording import Recording
 from vidspan.library.catalogue import full_text
 from vidspan.library.catalogue.database import Database
+from vidspan.library.catalogue.schema import (
+    FILE_COLUMNS,
+    LINE_BITS,
+    STREAM_COLUMNS,
+    verified,
+    with_checksum,
+)
 from vidspan.library.files.drives import Anchor
 from vidspan.streams.spec import StreamSpec
 
 CATALOGUE = "catalogue.sqlite"
-_LINE_BITS = 24  # a rowid in `words` is the stream's id, then the line's number in these bits
-_STREAM_COLUMNS = "content, name, streams.state, seconds, rows, damage, is_linked"
+_FILE = ", ".join(f"files.{column}" for column in (*FILE_COLUMNS.split(", "), "crc"))
+_STREAM = ", ".join(f"streams.{column}" for column in (*STREAM_COLUMNS.split(", "), "crc"))
 
 
 class Link(NamedTuple):
@@ -85,6 +92,7 @@ class Catalogue:
     def __init__(self, home: Path) -> None:
         self._database = Database(home / CATALOGUE)
         self.revision, self.check_writable = self._database.revision, self._database.check_writable
+        self.check = self._database.check
 
     def listing(self, within: Collection[str] | None = None) -> Listing:
         """Lists the files at or under these paths, or all of them."""
@@ -103,14 +111,15 @@ class Catalogue:
         """Visits each file's path with each of its entries of a stream. Nothing is held."""
         names = stream.file_names()
         choice = f"IN ({', '.join('?' * len(names))})" if names else "= json_extract(links, ?)"
-        query = "SELECT path, content, name, NULL, seconds, rows, damage FROM files "
+        query = f"SELECT path, {_STREAM} FROM files "
         query += f"CROSS JOIN streams USING (content) WHERE name {choice}"
         chosen = names or [f'$."{stream.kind}"[1]']
 
         def read(db: sqlite3.Connection) -> None:
             for condition, values in _conditions(within):
-                for path, *entry in db.execute(f"{query} AND ({condition})", [*chosen, *values]):
-                    visit(os.fsdecode(path), StreamEntry(*entry))
+                for path, *row in db.execute(f"{query} AND ({condition})", [*chosen, *values]):
+                    content, name, _, *rest = verified(row)
+                    visit(os.fsdecode(path), StreamEntry(content, name, None, *rest))
 
         self._database.read(read)
 
@@ -126,19 +135,20 @@ class Catalogue:
 
     def streams(self) -> list[StreamEntry]:
         """Lists all streams, including those that no file refers to any more."""
-        query = f"SELECT {_STREAM_COLUMNS} FROM streams"
-        return self._database.read(lambda db: [_stream(*row) for row in db.execute(query)])
+        query = f"SELECT {_STREAM} FROM streams"
+        return self._database.read(lambda db: list(map(_stream, db.execute(query))))
 
     def record(self, files: Sequence[FileEntry], streams: dict[StreamEntry, Sequence[str]]) -> None:
         """Adds or replaces files, and streams with their texts for the full-text index."""
 
         def write(db: sqlite3.Connection) -> None:
-            db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(_row, files))
+            db.executemany(f"REPLACE INTO files VALUES (?{', ?' * 8})", map(_row, files))
             for stream, lines in streams.items():
                 _drop(db, stream)
-                values = (*stream[:2], json.dumps(stream.state), *stream[3:])
-                added = db.execute("INSERT INTO streams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)
-                first = (added.lastrowid or 0) << _LINE_BITS
+                sizes = json.dumps(stream.state), float(stream.seconds), int(stream.rows)
+                values = with_checksum(*stream[:2], *sizes, stream.damage, int(stream.is_linked))
+                added = db.execute(f"INSERT INTO streams VALUES (NULL{', ?' * 8})", values)
+                first = (added.lastrowid or 0) << LINE_BITS
                 texts = list(map(full_text.indexed, lines))
                 pairs = [f"{a} {b}" for a, b in pairwise(texts)]
                 rows = ((n, *row) for n, row in enumerate(zip_longest(texts, pairs), first))
@@ -161,8 +171,8 @@ class Catalogue:
     ) -> list[tuple[str, str, int]]:
         """Returns the best matches as (content, name, line), `among` (content, name) pairs."""
         query = f"""
-            SELECT content, name, words.rowid % {2**_LINE_BITS} FROM words
-            JOIN streams ON id = words.rowid >> {_LINE_BITS}
+            SELECT content, name, words.rowid % {2**LINE_BITS} FROM words
+            JOIN streams ON id = words.rowid >> {LINE_BITS}
             WHERE words MATCH ? AND is_among(content, name)
             ORDER BY rank, content, words.rowid LIMIT ?"""
 
@@ -177,8 +187,8 @@ class Catalogue:
     ) -> list[tuple[str, str, int]]:
         """Scans for the lines that have any of these strings once their spaces are removed."""
         query = f"""
-            SELECT content, name, words.rowid % {2**_LINE_BITS} FROM streams CROSS JOIN words
-            ON words.rowid >= id << {_LINE_BITS} AND words.rowid < (id + 1) << {_LINE_BITS}
+            SELECT content, name, words.rowid % {2**LINE_BITS} FROM streams CROSS JOIN words
+            ON words.rowid >= id << {LINE_BITS} AND words.rowid < (id + 1) << {LINE_BITS}
             WHERE content = ? AND name = ?
             AND ({" OR ".join(["instr(replace(text, ' ', ''), ?)"] * len(parts))})"""
         return self._database.read(
@@ -186,17 +196,17 @@ class Catalogue:
         )
 
     def _listing(self, conditions: Iterable[tuple[str, Sequence[object]]]) -> Listing:
-        query = f"SELECT files.*, {_STREAM_COLUMNS} FROM files LEFT JOIN streams USING (content)"
+        query = f"SELECT {_FILE}, {_STREAM} FROM files LEFT JOIN streams USING (content)"
         each = list(conditions)
 
         def read(db: sqlite3.Connection) -> Listing:
             found = Listing()
             for condition, values in each:
                 for row in db.execute(f"{query} WHERE {condition} ORDER BY path", values):
-                    file = _file(*row[:8])
+                    file = _file(*verified(row[:9]))
                     found.files[file.path] = file
-                    if row[9] is not None:
-                        found.streams[file.content][row[9]] = _stream(*row[8:])
+                    if row[10] is not None:
+                        found.streams[file.content][row[10]] = _stream(row[9:])
             return found
 
         return self._database.read(read)
@@ -214,7 +224,8 @@ def _conditions(within: Collection[str] | None) -> Iterator[tuple[str, list[byte
 def _row(file: FileEntry) -> tuple[object, ...]:
     # A problem is stored as JSON too, as it quotes a path, which need not be Unicode.
     state, anchor, *rest = map(json.dumps, (file.state, file.anchor, *file[5:]))
-    return os.fsencode(file.path), state, file.has_settled, anchor, file.content, *rest
+    path = os.fsencode(file.path)
+    return with_checksum(path, state, int(file.has_settled), anchor, file.content, *rest)
 
 
 def _file(
@@ -229,7 +240,8 @@ def _file(
     return FileEntry(os.fsdecode(path), *fields)
 
 
-def _stream(content: str, name: str, state: str, *rest: Any) -> StreamEntry:
+def _stream(row: Sequence[Any]) -> StreamEntry:
+    content, name, state, *rest = verified(row)
     return StreamEntry(content, name, (stat := json.loads(state)) and FileState(*stat), *rest)
 
 
@@ -239,5 +251,5 @@ def _drop(db: sqlite3.Connection, stream: StreamEntry) -> int:
     if (row := found.fetchone()) is None:
         return 0
     db.execute("DELETE FROM streams WHERE id = ?", row)
-    bounds = row[0] << _LINE_BITS, (row[0] + 1) << _LINE_BITS
+    bounds = row[0] << LINE_BITS, (row[0] + 1) << LINE_BITS
     return db.execute("DELETE FROM words WHERE rowid >= ? AND rowid < ?", bounds).rowcount

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.library.catalogue.catalogue import StreamEntry
 
@@ -29,6 +30,10 @@ class StreamTable(Mapping[int, StreamEntry]):
             raise KeyError(key)
         content, name, *rest = self._table[number].item()
         return StreamEntry(content.decode(), name, None, *rest)
+
+    def rows_of(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
+        """The number of rows in each of these streams, which it must have."""
+        return self.rows[self._order[np.searchsorted(self._keys, keys, sorter=self._order)]]
 
     def __iter__(self) -> Iterator[int]:
         return map(int, self._keys)

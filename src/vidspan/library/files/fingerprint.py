@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -47,7 +48,9 @@ class Fingerprints:
         except OSError as error:
             raise unreadable(path, error) from error
         if has_settled:
-            record = {"path": str(path.resolve()), "state": state, "sha256": digest.hexdigest()}
+            record: dict[str, object] = {"path": str(path.resolve()), "state": state}
+            record["sha256"] = digest.hexdigest()
+            record["crc32"] = zlib.crc32(digest.digest())
             with suppress(OSError):  # the cache only saves time
                 write_atomically(file, json.dumps({"version": _VERSION} | record).encode())
         return digest.hexdigest()
@@ -80,7 +83,7 @@ def _read(file: Path) -> CachedHash | None:
 def _parse(content: bytes) -> CachedHash | None:
     with suppress(ValueError, KeyError, TypeError):
         record = json.loads(content)
-        if record["version"] == _VERSION:
-            digest = bytes.fromhex(record["sha256"]).hex()
-            return CachedHash(record["path"], FileState(*record["state"]), digest)
+        checksum = zlib.crc32(digest := bytes.fromhex(record["sha256"]))
+        if record["version"] == _VERSION and record.get("crc32", checksum) == checksum:
+            return CachedHash(record["path"], FileState(*record["state"]), digest.hex())
     return None

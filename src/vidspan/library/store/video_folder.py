@@ -1,6 +1,5 @@
 """One video's folder in the store, which reads its streams and encodes those that are missing."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -49,7 +48,10 @@ class VideoFolder:
         self.watchers = {stream.kind: w for stream in streams if (w := stream.watcher())}
 
     def has(self, stream: StreamSpec) -> bool:
-        return os.path.exists(self._file(stream))  # noqa: PTH110 (Path.exists may raise)
+        try:
+            return self._file(stream).exists()
+        except OSError as error:  # either answer could lead to encoding again
+            raise _unreadable(self._file(stream), error) from error
 
     def load(self, stream: StreamSpec) -> StreamData | None:
         resolved = stream.resolve(self)
@@ -89,7 +91,10 @@ class VideoFolder:
             self._store.unsaved[file] = data = stream.encode(self)
             self.encoded.add(file.name)
             if file_state(self.path) != self._state:
-                warn(f"{self.path}: it changed while it was read, so its features were not stored.")
+                warn(
+                    f"{self.path}: it changed while it was read, as if it is still being recorded, "
+                    "so its features were not stored. Index it again when it is complete."
+                )
                 return data
             with self._store.writing():
                 stream_file.write(file, data)
@@ -125,9 +130,11 @@ def _read(file: Path, stream: StreamSpec, *, quietly: bool = False) -> StreamDat
         return stream_file.read(file, stream.version)
     except (stream_file.DamagedFileError, OSError) as error:
         if is_passing(error):  # encoding may take hours, and the file is probably intact
-            raise VideoError(
-                f"{file}: these stored features cannot be read ({reason(error)}). Try again."
-            ) from error
+            raise _unreadable(file, error) from error
         if not (quietly or isinstance(error, FileNotFoundError | NotADirectoryError)):
             warn(f"{file}: these stored features cannot be read, so they are recomputed.")
         return None
+
+
+def _unreadable(file: Path, error: Exception) -> VideoError:
+    return VideoError(f"{file}: these stored features cannot be read ({reason(error)}). Try again.")

@@ -1,7 +1,7 @@
 """The interface of training data, whether a benchmark's features or raw video."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -20,6 +20,7 @@ from vidspan.training.data.splits import Splits
 from vidspan.training.recipe import Recipe
 
 _RATING_SCALES = {"qvhighlights": (0, 4), "tvsum": (1, 5), "youtube": (0, 1)}  # by protocol
+ExtraLosses = dict[str, Callable[[Network], torch.Tensor]]
 
 
 class Batcher(Protocol):
@@ -40,6 +41,10 @@ class TrainingData(ABC):
     @abstractmethod
     def prepare(self, recipe: Recipe) -> tuple[Batcher, Checkpoint]:
         """Returns the training split's batcher, and an untrained model for its batches."""
+
+    def extra_losses(self, recipe: Recipe, model: Checkpoint) -> ExtraLosses:
+        """Terms, by name, that have data of their own."""
+        return {}
 
 
 def untrained(recipe: Recipe, widths: Widths) -> tuple[str, Settings, Widths, Network]:

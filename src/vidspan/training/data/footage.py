@@ -74,9 +74,10 @@ def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage
     cases = annotated.cases(examples, root, extractor, is_video=not settings.features)
     footage = Footage(extractor.encoders, cases)
     held = _held_out(footage.examples, settings)
-    splits = {"train": [e for e in footage.examples if e.video not in held]}
+    labelled = [example for example in footage.examples if example.rejected is None]
+    splits = {"train": [e for e in labelled if e.video not in held]}
     if held:
-        splits["validation"] = [e for e in footage.examples if e.video in held]
+        splits["validation"] = [e for e in labelled if e.video in held]
     return footage, splits
 
 
@@ -84,7 +85,7 @@ def read_labels(settings: FootageSettings, progress: Progress) -> list[Example]:
     examples = []
     for number, path in enumerate(map(Path, settings.labels), 1):
         read = read_labelled(path)
-        if untimed := [example.qid for example in read if example.windows is None]:
+        if untimed := [e.qid for e in read if e.windows is None and e.rejected is None]:
             raise VidspanError(f"{path}: there are no times for qid {some_of(untimed)}. Give them.")
         is_only = len(settings.labels) == 1  # each file may number its queries from 0
         examples += read if is_only else [replace(e, qid=f"{number}-{e.qid}") for e in read]
@@ -106,7 +107,8 @@ def _held_out(examples: list[Example], settings: FootageSettings) -> set[str]:
 
 
 def clip_windows(example: Example, duration: float) -> Example:
-    assert example.windows is not None
+    if example.windows is None:  # it has only rejections
+        return example
     if len(late := example.windows[example.windows[:, 0] >= duration]):
         raise VidspanError(
             f"{example.video}: it lasts {duration:.1f} s, but the label {excerpt(example.query)} "

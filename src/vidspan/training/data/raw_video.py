@@ -1,18 +1,21 @@
 """Training data for the temporal head: footage, absent queries and remixes."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from vidspan.core.progress import Progress
+from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.checkpoints.checkpoint import Checkpoint, VideoCheckpoint, load_checkpoint
 from vidspan.models.checkpoints.config import checkpoint_folder, model_folder
 from vidspan.models.embedding_stats import EmbeddingStats
 from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.training.data.absent_queries import with_absent
-from vidspan.training.data.base import Batcher, TrainingData, is_present, untrained
+from vidspan.training.data.base import Batcher, ExtraLosses, TrainingData, is_present, untrained
 from vidspan.training.data.footage import load_footage
+from vidspan.training.data.rejections import RejectionLoss, one_for_each_span
 from vidspan.training.data.window_batches import WindowBatcher
 from vidspan.training.recipe import Recipe
 from vidspan.training.settings import FootageSettings
@@ -25,6 +28,7 @@ class VideoData(TrainingData):
     encoders: Encoders = field()
     remix: float
     lookalikes: dict[str, float] = field(default_factory=dict)
+    rejections: list[Example] = field(default_factory=list)
 
     def prepare(self, recipe: Recipe) -> tuple[Batcher, Checkpoint]:
         head, examples = recipe.cues, self.splits["train"]
@@ -39,6 +43,17 @@ class VideoData(TrainingData):
         )
         model = untrained(recipe, batcher.widths)
         return batcher, VideoCheckpoint(*model, head=head, stats=stats, encoders=self.encoders)
+
+    def extra_losses(self, recipe: Recipe, model: Checkpoint) -> ExtraLosses:
+        if not (examples := self.rejections):
+            return {}
+        assert isinstance(model, VideoCheckpoint)
+        reader = QueryReader(model.head.embeddings, model.head.words, self.encoders.image)
+        batcher = WindowBatcher(self.features, examples, reader, model.stats, 0, recipe.train.seed)
+        # Each counts as much as a query does, and all of them no more than all queries.
+        share = min(len(examples) / len(self.splits["train"]), 1)
+        count = math.ceil(share * recipe.train.batch_size)
+        return {"rejected": RejectionLoss(examples, batcher, count, share)}
 
     def _stats(self, start: str | None) -> EmbeddingStats:
         """The initial model's embedding statistics if it has this encoder, or else the data's."""
@@ -61,11 +76,13 @@ def load_videos(settings: FootageSettings, progress: Progress) -> VideoData:
     held = with_absent(given.get("validation", []), footage.examples, footage, settings.absent)
     if held:
         splits["validation"] = list(filter(is_present, held))
+    held_videos = {example.video for example in held}
     return VideoData(
         splits=splits,
         features=footage,
         encoders=footage.encoders,
         absent=[example for example in held if not is_present(example)],
+        rejections=one_for_each_span([e for e in footage.examples if e.video not in held_videos]),
         answered=settings.answered,
         remix=settings.remix,
         lookalikes=settings.lookalikes.model_dump(),

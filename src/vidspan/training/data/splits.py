@@ -6,7 +6,7 @@ from pathlib import Path
 from vidspan.core.errors import VidspanError, some_of
 from vidspan.core.text import read_text
 from vidspan.datasets.annotations.reader import read_annotations
-from vidspan.datasets.example import Example
+from vidspan.datasets.example import TIME_COLUMNS, Example
 from vidspan.datasets.text_files import json_records
 from vidspan.training.settings import DataSettings
 
@@ -19,6 +19,7 @@ def read_splits(data: DataSettings) -> Splits:
     if data.hold_out:
         files = {"train": data.train}
     splits = {split: read_labelled(folder / name) for split, name in files.items() if name}
+    splits = {split: [e for e in read if e.rejected is None] for split, read in splits.items()}
     if data.splits:
         train, test = _listed_videos(folder / data.splits)
         splits["test"] = [example for example in splits["train"] if example.video in test]
@@ -46,8 +47,11 @@ def filter_splits(splits: Splits, predicate: Callable[[Example], bool]) -> Split
 
 def read_labelled(path: Path) -> list[Example]:
     examples = read_annotations(path)
-    if unlabelled := [e.qid for e in examples if e.windows is None and e.ratings is None]:
-        raise VidspanError(f"{path}: there is no label for qid {some_of(unlabelled)}. Give labels.")
+    labels = ((e.qid, (e.windows, e.ratings, e.rejected)) for e in examples)
+    if unlabelled := [qid for qid, kinds in labels if all(kind is None for kind in kinds)]:
+        raise VidspanError(
+            f"{path}: there is no label for qid {some_of(unlabelled)}. {TIME_COLUMNS}."
+        )
     return examples
 
 

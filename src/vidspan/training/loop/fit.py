@@ -43,7 +43,8 @@ def fit(
     loss = architecture(recipe.architecture).loss(recipe.loss)
     loss = TemporalHeadLoss(loss, recipe.cues) if recipe.cues else loss
     make_loader = partial(BatchLoader, data.splits["train"], batcher, settings)
-    module = TrainingModule(checkpoint.network, loss, settings, make_loader)
+    extra_losses = data.extra_losses(recipe, checkpoint)
+    module = TrainingModule(checkpoint.network, loss, extra_losses, settings, make_loader)
     history, saved = KeepHistory(checkpoint, data, settings), folder / run_folder.RESUME
     with progress.task(f"Training {category or folder.name}", settings.epochs) as report:
         show_epochs = LambdaCallback(

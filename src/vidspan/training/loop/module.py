@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from vidspan.core.errors import VidspanError
 from vidspan.models.network import Inputs, Network, Targets
 from vidspan.training.augment.time_warp import warp_time
+from vidspan.training.data.base import ExtraLosses
 from vidspan.training.loop.compiled import Compiled
 from vidspan.training.loop.loader import BatchLoader
 from vidspan.training.settings import TrainSettings
@@ -23,10 +24,15 @@ _STEPS_BETWEEN_CHECKS = 50  # reading the loss makes the host wait for the devic
 
 class TrainingModule(LightningModule):
     def __init__(
-        self, network: Network, loss: nn.Module, settings: TrainSettings, make_loader: _MakeLoader
+        self,
+        network: Network,
+        loss: nn.Module,
+        extra_losses: ExtraLosses,
+        settings: TrainSettings,
+        make_loader: _MakeLoader,
     ) -> None:
         super().__init__()
-        self.network, self.loss = network, loss
+        self.network, self.loss, self._extra_losses = network, loss, extra_losses
         self._settings, self._make_loader = settings, make_loader
         self._sums: dict[str, Tensor] = {}
         self._steps = 0
@@ -78,6 +84,7 @@ class TrainingModule(LightningModule):
         else:
             outputs = self.network(inputs)
         terms = self.loss(outputs, inputs, targets, self.current_epoch)
+        terms |= {name: loss(self.network) for name, loss in self._extra_losses.items()}
         for name, term in terms.items():
             self._sums[name] = self._sums.get(name, 0) + term.detach()
         self._steps += 1

@@ -14,6 +14,12 @@ from vidspan.training.reporting.predictions import HEADLINES, predict
 
 _NEW = "new model"
 _FORMER_DEFAULT = "default (demaformer)"  # not shown, but programs may read it from metrics.json
+_MIN_QUERIES = 20
+_ADVICE = {
+    "better": "The new model is better than the default.",
+    "unclear": "The new model scores higher, but that may be luck. More videos would tell.",
+    "no better": "The new model is no better than the default. Keep the default, or add labels.",
+}
 
 
 def against_default(new: Scores, data: TrainingData, encoders: Encoders) -> dict[str, Any]:
@@ -25,9 +31,17 @@ def against_default(new: Scores, data: TrainingData, encoders: Encoders) -> dict
     runs = {k: [score(predict(m, data, new.examples), new.examples)] for k, m in models.items()}
     rows = table_rows(runs | {_NEW: [new]}, f"default ({name})")
     gain = rows[_NEW]["mIoU"]
-    is_clear = gain["interval"] is not None and gain["interval"][0] > 0
+    queries, videos = len(new.examples), len({example.video for example in new.examples})
+    is_too_few = queries < _MIN_QUERIES or videos < 2
+    is_clear = gain["interval"] is not None and gain["interval"][0] > 0 and not is_too_few
     verdict = "no better" if gain["difference"] < 0.05 else "better" if is_clear else "unclear"
-    return {"rows": rows, "verdict": verdict}
+    advice = _ADVICE[verdict]
+    if is_too_few:
+        advice = (
+            f"Too few queries were held out to tell which model is better: {queries}, in {videos} "
+            f"video{'s' * (videos > 1)}. It takes {_MIN_QUERIES} in two or more, so add labels."
+        )
+    return {"rows": rows, "verdict": verdict, "too_few": is_too_few, "advice": advice}
 
 
 def table_rows(by_variation: dict[str, list[Scores]], base_name: str) -> dict[str, dict[str, Any]]:

@@ -31,7 +31,7 @@ class _Download(MediaResponse):
 @router.post("/exports", response_class=Response, responses={200: binary(_TYPE)})
 async def export(state: State, pools: Pools, body: schemas.Export) -> Response:
     """Exports moments, and returns the file."""
-    folder = Path(tempfile.mkdtemp(dir=state.scratch))
+    folder = Path(tempfile.mkdtemp(dir=state.scratch.folder))
     try:
         file = await pools.exports(lambda: _write(state, body, folder))
     except BaseException:

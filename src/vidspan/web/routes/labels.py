@@ -11,7 +11,6 @@ from vidspan.web import schemas
 from vidspan.web.dependencies import State
 
 router = APIRouter(prefix="/labels", tags=["labels"])
-_IS_MATCH = {"accept": True, "reject": False, "withdraw": None}
 
 
 @router.get("")
@@ -25,8 +24,8 @@ def labels(state: State) -> schemas.Labels:
 @router.post("")
 def judge(state: State, verdict: schemas.Verdict) -> schemas.Label:
     """Accepts, corrects or rejects a moment. It responds once the label is safely on disk."""
-    is_match, span = _IS_MATCH[verdict.verdict], verdict.span
-    return _label(state.label(verdict.video, verdict.query, span, is_match, verdict.instead_of))
+    given, span = None if verdict.verdict == "withdraw" else verdict.verdict, verdict.span
+    return _label(state.label(verdict.video, verdict.query, span, given, verdict.instead_of))
 
 
 def _label(entry: Entry) -> schemas.Label:
@@ -34,6 +33,7 @@ def _label(entry: Entry) -> schemas.Label:
         video=entry.content[:ID_DIGITS],
         name=printable(Path(entry.video).name),
         query=entry.query,
-        accepted=entry.accepted,
-        rejected=entry.rejected,
+        accepted=list(entry.accepted),
+        rejected=list(entry.rejected),
+        absent=entry.is_absent,
     )

@@ -54,7 +54,7 @@ async def add_video(
     state: State, request: Request, name: Annotated[str, Query(min_length=1, max_length=300)]
 ) -> schemas.Upload:
     """Saves a video in the uploads folder, and queues it for indexing. `/library` has the limit."""
-    with receiving(state.uploads, name) as received:
+    with receiving(state.uploads, name, state.scratch) as received:
         async with await anyio.open_file(received, "wb") as file:
             async for chunk in request.stream():
                 await file.write(chunk)
