@@ -29,7 +29,7 @@ from vidspan.streams.spec import Rows, StreamData, StreamSpec
 MAX_EXACT_ROWS = 50_000
 _ROWS_PER_FILE = 20  # the cost of opening one, in rows
 # What a quick check reads at most: about a second's worth.
-_CHECKED_CATALOGUE_BYTES, _CHECKED_INDEX_BYTES = 16 * 2**20, 256 * 2**20
+_CHECKED_CATALOGUE_BYTES, _CHECKED_INDEX_BYTES = 32 * 2**20, 256 * 2**20
 
 
 class LostStreamError(VidspanError):

@@ -13,11 +13,12 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from vidspan.core.errors import BadValueError, excerpt, some_of, warn
 from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.datasets import fields
+from vidspan.datasets.annotations.spreadsheet import DELIMITERS
 from vidspan.datasets.example import Example
 from vidspan.datasets.fields import Record
 from vidspan.datasets.text_files import at, json_records
 
-_VIA_HEADER = re.compile(r'^"?# CSV_HEADER = (?=metadata_id)', re.MULTILINE)
+_VIA_HEADER = re.compile(r"(?im)^(?=.*# CSV_HEADER = ).*\bfile_list\b.*")
 _VIA_ATTRIBUTES = re.compile(r"^# ATTRIBUTE = (\{.*\})\s*$", re.MULTILINE)
 _VIA_PROJECT = re.compile(r'\s*\{\s*"project"\s*:\s*\{\s*"pid"')
 _LABEL_STUDIO = re.compile(r'"annotations"\s*:\s*\[|"annotation_id"\s*:')
@@ -65,10 +66,13 @@ def _via_table(path: Path, text: str) -> Iterator[_Segment]:
     assert header
     with _expecting(path, "its ATTRIBUTE line", "VIA"):
         attributes = json.loads(described[1]) if described else {}
-    rows = csv.DictReader(io.StringIO(text[header.start() :]))
+    delimiter = max(DELIMITERS, key=header[0].count)  # a spreadsheet may have saved it since
+    table = io.StringIO(text[header.start() :])
+    rows = csv.DictReader(table, delimiter=delimiter, skipinitialspace=True)
+    rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
     above, place = text.count("\n", 0, header.start()), "its rows"
     with _expecting(path, place, "VIA"):
-        for row in rows:
+        for row in (row for row in rows if any(row.values())):
             with _expecting(path, place := f"line {above + rows.line_num}", "VIA"):
                 if "temporal_coordinates" in row:
                     times = json.loads(row["temporal_coordinates"])
