@@ -26,7 +26,8 @@ def export(
     Args:
         moments: Results of `find`, or moments that you built.
         out: A folder, for a clip of each. Or a file, whose suffix is its format: .mp4 for one reel
-            of them all, .otio, .edl or .xml for a timeline, .vtt, .srt, .csv, .json or .png.
+            of them all, .xml, .fcpxml, .edl or .otio for a timeline, .html for a review sheet,
+            .vtt, .srt, .csv, .json or .png.
         pad: Seconds to add before and after each.
         copy: Cuts clips without re-encoding. They start at the previous keyframe.
         overwrite: Whether files that exist may be replaced.

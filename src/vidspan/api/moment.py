@@ -68,7 +68,7 @@ class Moments(list[Moment]):
         return Moments, (list(self),)
 
     def _repr_html_(self) -> str:
-        from vidspan.exporting.notebook import as_html
+        from vidspan.exporting.sheets import as_html
 
         return as_html(selection_of(self, SILENT).timed_cuts())
 
@@ -85,8 +85,9 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
     found = moments if isinstance(moments, Moments) else Moments(moments)
     if invalid := [moment for moment in found if not isinstance(moment, Moment)]:
         raise VidspanError(f"{excerpt(invalid[0])} is not a Moment. Give what `find` returns.")
+    is_batch = found._is_batch
     cuts = [
-        Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said, found._is_batch)
+        Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said, is_batch, m.written)
         for m in found
     ]
     return Selection(cuts, found._curve_of or curves_for(cuts, None, progress), found._storage)

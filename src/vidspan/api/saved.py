@@ -77,8 +77,12 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
             times = (fields.number(fields.required(moment, k), f'"{k}"') for k in ("start", "end"))
             if (score := moment.get("score")) is not None:
                 score = fields.number(score, '"score"')
-            texts = moment.get("query", found.get("query")), moment.get("said")
-            query, said = (None if text is None else str(text) for text in texts)
+            texts = (
+                moment.get("query", found.get("query")),
+                moment.get("said"),
+                moment.get("written"),
+            )
+            query, said, written = (None if text is None else str(text) for text in texts)
             start, end = times
-            cuts.append(Cut(Path(video), start, end, None, score, query, said))
+            cuts.append(Cut(Path(video), start, end, None, score, query, said, written=written))
     return cuts

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from vidspan.api.selection import Selection
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-_FORMATS = "A folder for clips, or .mp4 .otio .edl .xml .vtt .srt .csv .json .png. Repeatable."
+_FORMATS = (
+    "A folder for clips, or .mp4 .xml .fcpxml .edl .otio .html .vtt .srt .csv .json .png. "
+    "Repeatable."
+)
 
 
 def export_options(

@@ -12,6 +12,7 @@ class Cut(VideoSpan):
     query: str | None = None
     said: str | None = None
     is_of_a_batch: bool = False  # of queries, so that its clip is named after its own
+    written: str | None = None
 
     @property
     def name(self) -> str:
@@ -19,6 +20,19 @@ class Cut(VideoSpan):
 
     @property
     def caption(self) -> str:
-        """The spoken text, query or file name, as one line that is safe in every format."""
-        texts = [self.query, self.said] if self.is_of_a_batch else [self.said or self.query]
-        return printable(" ".join((": ".join(filter(None, texts)) or self.video.name).split()))
+        """The quote, query or file name, as one line that is safe in every format."""
+        texts = [self.query, self.quote] if self.is_of_a_batch else [self.quote or self.query]
+        return one_line(": ".join(filter(None, texts)) or self.video.name)
+
+    @property
+    def quote(self) -> str:
+        return one_line(self.said or self.written or "")
+
+    @property
+    def marker(self) -> str:
+        """The name of its marker in a timeline, which is empty if it has none."""
+        return one_line(self.query or self.quote)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

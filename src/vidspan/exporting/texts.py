@@ -31,10 +31,10 @@ def as_csv(cuts: Sequence[Cut]) -> bytes:
     """CSV that `vidspan train` reads as labels. It has a BOM, or Excel misreads accents."""
     # Quoted, or a spreadsheet that splits cells at semicolons would find a formula after one.
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["video", "query", "start", "end", "score", "said"])
+    writer.writerow(["video", "query", "start", "end", "score", "said", "written"])
     for cut in cuts:
         video, query, said = _cell(str(cut.video), "./"), _cell(cut.query), _cell(cut.said)
-        writer.writerow([video, query, cut.start, cut.end, cut.score, said])
+        writer.writerow([video, query, cut.start, cut.end, cut.score, said, _cell(cut.written)])
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -44,7 +44,8 @@ def as_json(cuts: Sequence[Cut]) -> bytes:
     for cut in cuts:
         moment = {"video": str(cut.video), "start": cut.start, "end": cut.end, "score": cut.score}
         moment |= {"query": cut.query} if len(queries) > 1 else {}
-        moments.append(moment | ({"said": cut.said} if cut.said else {}))
+        quotes = {"said": cut.said, "written": cut.written}
+        moments.append(moment | {key: text for key, text in quotes.items() if text})
     query = queries.pop() if len(queries) == 1 else None
     return (json.dumps({"query": query, "moments": moments}, indent=2) + "\n").encode()
 

@@ -7,23 +7,30 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Literal, get_args
 
-from vidspan.core.errors import VidspanError, excerpt, needs_extra, printable
+from vidspan.core.errors import VidspanError, excerpt, needs_extra
 from vidspan.core.features import CurveOf
 from vidspan.core.files import atomic_file, writing_to
-from vidspan.core.limits import MAX_EDL_EVENTS, MAX_EXPORTED
+from vidspan.core.limits import MAX_EDL_EVENTS, MAX_EXPORTED, MAX_SHEET_MOMENTS
 from vidspan.core.progress import SILENT, Progress
-from vidspan.exporting import texts
+from vidspan.exporting import edl, fcpxml, texts, xmeml
 from vidspan.exporting.names import safe_stem, time_label
-from vidspan.exporting.selection import Cut
+from vidspan.exporting.selection import Cut, one_line
 from vidspan.media.container import probe_duration
 from vidspan.media.copy_formats import CopyFormat, copy_format
 from vidspan.media.copying import write_copy
 from vidspan.media.cutting import EncodeSettings, write_cut
 
-Format = Literal["clips", "mp4", "otio", "edl", "xml", "vtt", "srt", "csv", "json", "png"]
+Format = Literal[
+    "clips", "mp4", "otio", "edl", "xml", "fcpxml", "html", "vtt", "srt", "csv", "json", "png"
+]
 CLIPS, FORMATS = "clips", get_args(Format)
 _QUERY_LETTERS = 30  # in the name of a clip, from a batch of queries
 _TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv, "json": texts.as_json}
+_TIMELINES = {"edl": edl.as_edl, "xml": xmeml.as_xml, "fcpxml": fcpxml.as_fcpxml}
+_MAX_MOMENTS = {
+    "edl": (MAX_EDL_EVENTS, "An EDL"),
+    "html": (MAX_SHEET_MOMENTS, "A review sheet"),
+}
 _Write = Callable[[Path], object]
 
 
@@ -35,6 +42,7 @@ class Export:
     pad: float = 0.0  # seconds, on each side
     copy: bool = False
     overwrite: bool = False
+    title: str = ""  # of a timeline or a sheet. The default is the query, if there is just one.
 
     def __post_init__(self) -> None:
         if not self.out:
@@ -59,13 +67,12 @@ class Export:
     def check_count(self, count: int) -> None:
         if not count:
             raise VidspanError("There are no moments to export.")
-        if self.format == "edl" and count > MAX_EDL_EVENTS:
+        limit, what = _MAX_MOMENTS.get(self.format, (MAX_EXPORTED, "An export"))
+        if count > limit:
             raise VidspanError(
-                f"An EDL holds {MAX_EDL_EVENTS} moments at most, and these are {count:,}. "
-                "Export fewer, or XML."
+                f"{what} holds {limit:,} moments at most, and these are {count:,}. "
+                f"Export fewer{', or XML' * (limit < MAX_EXPORTED)}."
             )
-        if count > MAX_EXPORTED:
-            raise VidspanError(f"{count:,} moments are over the limit of {MAX_EXPORTED:,}.")
 
     def write(
         self,
@@ -104,7 +111,7 @@ class Export:
     def _files(self, cuts: list[Cut], curve_of: CurveOf, progress: Progress) -> dict[Path, _Write]:
         out = Path(self.out)
         if self.format not in (CLIPS, "mp4"):
-            return {out: lambda file: file.write_bytes(self._content(cuts, curve_of))}
+            return {out: lambda file: file.write_bytes(self._content(cuts, curve_of, progress))}
         copied = dict.fromkeys(cut.video for cut in cuts if self.copy)
         formats = {video: copy_format(video) for video in copied}
         if self.format == CLIPS:
@@ -118,19 +125,25 @@ class Export:
             raise VidspanError("--copy writes each moment in its source's format. Give a folder.")
         return {out: partial(_write_video, cuts, choice, progress)}
 
-    def _content(self, cuts: list[Cut], curve_of: CurveOf) -> bytes:
+    def _content(self, cuts: list[Cut], curve_of: CurveOf, progress: Progress) -> bytes:
         if self.format in _TEXTS:
             return _TEXTS[self.format](cuts)
-        title = printable(" ".join((cuts[0].query or Path(self.out).stem).split()))
+        query = cuts[0].query if len({cut.query for cut in cuts}) == 1 else None
+        title = one_line(self.title or query or Path(self.out).stem)
+        if self.format in _TIMELINES:
+            return _TIMELINES[self.format](cuts, title)
+        if self.format == "html":
+            from vidspan.exporting.sheets import as_sheet  # imports Pillow
+
+            return as_sheet(cuts, title, progress)
         with needs_extra("export"):
             if self.format == "png":
                 from vidspan.exporting.figure import as_png
 
                 return as_png(cuts, curve_of)
-            from vidspan.exporting import edl, timelines
+            from vidspan.exporting.otio import as_otio
 
-        writers = {"edl": edl.as_edl, "otio": timelines.as_otio, "xml": timelines.as_xml}
-        return writers[self.format](cuts, title)
+            return as_otio(cuts, title)
 
     def _check_free(self, targets: Iterable[Path], videos: Iterable[Path] = ()) -> None:
         for target in filter(os.path.lexists, targets):

@@ -115,6 +115,12 @@ class FrameReader:
             last = time
             yield shown if following or time < self.duration else None
 
+    def scan(self) -> None:
+        """Reads the packets without decoding them, which finds `damage` such as a missing end."""
+        with open_video(self._path) as video:
+            deque(self._packets(video), maxlen=0)
+            self._check_length(video)
+
     def _frames(self, target: float | None, duration: float | None = None) -> Generator[Frame]:
         """Yields frames, after seeking to about `target` if given. Yields none if that fails."""
         self.damage, self._read_until = "", 0.0
@@ -166,6 +172,9 @@ class FrameReader:
                 yield from skipper.frames(packets)
         else:
             yield from Decoder(video.stream, self._note_damage).decode(chain(packets, [None]))
+        self._check_length(video)
+
+    def _check_length(self, video: OpenVideo) -> None:
         claimed = video.header_duration or 0.0
         if self._read_until < claimed - max(0.5, 0.002 * claimed):
             self.damage = f"it ends at {self._read_until:.1f} s of a stated {claimed:.1f} s"

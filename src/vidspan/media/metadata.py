@@ -27,8 +27,10 @@ class VideoMetadata:
     height: int
     stored_size: tuple[int, int]
     pixel_aspect: float
+    is_interlaced: bool
     rate: Fraction  # frames per second; the nominal rate, if it varies
     first_time: float  # of the first frame, which is later than 0 if the audio starts before it
+    origin: float  # the timestamp of 0:00. Browsers count from a timestamp of 0.
     duration: float | None  # according to the header
     timecode: str  # of the first frame, or empty
     reel: str
@@ -58,8 +60,10 @@ def read_metadata(path: Path) -> VideoMetadata:
             height,
             (frame.width, frame.height),
             first.pixel_aspect,
+            bool(frame.interlaced_frame),
             video.rate,
             first.time,
+            video.origin,
             video.header_duration,
             _tag(video, "timecode"),
             _tag(video, "reel_name"),

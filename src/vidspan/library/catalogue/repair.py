@@ -19,6 +19,8 @@ _PASSING = {
     getattr(sqlite3, f"SQLITE_{name}")
     for name in ("BUSY", "LOCKED", "IOERR", "FULL", "CANTOPEN", "PERM", "READONLY", "PROTOCOL")
 }
+_COLUMNS = """SELECT m.name, c.name, c.type, c.pk
+    FROM sqlite_master AS m, pragma_table_info(m.name) AS c WHERE m.type = 'table'"""
 _FILES = f"SELECT {FILE_COLUMNS}, crc FROM files"
 _STREAMS = f"SELECT id, {STREAM_COLUMNS}, crc FROM streams"
 
@@ -38,6 +40,10 @@ def is_sound(db: sqlite3.Connection) -> bool:
         schema.migrate(db)
         if db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
             return False
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as new:
+            schema.migrate(new)
+            if not set(new.execute(_COLUMNS)) <= set(db.execute(_COLUMNS)):
+                return False
         for row in db.execute(_FILES):
             schema.verified(row)
         for row in db.execute(_STREAMS):
