@@ -1,15 +1,23 @@
+import shutil
 import socket
+import sys
 import threading
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from vidspan.api.serving import training
 from vidspan.api.serving.app_state import AppState, Settings
 from vidspan.web.app import application
 from vidspan.web.guard import Access
 from vidspan.web.server import server_for
+
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+expect.set_options(timeout=20_000)
 
 
 class Client(httpx.Client):
@@ -17,6 +25,16 @@ class Client(httpx.Client):
         while (state := self.get("/api/indexing").json())["busy"]:
             time.sleep(0.05)
         return state
+
+    def finish(self, started):
+        """Waits for the job of a response."""
+        assert started.status_code == 202, started.text
+        while (job := self.get(f"/api/jobs/{started.json()['id']}").json())["status"] in (
+            "waiting",
+            "running",
+        ):
+            time.sleep(0.05)
+        return job
 
     def id_of(self, name):
         (video,) = self.get("/api/videos", params={"name": name}).json()["videos"]
@@ -29,20 +47,24 @@ class Client(httpx.Client):
 
 
 @pytest.fixture
-def serve(colour_encoder, meanings):
+def serve(colour_encoder, meanings, monkeypatch):
     """Starts a real server on loopback, and returns a client once it has indexed the paths."""
-    with ExitStack() as running:
+    monkeypatch.setattr(training, "COMMAND", [sys.executable, "-m", "support.trainer"])
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    with ExitStack() as clients:
 
-        def start(*paths, access=None, **settings):
+        def start(*paths, access=None, port=0, **settings):
+            running = clients.enter_context(ExitStack())
             state = AppState(Settings(list(map(str, paths)), **settings))
             server = server_for(application(state, access or Access()))
-            listener = running.enter_context(socket.create_server(("127.0.0.1", 0)))
+            listener = running.enter_context(socket.create_server(("127.0.0.1", port)))
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             (thread := threading.Thread(target=server.run, args=([listener],))).start()
             running.callback(thread.join)
             running.callback(setattr, server, "should_exit", True)
             address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            client = running.enter_context(Client(base_url=address, timeout=60, trust_env=False))
+            client = clients.enter_context(Client(base_url=address, timeout=60, trust_env=False))
+            client.stop_server = running.close
             if access is None:
                 client.wait()
             return client
@@ -53,3 +75,28 @@ def serve(colour_encoder, meanings):
 @pytest.fixture
 def api(serve, shoot):
     return serve(shoot)
+
+
+@pytest.fixture
+def visit(serve):
+    """Opens a server's page in Chromium. No script may fail, nor ask anything of another address."""
+    if not (chromium := next(filter(None, map(shutil.which, _BROWSERS)), None)):
+        pytest.skip("Chromium is not installed")
+    faults = []
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+        def open_page(api, width=1280, height=800, url=None):
+            address = str(api.base_url)
+            page = browser.new_page(viewport={"width": width, "height": height})
+            page.set_default_timeout(20_000)
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("request", lambda request: address in request.url or faults.append(request.url))
+            page.goto(url or address)
+            expect(page.locator("nav [aria-current=true]")).to_be_visible()
+            return page
+
+        yield open_page
+        browser.close()
+    assert not faults

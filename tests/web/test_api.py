@@ -120,11 +120,13 @@ def test_adding_videos(serve, shoot, film, home, write):
     def add(name, content):
         return api.post("/api/videos", params={"name": name}, content=content)
 
+    again, other = film.read_bytes(), film.read_bytes() + bytes(8)
     names = [
-        add(name, film.read_bytes()).json()["name"] for name in ("../../a\r\n.MP4", "C:\\x\\a.mp4")
+        add(*sent).json()["name"] for sent in (("../../a\r\n.MP4", again), ("C:\\x\\a.mp4", other))
     ]
+    assert add("b.mp4", again).json() == {"name": "a.mp4", "duplicate": True, "damage": None}
     assert (names, api.wait()["problems"]) == (["a.mp4", "a-2.mp4"], [])
-    assert ("a-2.mp4", 25, 31) in api.search(query="blue")
+    assert {("a.mp4", 25, 31), ("a-2.mp4", 25, 31)} & set(api.search(query="blue"))
     assert add("a.mp4", b"words").json()["detail"].startswith("a.mp4: not a video")
     assert add("a.html", film.read_bytes()).status_code == 400
     assert (
@@ -253,6 +255,7 @@ def test_schemathesis_finds_no_server_error(api, tmp_path):
         "--checks",
         "not_a_server_error,response_schema_conformance,status_code_conformance",
     ]
+    command += ["--exclude-path-regex", "/jobs/(train|index)"]  # which would load real models
     command += ["--seed", "0", "--max-examples", "25", "--phases", "coverage,fuzzing"]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (ended.returncode, "Test cases:" in ended.stdout) == (0, True), (
@@ -260,7 +263,9 @@ def test_schemathesis_finds_no_server_error(api, tmp_path):
     )
 
 
-@pytest.mark.parametrize("kind", ["clips", "mp4", "otio", "edl", "xml", "vtt", "csv", "png"])
+@pytest.mark.parametrize(
+    "kind", ["clips", "mp4", "otio", "edl", "xml", "fcpxml", "html", "vtt", "csv", "png"]
+)
 def test_moments_at_a_videos_very_ends(api, kind):
     def status(start, end, **more):
         moments = [{"video": api.id_of("blue"), "start": start, "end": end}]

@@ -22,6 +22,7 @@ from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.library.catalogue.catalogue import CATALOGUE
 from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import VideoPath, catalogue_roots, display_name
+from vidspan.library.folder_list import add_folders
 from vidspan.library.indexing.indexer import Indexer, IndexStats
 from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
@@ -67,6 +68,9 @@ class Engine:
         storages = self._storages[: 1 if is_own else None]
         return self._scope(storages, tuple(s.catalogue.revision() for s in storages), given, roots)
 
+    def revisions(self) -> list[str]:
+        return [storage.catalogue.revision() for storage in self._storages]
+
     def index(
         self,
         paths: Sequence[str],
@@ -81,6 +85,7 @@ class Engine:
             self.storage, streams_to_encode(options), lambda why: warn(f"Skipped {why}")
         )
         stats = indexer.run(videos, catalogue_roots(paths), progress, ray)
+        add_folders(self.storage.store.home, {video.root for video in videos if not video.is_named})
         notices.warn_of(stats.notes)
         self.update_indexes(options.encoders, progress)
         return stats

@@ -196,16 +196,13 @@ class Library:
 
     def _describe(self, file: FileEntry, listing: Listing, deleted: set[str]) -> StoredVideo:
         entries, store = listing.streams.get(file.content, {}).values(), self._engine.storage.store
-        problems = [file.problem.removeprefix(f"{file.path}: "), *(e.damage for e in entries)]
-        notes = (note for link in file.links.values() for note in link.notes)
-        problems += [note.removeprefix(f"{file.path}: ") for note in notes]
         return StoredVideo(
             file.path,
             "deleted" if file.path in deleted else inventory.status_of(file),
             duration=max((entry.seconds for entry in entries), default=0.0),
             lines=lines.rows if (lines := listing.linked(file, SpeechStream.kind)) else 0,
             size=inventory.size_of(store.folder_of(file.content)) if file.content else 0,
-            problem=" ".join(dict.fromkeys(filter(None, problems))) or None,
+            problem=inventory.problem_of(file, listing),
         )
 
     @cached_property

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 
 class VidspanError(Exception):
@@ -39,7 +40,22 @@ class BadValueError(Exception):
     """An invalid value, with its remedy. The file reader adds the location."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting_warnings(into: list[str]) -> Iterator[None]:
+    """Also appends this context's warnings to a list. Python's own way is not thread-safe."""
+    token = _collected.set(into)
+    try:
+        yield
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str) -> None:
+    if (collected := _collected.get()) is not None:
+        collected.append(message)
     warnings.warn(message, VidspanWarning, stacklevel=2)
 
 

@@ -161,8 +161,11 @@ def cannot_write(out: object, error: OSError) -> VidspanError:
     )
 
 
-def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
-    write_atomically(path, (json.dumps({"version": version} | content, indent=2) + "\n").encode())
+def write_versioned(
+    path: Path, version: int, content: dict[str, Any], *, durably: bool = False
+) -> None:
+    text = json.dumps({"version": version} | content, indent=2) + "\n"
+    (write_durably if durably else write_atomically)(path, text.encode())
 
 
 def read_versioned(path: Path, latest: int) -> dict[str, Any]:

@@ -10,3 +10,4 @@ MAX_FOLDER_DEPTH = 100  # below a folder that is given
 MAX_EXPORTED = 100_000  # moments, in one export
 MAX_EDL_EVENTS = 999  # the format numbers them with three digits
 MAX_SHEET_MOMENTS = 1000  # each has some 40 kB of images
+MAX_SELECTS = 1000  # moments, in one collection

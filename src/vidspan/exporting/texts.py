@@ -5,7 +5,7 @@ import html
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from vidspan.core.errors import VidspanError, printable
 from vidspan.exporting.selection import Cut
@@ -28,13 +28,19 @@ def as_srt(cuts: Sequence[Cut]) -> bytes:
 
 
 def as_csv(cuts: Sequence[Cut]) -> bytes:
-    """CSV that `vidspan train` reads as labels. It has a BOM, or Excel misreads accents."""
+    """CSV that `vidspan train` reads as labels."""
+    rows = ((str(c.video), c.query, c.start, c.end, c.score, c.said, c.written) for c in cuts)
+    return table(["video", "query", "start", "end", "score", "said", "written"], rows)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> bytes:
+    """CSV whose first column has paths. It has a BOM, or Excel misreads accents."""
     # Quoted, or a spreadsheet that splits cells at semicolons would find a formula after one.
     writer = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["video", "query", "start", "end", "score", "said", "written"])
-    for cut in cuts:
-        video, query, said = _cell(str(cut.video), "./"), _cell(cut.query), _cell(cut.said)
-        writer.writerow([video, query, cut.start, cut.end, cut.score, said, _cell(cut.written)])
+    writer.writerow(headings)
+    for path, *rest in rows:
+        cells = (_cell(value) if isinstance(value, str) else value for value in rest)
+        writer.writerow([_cell(str(path), "./"), *cells])
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -55,8 +61,8 @@ def _cue(cut: Cut) -> str:
     return re.sub(r":(?=\d+[.,]\d)", ":\u2060", cut.caption)
 
 
-def _cell(text: str | None, escape: str = "'") -> str:
-    plain = printable(" ".join((text or "").splitlines()))
+def _cell(text: str, escape: str = "'") -> str:
+    plain = printable(" ".join(text.splitlines()))
     return escape * plain.lstrip().startswith(_FORMULA_STARTS) + plain
 
 

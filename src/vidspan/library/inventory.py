@@ -18,6 +18,17 @@ def status_of(file: FileEntry) -> str:
     return "changed" if now and not file.state.is_like(now) else "offline"
 
 
+def problem_of(file: FileEntry, listing: Listing) -> str | None:
+    """Says why it was skipped, what is damaged in it, or what of its speech was not read."""
+    problems = [
+        file.problem,
+        *(entry.damage for entry in listing.streams.get(file.content, {}).values()),
+    ]
+    problems += [note for link in file.links.values() for note in link.notes]
+    texts = (problem.removeprefix(f"{file.path}: ") for problem in problems if problem)
+    return " ".join(dict.fromkeys(texts)) or None
+
+
 def deleted_in(listing: Listing) -> set[str]:
     """Returns the files that are missing from a drive that is certainly plugged in."""
     files = listing.files

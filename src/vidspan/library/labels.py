@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from vidspan.core.errors import ConflictError, excerpt
+from vidspan.core.files import FileState
 from vidspan.core.spans import as_spans, iou
 from vidspan.datasets.annotations.labels import Entry, Key, Span
 from vidspan.library.label_file import LabelFile
@@ -49,6 +50,10 @@ class Labels:
     def entries(self) -> list[Entry]:
         with self._file.reading() as entries:
             return list(entries.values())
+
+    def state(self) -> object:
+        """Something that changes whenever a label does."""
+        return FileState.at(self.file)
 
     def get(self, label_id: str) -> Label:
         with self._file.reading() as entries:

@@ -13,6 +13,7 @@ from vidspan.core.locks import try_lock
 from vidspan.library import scratch
 from vidspan.library.files import drives
 from vidspan.library.files.fingerprint import CachedHash
+from vidspan.library.folder_list import remove_folders
 from vidspan.library.inventory import deleted_in, status_of
 from vidspan.library.storage import LibraryStorage
 
@@ -35,6 +36,7 @@ def forget(storage: LibraryStorage, within: Collection[str]) -> int:
         if not roots.isdisjoint((Path(entry.path), *Path(entry.path).parents)):
             contents.setdefault(entry.path, entry.content)
     remove_files(storage, contents)
+    remove_folders(storage.store.home, within)
     _remove_unused(storage, {*contents.values()} - {""})
     return len(contents)
 

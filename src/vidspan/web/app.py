@@ -14,20 +14,22 @@ from starlette.requests import ClientDisconnect
 
 from vidspan.api.serving import query_images
 from vidspan.api.serving.app_state import AppState
-from vidspan.core.errors import NotFoundError, VidspanError, printable, reason
-from vidspan.web import schemas
+from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, printable, reason
 from vidspan.web.dependencies import ThreadPools
 from vidspan.web.guard import Access, Guard
-from vidspan.web.routes import exports, labels, library, media, search
+from vidspan.web.routes import exports, jobs, labels, library, media, search, selects
+from vidspan.web.schemas.common import Problem
 
 _PAGE = Path(__file__).with_name("page")
+_STATUSES: dict[type, int] = {NotFoundError: 404, ConflictError: 409}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": schemas.Problem, "description": meaning}
+    status: {"model": Problem, "description": meaning}
     for status, meaning in {
         400: "The request is invalid.",
         401: "The token is missing or wrong.",
         403: "The Host or the Origin is not this server's.",
         404: "The resource does not exist.",
+        409: "The change rests on something that has changed since, or contradicts it.",
         413: "The body is too large.",
         422: "A value has the wrong type or range.",
     }.items()
@@ -47,7 +49,7 @@ def application(state: AppState, access: Access) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.vidspan, app.state.pools = state, ThreadPools()
-        state.look_for_changes()
+        state.start()
         try:
             yield
         finally:
@@ -64,7 +66,7 @@ def application(state: AppState, access: Access) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    for subject in (library, search, media, labels, exports):
+    for subject in (library, search, media, labels, selects, exports, jobs):
         app.include_router(subject.router, prefix="/api", responses=_PROBLEMS)
     page = _Page(directory=_PAGE)
     app.mount("/page", page)
@@ -81,7 +83,7 @@ def application(state: AppState, access: Access) -> FastAPI:
 
 
 def _error_response(request: Request, error: Exception) -> JSONResponse:
-    status, message = 404 if isinstance(error, NotFoundError) else 400, str(error)
+    status, message = _STATUSES.get(type(error), 400), str(error)
     if isinstance(error, RequestValidationError):
         problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors())
         status, message = 422, " ".join(problems)

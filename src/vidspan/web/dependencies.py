@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Annotated, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from fastapi.responses import FileResponse
 
 from vidspan.api.serving.app_state import AppState
+from vidspan.core.errors import VidspanError
 from vidspan.core.machine import usable_cores
 
 _Result = TypeVar("_Result")
@@ -20,13 +21,19 @@ class ThreadPool:
         self._limiter = CapacityLimiter(threads)
 
     async def __call__(self, work: Callable[[], _Result]) -> _Result:
-        return await to_thread.run_sync(work, limiter=self._limiter)
+        def until_stopped() -> _Result:
+            try:
+                return work()
+            except KeyboardInterrupt:  # which is how progress ends a thread's work
+                raise VidspanError("The server is stopping.") from None
+
+        return await to_thread.run_sync(until_stopped, limiter=self._limiter)
 
 
 class ThreadPools:
     def __init__(self) -> None:
         size = min(max(usable_cores() // 2, 2), 8)
-        self.searching, self.frames, self.previews, self.exports = map(ThreadPool, [size] * 4)
+        self.searching, self.frames, self.previews = map(ThreadPool, [size] * 3)
 
 
 class MediaResponse(FileResponse):
@@ -46,6 +53,8 @@ async def _pools(request: Request) -> ThreadPools:
 
 State = Annotated[AppState, Depends(_state)]
 Pools = Annotated[ThreadPools, Depends(_pools)]
+Offset = Annotated[int, Query(ge=0)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 def binary(*media_types: str) -> dict[str, object]:

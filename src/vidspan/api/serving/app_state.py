@@ -1,28 +1,34 @@
 """The state of one server, and its searches."""
 
-import os
+import hashlib
+import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from vidspan.api import notices
 from vidspan.api.engine import Engine
-from vidspan.api.request import Request, check_query, optional_streams
-from vidspan.api.serving.background import BackgroundIndexer
+from vidspan.api.request import Request, optional_streams
+from vidspan.api.serving.file_states import ServedFile, file_states
+from vidspan.api.serving.indexing import Indexing
+from vidspan.api.serving.jobs import Job, Jobs
+from vidspan.api.serving.labelling import Labelling
 from vidspan.api.serving.model_registry import ModelRegistry
 from vidspan.api.serving.previews import Previews
 from vidspan.api.serving.query_images import QueryImages
-from vidspan.api.serving.video_registry import VideoRegistry
-from vidspan.core.errors import VidspanError
+from vidspan.api.serving.training import train_model
+from vidspan.api.serving.video_registry import VideoRegistry, id_of
+from vidspan.core.errors import ConflictError, NotFoundError, VidspanError
 from vidspan.core.features import Curve
-from vidspan.core.progress import Progress, stderr_progress
+from vidspan.core.progress import SILENT, Stoppable, stderr_progress
 from vidspan.core.quality import Quality
-from vidspan.datasets.annotations.labels import Entry, Span
-from vidspan.datasets.fields import tidy
+from vidspan.library import maintenance
 from vidspan.library.files.paths import find_videos
-from vidspan.library.labels import Labels, Verdict
+from vidspan.library.labels import Labels
 from vidspan.library.scratch import Scratch
+from vidspan.library.selects import Collection, Select, Selects
 from vidspan.library.store.feature_store import default_home
 from vidspan.search.filters import in_time_order
 from vidspan.search.pipeline import Searcher
@@ -30,7 +36,7 @@ from vidspan.streams.registry import streams_for
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
-__all__ = ["AppState", "Candidate", "Entry", "Settings", "in_time_order"]
+__all__ = ["AppState", "Candidate", "Collection", "Select", "Settings", "in_time_order"]
 
 
 @dataclass(frozen=True)
@@ -51,8 +57,9 @@ class AppState:
 
     def __init__(self, settings: Settings) -> None:
         self.settings, home = settings, default_home()
-        self.engine = Engine(home, stderr_progress(), settings.stores)
-        self.uploads = home / "uploads"
+        self._requests = Stoppable(stderr_progress()), Stoppable(SILENT)  # searches and previews
+        self.engine = Engine(home, self._requests[0], settings.stores)
+        self.uploads, self.selects = home / "uploads", Selects(home / "selects")
         self.labels = Labels(settings.labels or home / "labels.jsonl")
         self.labels.entries()
         find_videos(settings.paths, may_be_empty=lambda folder: True)
@@ -60,18 +67,71 @@ class AppState:
         encoders = self.models.encoders
         self.videos = VideoRegistry(self.engine, encoders, settings.paths, self.uploads)
         self.scratch, self.images = Scratch(home), QueryImages(encoders)
-        self.previews = Previews(self.scratch.folder / "previews")
-        self.background = BackgroundIndexer(self._index)
+        self.previews = Previews(self.scratch.folder / "previews", self._requests[1])
+        self.labelling, self.jobs = Labelling(self.labels, self.videos), Jobs()
+        requested = optional_streams(read_text=settings.read_text, listen=settings.listen)
+        self._options = IndexOptions(encoders, settings.quality, requested=requested)
+        self.indexing = Indexing(self.engine, self.videos, self.labels, self.jobs, self._options)
+        self.videos.on_missing = self.indexing.look_for
+        self.instance = secrets.token_hex(8)  # tells a client that the server was restarted
         self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
 
-    def look_for_changes(self) -> None:
-        uploads = [str(self.uploads)] if self.uploads.is_dir() else []
-        self.background.add([*self.settings.paths, *uploads])
+    def start(self) -> None:
+        if paths := [*self.settings.paths, *[str(self.uploads)] * self.uploads.is_dir()]:
+            self.indexing.look_for_changes(paths)
 
     def close(self) -> None:
-        self.background.stop()
+        self.videos.on_missing = lambda path: None
+        for progress in self._requests:
+            progress.stop()
+        self.jobs.stop()
         self.scratch.close()
-        self.labels.tidy()
+        with suppress(VidspanError):  # its labels are all there without this
+            self.labels.tidy()
+
+    def revisions(self) -> dict[str, str]:
+        """A token for each thing that a client shows, which changes when it does."""
+        library = self.engine.revisions(), len(self.videos.missing), len(self.indexing.found)
+        states = {
+            "library": (library, self.models.state()),
+            "labels": self.labels.state(),
+            "selects": self.selects.state(),
+        }
+        return {k: hashlib.sha256(ascii(v).encode()).hexdigest()[:16] for k, v in states.items()}
+
+    def files(self) -> list[ServedFile]:
+        return file_states(self.videos.scope().listing(), self.indexing.found.copy(), self._options)
+
+    def file(self, file_id: str) -> ServedFile:
+        if found := next((file for file in self.files() if id_of(file.path) == file_id), None):
+            return found
+        raise NotFoundError("The library has no such file.")
+
+    def is_upload(self, file: ServedFile) -> bool:
+        return Path(file.path).parent == self.uploads.resolve()
+
+    def remove_upload(self, file: ServedFile) -> None:
+        """Deletes it and its features. Its labels and selects stay."""
+        if not self.is_upload(file):
+            raise VidspanError(
+                f"{file.title} was not uploaded, so it is not the server's to delete."
+            )
+        Path(file.path).unlink(missing_ok=True)
+        self.indexing.found.discard(file.path)
+        self.indexing.problems.pop(file.path, None)
+        maintenance.forget(self.engine.storage, [file.path])
+
+    def train(self) -> Job:
+        if not any(entry.accepted for entry in self.labels.entries()):
+            raise VidspanError("There is nothing to train on. Accept some moments first.")
+        if self.jobs.unfinished("train"):
+            raise ConflictError("A model is being trained already. Wait for it, or cancel it.")
+
+        def work(job: Job) -> object:
+            (out := self.models.next_run()).mkdir(parents=True)  # another server takes the next
+            return train_model(job, self.models.training_arguments(self.labels), out)
+
+        return self.jobs.start(Job("train", "Training on your labels"), work)
 
     def search(
         self, requests: Sequence[Request], model: str | None, folder: str | None, video: str | None
@@ -99,26 +159,7 @@ class AppState:
         assert curve
         return curve
 
-    def label(
-        self, video: str, query: str, span: Span, verdict: Verdict | None, instead_of: Span | None
-    ) -> Entry:
-        check_query(query)
-        served = self.videos.get(video)
-        start, end = (round(min(time, served.duration), 6) for time in span)
-        if start >= end:
-            raise VidspanError("A moment starts within its video, and ends after it starts.")
-        about = Entry(served.content, tidy(query), str(served.path), served.duration)
-        return self.labels.set(about, (start, end), verdict, instead_of)
-
     def _searcher_for(self, request: Request, model: str | None) -> Searcher:
         query = Request(request.query, request.image, request.at, request.match)
         query = replace(query, exclude=request.exclude, then=request.then)
         return self._searcher((query,), self.models.get(model))[0]
-
-    def _index(self, paths: Sequence[str], progress: Progress) -> list[str]:
-        requested = optional_streams(read_text=self.settings.read_text, listen=self.settings.listen)
-        options = IndexOptions(self.models.encoders, self.settings.quality, requested=requested)
-        paths = list(filter(os.path.exists, paths))
-        stats = self.engine.index(paths, find_videos(paths, lambda _: True), options, progress)
-        self.labels.follow({video.content: str(video.path) for video in self.videos.all()})
-        return list(stats.skipped.values())

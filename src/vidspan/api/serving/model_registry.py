@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from vidspan.api.engine import Model
@@ -45,14 +45,30 @@ class ModelRegistry:
         return self._current(offered[next(iter(offered)) if name is None else name])
 
     def training_command(self, labels: Labels) -> str:
-        videos = {entry.content for entry in labels.entries() if entry.accepted}
-        out = next(run for n in count(1) if not (run := self._runs / f"mine-{n}").exists())
-        words = ["vidspan", "train", "finetune", f"data.labels={labels.file}"]
-        words += ["data.hold_out=none"] * (len(videos) < 2)
+        words = [
+            "vidspan",
+            "train",
+            *self.training_arguments(labels),
+            "--out",
+            str(self.next_run()),
+        ]
+        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+    def training_arguments(self, labels: Labels) -> list[str]:
+        """The recipe and its changes."""
+        videos = {entry.video for entry in labels.entries() if entry.accepted}
+        words = ["finetune", f"data.labels={labels.file}"]
+        words += ["data.hold_out=none"] * (len(list(islice(filter(os.path.exists, videos), 2))) < 2)
         if self.encoders.image != Encoders.named().image:
             words.append(f"data.encoder={self.encoders.image}")
-        words += ["--out", str(out)]
-        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+        return words
+
+    def next_run(self) -> Path:
+        return next(run for n in count(1) if not (run := self._runs / f"mine-{n}").exists())
+
+    def state(self) -> object:
+        """Something that changes when a run is finished or removed."""
+        return sorted(self._runs.glob(f"*/{config.CONFIG}"))
 
     def _current(self, model: str) -> Model:
         """Returns a cached model, keyed also by its weights' state, as a run may be retrained."""

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from vidspan.api.serving.video_registry import ServedVideo
 from vidspan.core.files import atomic_file
+from vidspan.core.progress import Progress
 from vidspan.exporting.strips import as_jpeg, film_strip, image_spec_for
 from vidspan.media.cutting import PREVIEW, VideoSpan, write_cut
+from vidspan.media.frame_times import frame_times
 from vidspan.media.metadata import VideoMetadata, read_metadata
 
 MAX_SECONDS = 600
@@ -17,8 +19,8 @@ _MAX_BYTES = 2 * 10**9
 
 
 class Previews:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        self._folder, self._progress = folder, progress
         self._locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 
     def file_of(self, video: ServedVideo, start: int, end: int) -> Path:
@@ -30,8 +32,8 @@ class Previews:
             if not file.exists():
                 self._evict()
                 span = VideoSpan(video.path, start, end, video.duration)
-                with atomic_file(file) as temporary:
-                    write_cut([span], temporary, PREVIEW)
+                with atomic_file(file) as temporary, self._progress.task("Preview") as report:
+                    write_cut([span], temporary, PREVIEW, report)
 
     def _evict(self) -> None:
         with suppress(OSError):  # another thread may be doing the same
@@ -51,3 +53,8 @@ def metadata_of(video: ServedVideo) -> VideoMetadata:
 def frames_jpeg(video: ServedVideo, span: tuple[float, float], count: int, height: int) -> bytes:
     spec = image_spec_for(metadata_of(video), height)
     return as_jpeg(film_strip(video.path, span, count, spec, video.duration))
+
+
+@lru_cache(maxsize=256)
+def times_of(video: ServedVideo, start: float, end: float) -> list[float]:
+    return frame_times(video.path, metadata_of(video), start, end, video.duration)

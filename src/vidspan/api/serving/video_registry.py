@@ -3,14 +3,14 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from vidspan.api.engine import Engine
-from vidspan.core.errors import NotFoundError
+from vidspan.core.errors import NotFoundError, printable
 from vidspan.core.files import FileState
 from vidspan.encoders.model_ref import Encoders
 from vidspan.search.scope import Scope
@@ -29,6 +29,7 @@ class ServedVideo:
     duration: float
     is_damaged: bool
     has_speech: bool
+    title: str = ""  # its name, after as many folders as tell it from the others
 
     @property
     def id(self) -> str:
@@ -46,11 +47,14 @@ class VideoRegistry:
     ) -> None:
         """Offers the videos under `paths` and `uploads`, or with no paths the whole library."""
         self._engine, self._frames = engine, FrameStream(IndexOptions(encoders))
-        self._within = [*paths, str(uploads)] if paths else None
+        self.uploads, self.within = uploads, [*paths, str(uploads)] if paths else None
         self._read = lru_cache(maxsize=1)(self._contents)
+        self._names: dict[str, str] = {}  # by id, also of videos that have left since
+        self.missing: set[Path] = set()  # the files that were asked for, and were gone or changed
+        self.on_missing: Callable[[Path], None] = lambda path: None
 
     def scope(self, folder: str | None = None, video: str | None = None) -> Scope:
-        whole = self._engine.scope(self._within)
+        whole = self._engine.scope(self.within)
         if video is not None:
             return whole.at(str(self.get(video).path))
         if folder is None:
@@ -61,17 +65,35 @@ class VideoRegistry:
         start = os.path.join(root, "")  # noqa: PTH118 (for the last separator)
         return replace(whole.only(lambda path: path.startswith(start)), roots=(root,))
 
-    def all(self) -> list[ServedVideo]:
-        """Lists the videos as they were indexed, so some may be gone by now."""
-        return [copies[0] for copies in self._read(self.scope()).videos.values()]
+    def present(self) -> list[ServedVideo]:
+        """Lists one copy of each video whose file is still as it was indexed."""
+        each = self._read(self.scope()).videos.values()
+        return [video for copies in each if (video := self._first_present(copies))]
 
-    def get(self, video: str, preferred: str = "") -> ServedVideo:
+    def find(self, video: str, preferred: str = "") -> ServedVideo | None:
         """Returns an existing copy of a video, by id or SHA-256: the `preferred` if possible."""
         copies = self._read(self.scope()).videos.get(video[:ID_DIGITS], ())
-        for copy in sorted(copies, key=lambda copy: str(copy.path) != preferred):
-            if copy.state.is_unchanged(str(copy.path)):
-                return copy
+        return self._first_present(sorted(copies, key=lambda copy: str(copy.path) != preferred))
+
+    def get(self, video: str, preferred: str = "") -> ServedVideo:
+        if found := self.find(video, preferred):
+            return found
+        if name := self.last_name(video):
+            raise NotFoundError(f"{printable(name)} was deleted, moved or changed.")
         raise NotFoundError("That video is not in the library, or its file is gone or changed.")
+
+    def last_name(self, video: str) -> str | None:
+        return self._names.get(video[:ID_DIGITS])
+
+    def _first_present(self, copies: Iterable[ServedVideo]) -> ServedVideo | None:
+        for copy in copies:
+            if copy.state.is_unchanged(str(copy.path)):
+                self.missing.discard(copy.path)
+                return copy
+            if copy.path not in self.missing:
+                self.missing.add(copy.path)
+                self.on_missing(copy.path)
+        return None
 
     def folders(self) -> dict[str, tuple[Path, int]]:
         return self._read(self.scope()).folders
@@ -79,24 +101,42 @@ class VideoRegistry:
     def _contents(self, scope: Scope) -> _Contents:
         videos: dict[str, list[ServedVideo]] = {}
         listing = scope.listing()
+        titles = distinct_titles(listing.files)
         for file in listing.files.values():
             if not (frames := listing.entry(file, self._frames)):
                 continue
             has_speech = bool((lines := listing.linked(file, SpeechStream.kind)) and lines.rows)
             known = file.content, file.state, frames.seconds, bool(frames.damage), has_speech
-            video = ServedVideo(Path(file.path), *known)
+            video = ServedVideo(Path(file.path), *known, titles[file.path])
             videos.setdefault(video.id, []).append(video)
+            self._names[video.id] = video.title
         every = [copy.path.parents for copies in videos.values() for copy in copies]
         counts = Counter(folder for parents in every for folder in parents)
         direct = {parents[0] for parents in every}
         # A folder that holds every video, and none directly, would narrow nothing.
         folders = {
-            hashlib.sha256(os.fsencode(folder)).hexdigest()[:ID_DIGITS]: (folder, count)
+            id_of(folder): (folder, count)
             for folder, count in sorted(counts.items())
             if folder in direct or (count < len(every) and self._is_offered(folder))
         }
         return _Contents(videos, folders)
 
     def _is_offered(self, folder: Path) -> bool:
-        roots = self._within and map(os.path.realpath, self._within)
+        roots = self.within and map(os.path.realpath, self.within)
         return any(map(folder.is_relative_to, roots)) if roots else True
+
+
+def id_of(path: Path | str) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:ID_DIGITS]
+
+
+def distinct_titles(paths: Iterable[str]) -> dict[str, str]:
+    """Maps each path to its shortest ending that no other has, as cameras reuse file names."""
+    titles, depth = dict[str, str](), 1
+    rest = {path: path.split(os.sep) for path in paths}  # noqa: PTH206 (faster than Path)
+    while rest:
+        endings = {path: "/".join(parts[-depth:]) for path, parts in rest.items()}
+        counts = Counter(endings.values())
+        titles |= {path: ending for path, ending in endings.items() if counts[ending] == 1}
+        rest, depth = {path: parts for path, parts in rest.items() if path not in titles}, depth + 1
+    return titles

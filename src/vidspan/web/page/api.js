@@ -2,47 +2,61 @@
 
 const UNREACHABLE = "The server cannot be reached. Check that `vidspan serve` is still running.";
 
-export function url(path, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => (value ?? "") !== "");
-  return `api/${path}${given.length ? "?" : ""}${new URLSearchParams(given)}`;
+/** Leaves out empty values, and repeats the name for each of a list. */
+export function encode(parameters) {
+  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  return String(new URLSearchParams(pairs.filter(([, value]) => (value ?? "") !== "")));
 }
+
+export const url = (path, parameters = {}) => `api/${path}?${encode(parameters)}`.replace(/\?$/, "");
 
 export async function request(address, options) {
   const response = await fetch(address, options).catch(() => {
     throw new Error(UNREACHABLE);
   });
   if (response.ok) return response;
-  throw new Error(problemIn(await response.text(), response.status));
+  throw problemIn(await response.text(), response.status);
 }
 
 function problemIn(text, status) {
   try {
-    return JSON.parse(text).detail;
+    return Object.assign(new Error(JSON.parse(text).detail), { status });
   } catch {
-    return `The server failed (${status}). Its log says why.`;
+    return new Error(`The server failed (${status}). Its log says why.`);
   }
 }
 
 export const get = async (path, parameters) => (await request(url(path, parameters))).json();
 
-export function post(path, body) {
-  if (body instanceof Blob) return request(url(path), { method: "POST", body });
-  const headers = { "Content-Type": "application/json" };
-  return request(url(path), { method: "POST", headers, body: JSON.stringify(body) });
+export async function send(method, path, body, parameters) {
+  const json = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await request(url(path, parameters), { method, ...(body instanceof Blob ? { body } : json) });
+  return response.status === 204 ? null : response.json();
 }
 
 /** Uploads a video with XMLHttpRequest, because fetch reports no upload progress. */
-export function upload(file, onProgress) {
+export function upload(file, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const sending = new XMLHttpRequest();
     sending.open("POST", url("videos", { name: file.name }));
     sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     sending.onerror = () => reject(new Error(UNREACHABLE));
+    sending.onabort = () => reject(signal.reason);
     sending.onload = () =>
-      sending.status < 300 ? resolve() : reject(new Error(problemIn(sending.response, sending.status)));
+      sending.status < 300 ? resolve(JSON.parse(sending.response)) : reject(problemIn(sending.response, sending.status));
+    signal.onabort = () => sending.abort();
     sending.send(file);
   });
 }
 
-export const framesUrl = (video, start, end, count = 1, height = 140) =>
-  url(`videos/${video.id}/frames`, { start, end, count, height });
+export const framesUrl = (id, start, end, count = 1, height = 140) => url(`videos/${id}/frames`, { start, end, count, height });
+
+/** Returns a function that is like `get`, but never settles once a later call has been made. */
+export function latestOnly() {
+  let turn = 0;
+  return (path, parameters) => {
+    const mine = ++turn;
+    const ifLatest = (settle) => (value) => mine === turn && settle(value);
+    return new Promise((resolve, reject) => get(path, parameters).then(ifLatest(resolve), ifLatest(reject)));
+  };
+}

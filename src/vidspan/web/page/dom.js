@@ -23,22 +23,44 @@ export const counted = (count, thing) => `${count.toLocaleString()} ${thing}${co
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** Sets a select's [value, text] options, and keeps the selection if it is still there. */
-export function fill(select, options) {
-  const now = [...select.options].map((option) => [option.value, option.text]);
-  if (JSON.stringify(now) === JSON.stringify(options)) return; // an open list would close
-  const chosen = select.value;
-  select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
-  if (options.some(([value]) => value === chosen)) select.value = chosen;
+export const button = (text, action, properties = {}) =>
+  element("button", { type: "button", onclick: reporting(action), ...properties }, text);
+
+/** Sets a select's [value, text] options. A value that it lacks is added, so that none is in force unseen. */
+export function fill(select, options, value, otherwise = value) {
+  if (!options.some(([offered]) => offered === value)) options = [...options, [value, otherwise]];
+  const now = [...select.options].map((option) => [option.value, option.textContent]);
+  const isSame = JSON.stringify(now) === JSON.stringify(options); // if so, an open list stays open
+  if (!isSame) select.replaceChildren(...options.map(([offered, text]) => new Option(text, offered)));
+  select.value = value;
 }
+
+/** Asks in a dialog. `fields` are [label, input] pairs. Resolves to whether the answer was yes. */
+export function ask(title, yes, ...fields) {
+  const dialog = byId("ask");
+  byId("ask-title").textContent = title;
+  byId("ask-fields").replaceChildren(...fields.map(([text, input]) => element("label", { className: input.className }, text, input)));
+  dialog.querySelector(".primary").textContent = yes;
+  return answerTo(dialog);
+}
+
+export function answerTo(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(Boolean(dialog.returnValue))));
+}
+
+export const save = (href) => element("a", { href, download: "" }).click();
+
+/** The server's messages quote commands as Markdown does. */
+export const plain = (text) => text.replaceAll("`", "");
 
 let toastTimer;
 
-/** Shows a message. With 0 seconds, it stays until the next one. */
 export function toast(text, seconds = 2.5, className = "") {
-  Object.assign(byId("toast"), { textContent: text, className });
+  Object.assign(byId("toast"), { textContent: plain(text), className });
   clearTimeout(toastTimer);
-  if (seconds) toastTimer = setTimeout(() => (byId("toast").textContent = ""), 1000 * seconds);
+  toastTimer = setTimeout(() => (byId("toast").textContent = ""), 1000 * seconds);
 }
 
 /** Wraps an event handler so that its errors are shown as a toast. */

@@ -1,69 +1,76 @@
-// Plays and trims the open moment.
+// Plays and trims the moment that the address names.
 
-import { get } from "./api.js";
-import { byId, clamp, clock } from "./dom.js";
+import { address, go, watch } from "./address.js";
+import { get, latestOnly } from "./api.js";
+import { byId, clamp, clock, reporting } from "./dom.js";
+import { openMoment } from "./lists.js";
 import { Player, say } from "./player.js";
+import { offerScope, question } from "./question.js";
 import { showRegion } from "./region.js";
+import { moments, opening } from "./results.js";
+import { announce, checkFiles, onChange } from "./server.js";
 import { Timeline } from "./timeline.js";
 
-export class Editor {
-  moment = null;
-  opening = null; // the latest that was asked for, which may not be ready
+const IDLE = "Search, or choose a video.";
+
+class Editor {
+  moment = null; // its `video`, `start` and `end`, once it is ready
   #player = new Player(() => this.#showTime());
-  #timeline;
-  #video = null;
+  #timeline = new Timeline({
+    seek: reporting((time) => this.#player.show(this.#player.frames.at(time))),
+    move: reporting((side, time) => this.#dragTo(side, time)),
+    nudge: (side, direction, isLarge) => this.inTurn(() => this.#nudge(side, direction, isLarge)),
+    open: openMoment,
+  });
+  #asked = null; // the video, start and end that were last opened or set
   #curveKey = "";
-  #onAdjust;
+  #fetchCurve = latestOnly();
+  #queue = Promise.resolve();
+  #drags = 0;
 
-  constructor({ onChoose, onAdjust }) {
-    this.#onAdjust = onAdjust;
-    this.#timeline = new Timeline({
-      seek: (time) => this.#player.seek(time),
-      move: (side, time) => this.#dragTo(side, time),
-      nudge: (side, event) => this.#nudge(side, event),
-      choose: onChoose,
-    });
-    byId("video").addEventListener("loadedmetadata", () => this.#showTime());
-    addEventListener("resize", () => showRegion(this.moment, this.time));
+  constructor() {
+    watch(["video", "start", "end"], () => this.#follow());
+    watch(["sentence", "model", "query", "picture", "frame_of"], () => this.#drawCurve());
+    watch(["item"], () => this.#showOthers());
+    onChange("results", () => this.#showOthers());
+    onChange("library", () => this.#checkVideo());
+    addEventListener("resize", () => this.#showTime());
   }
 
-  get time() {
-    return this.#player.time;
+  /** Runs an action after those before it, as each may have to wait for frame times. */
+  inTurn(action) {
+    return (this.#queue = this.#queue.then(reporting(() => this.moment && action())));
   }
 
-  /** Opens a moment. `question` is the query for the saliency curve, if any. */
-  async open(moment, others, question) {
-    this.#player.pause();
-    let video;
-    this.moment = null;
-    this.opening = moment;
-    try {
-      video = await get(`videos/${moment.video.id}`);
-    } catch (error) {
-      byId("editor").hidden = this.opening === moment;
-      say(error.message);
-      throw error;
-    }
-    if (this.opening !== moment) return;
-    [this.moment, this.#video] = [moment, video];
-    byId("editor").hidden = false;
-    Object.assign(byId("name"), { textContent: video.name, title: video.folder });
-    this.#player.open(video);
-    this.#timeline.show(video, moment, others);
-    this.#showEnds();
-    this.replay();
-    this.#drawCurve(video, question);
+  /** The open moment, with its sentence and what the search said of it. */
+  get chosen() {
+    const { score, said, written } = this.#result ?? {};
+    return this.moment && { ...this.moment, query: address.sentence, score, said, written };
+  }
+
+  get #result() {
+    return moments.find((moment) => moment.key === address.item);
+  }
+
+  showLabels(labels) {
+    this.#timeline.showLabels(labels);
+  }
+
+  current() {
+    return this.#player.current();
   }
 
   replay() {
-    this.#player.play(this.moment.start, this.moment.end);
+    return this.#player.play(this.#player.frames.from(this.moment.start), this.moment.end);
   }
 
   /** Plays or pauses. Playback that starts inside the moment stops at its end. */
-  toggle() {
-    const { start, end } = this.moment;
-    const isWithin = this.time >= start && this.time < end - this.#player.frameLength;
-    this.#player.toggle(isWithin ? end : null);
+  async toggle() {
+    const [player, { start, end, video }] = [this.#player, this.moment];
+    if (player.isPlaying) return player.show(player.current());
+    const [frame, last] = await Promise.all([player.current(), player.frames.until(end)]);
+    const isAtTheEnd = frame.end >= video.duration - 1e-3;
+    return player.play(isAtTheEnd ? player.frames.from(0) : frame, frame.end > start && frame.start < last.start ? end : null);
   }
 
   toggleMute() {
@@ -75,77 +82,144 @@ export class Editor {
     this.#showTime();
   }
 
-  step(direction, isLarge) {
-    this.#player.pause();
-    this.#player.seek(this.#frameStart() + this.#stride(direction, isLarge));
+  async step(direction, isLarge) {
+    await this.#player.show(this.#player.frames.beside(await this.current(), direction, isLarge));
   }
 
   /** Sets the in or out point. As in video editors, the current frame is included. */
-  mark(side) {
-    const { moment } = this;
-    const length = moment.end - moment.start;
-    const time = this.#frameStart() + (side === "end" ? this.#player.frameLength : 0);
+  async mark(side) {
+    const frame = await this.current();
+    let { start, end } = { ...this.moment, [side]: frame[side] };
     // A mark beyond the other end moves the whole moment there.
-    if (side === "start" && time >= moment.end) moment.end = Math.min(time + length, this.#video.duration);
-    if (side === "end" && time <= moment.start) moment.start = Math.max(time - length, 0);
-    this.#set(side, time);
+    const length = this.moment.end - this.moment.start;
+    if (start >= end - 1e-3 && side === "start") ({ end } = await this.#player.frames.until(Math.max(start + length, frame.end)));
+    if (start >= end - 1e-3) ({ start } = await this.#player.frames.from(Math.min(end - length, frame.start)));
+    this.#set(start, end);
   }
 
-  #frameStart() {
-    const frame = this.#player.frameLength;
-    return Math.floor(this.time / frame + 1e-3) * frame;
+  #edge(side) {
+    return side === "start" ? this.#player.frames.from(this.moment.start) : this.#player.frames.until(this.moment.end);
   }
 
-  #stride(direction, isLarge) {
-    return direction * (isLarge ? 1 : this.#player.frameLength);
+  async #nudge(side, direction, isLarge) {
+    await this.#moveEdge(side, await this.#player.frames.beside(await this.#edge(side), direction, isLarge));
   }
 
-  #nudge(side, event) {
-    const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
-    if (!direction) return;
-    event.preventDefault();
-    this.#dragTo(side, this.moment[side] + this.#stride(direction, event.shiftKey));
+  async #dragTo(side, time) {
+    const [turn, { frames }] = [++this.#drags, this.#player];
+    const under = await frames.at(time);
+    const nearest = time - under.start < under.end - time ? under.start : under.end;
+    const frame = await (side === "start" ? frames.from(nearest) : frames.until(nearest));
+    if (turn === this.#drags && frames === this.#player.frames) await this.#moveEdge(side, frame);
   }
 
-  #dragTo(side, time) {
-    const frame = this.#player.frameLength;
-    this.#set(side, Math.round(time / frame) * frame);
-    this.#player.pause();
-    this.#player.seek(this.moment[side] - (side === "end" ? frame : 0));
+  /** Makes a frame the first or the last, unless it lies beyond the other. */
+  async #moveEdge(side, frame) {
+    const other = await this.#edge(side === "start" ? "end" : "start");
+    if (side === "start" ? frame.start > other.start : frame.start < other.start) frame = other;
+    const { start, end } = { ...this.moment, [side]: frame[side] };
+    this.#set(start, end);
+    await this.#player.show(frame);
   }
 
-  #set(side, time) {
-    const { moment } = this;
-    const frame = this.#player.frameLength;
-    const [low, high] =
-      side === "start" ? [0, Math.max(moment.end - frame, 0)] : [moment.start + frame, this.#video.duration];
-    moment[side] = Number(clamp(time, low, high).toFixed(6));
+  #set(start, end) {
+    this.#asked = [address.video, start, end].join();
+    Object.assign(this.moment, { start, end });
     this.#timeline.showMoment();
     this.#showEnds();
-    this.#onAdjust(moment);
+    go({ start, end }, { replace: true });
   }
 
-  async #drawCurve(video, question) {
-    const key = JSON.stringify([video.id, question]);
+  #follow() {
+    const asked = [address.video, address.start, address.end].join();
+    if (asked === this.#asked) return;
+    [this.#asked, this.moment] = [asked, null];
+    if (!address.video) return this.#close(IDLE);
+    const opened = this.#open(asked);
+    this.#queue = this.#queue.then(() => opened);
+  }
+
+  async #open(asked) {
+    try {
+      const video = await get(`videos/${encodeURIComponent(address.video)}`);
+      if (asked !== this.#asked) return;
+      const end = clamp(Number(address.end) || video.duration, 1e-3, video.duration);
+      const start = Number(address.start) < end ? Math.max(Number(address.start), 0) : 0;
+      this.moment = { video, start, end };
+      byId("editor").hidden = false;
+      say("");
+      Object.assign(byId("name"), { textContent: video.title, title: video.folder });
+      this.#player.open(video);
+      this.#timeline.show(this.moment);
+      offerScope(video);
+      this.#showOthers();
+      this.#showEnds();
+      this.#drawCurve();
+      await this.replay();
+    } catch (error) {
+      if (asked !== this.#asked) return;
+      this.#close(error.message);
+      if (error.status === 404) checkFiles();
+    }
+  }
+
+  #close(note) {
+    [this.moment, this.#curveKey] = [null, ""];
+    byId("editor").hidden = true;
+    byId("viewer").classList.toggle("idle", note === IDLE);
+    this.#player.close();
+    showRegion(null);
+    say(note);
+    announce("moment");
+  }
+
+  /** Closes a video that has gone, renames one that has moved, and opens one that has come. */
+  async #checkVideo() {
+    const { moment } = this;
+    if (!moment) return address.video && byId("editor").hidden && this.#open(this.#asked);
+    try {
+      moment.video = await get(`videos/${moment.video.id}`);
+      if (moment === this.moment) byId("name").textContent = moment.video.title;
+    } catch (error) {
+      if (error.status === 404 && moment === this.moment) this.#close(error.message);
+    }
+  }
+
+  async #drawCurve() {
+    if (!this.moment) return;
+    const isOfTheSearch = (address.sentence ?? "") === (address.query ?? "");
+    const asked = isOfTheSearch ? question() : { query: address.sentence, model: address.model };
+    const key = JSON.stringify([address.video, asked]);
     if (key === this.#curveKey) return;
     this.#curveKey = key;
     this.#timeline.showCurve(null);
+    if (!(asked.query || asked.picture || asked.frame_of)) return;
     // The moment can be watched and used without it.
-    const curve = question && (await get(`videos/${video.id}/saliency`, question).catch(() => null));
+    const curve = await this.#fetchCurve(`videos/${address.video}/saliency`, asked).catch(() => null);
     if (key === this.#curveKey) this.#timeline.showCurve(curve);
+  }
+
+  #showOthers() {
+    const ranked = moments.map((moment, index) => ({ ...opening(moment), rank: index + 1 }));
+    if (this.moment) this.#timeline.showOthers(ranked.filter((other) => other.video === address.video && other.item !== address.item));
   }
 
   #showEnds() {
     const { start, end } = this.moment;
+    byId("viewer").classList.remove("idle");
     byId("in").textContent = clock(start);
     byId("out").textContent = clock(end);
     byId("length").textContent = `${(end - start).toFixed(1)} s`;
+    announce("moment");
   }
 
   #showTime() {
-    byId("time").textContent = clock(this.time);
-    byId("play").textContent = this.#player.isPlaying ? "Pause" : "Play";
-    this.#timeline.showTime(this.time);
-    showRegion(this.moment, this.time);
+    const { time, isPlaying } = this.#player;
+    byId("time").textContent = clock(time);
+    byId("play").textContent = isPlaying ? "Pause" : "Play";
+    this.#timeline.showTime(time);
+    showRegion(this.moment && this.#result, time);
   }
 }
+
+export const editor = new Editor();

@@ -1,37 +1,29 @@
-// The export dialog and downloads.
+// The export dialog. An export is a job, whose file is downloaded when it is ready.
 
-import { post } from "./api.js";
-import { byId, counted, element, fill, reporting, toast } from "./dom.js";
-import { verdictOn } from "./labels.js";
+import { answerTo, byId, counted, fill, save } from "./dom.js";
+import { startJob } from "./jobs.js";
 
-export async function download(moments, question, format = "clips", settings = {}) {
-  toast("Exporting…", 0);
-  const chosen = moments.map(({ video, start, end, score, said }) => ({ video: video.id, start, end, score, said }));
-  const response = await post("exports", { format, moments: chosen, question: question ?? {}, ...settings });
-  const [, encoded, plain] = response.headers.get("Content-Disposition").match(/utf-8''(.*)|"(.*)"/);
-  const href = URL.createObjectURL(await response.blob());
-  const name = plain ?? decodeURIComponent(encoded);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  toast(`Exported ${name}`);
-}
+/** Takes a result, a label or a select. Each keeps its own query. */
+export const forServer = ({ video, start, end, query, score, said, written }) =>
+  ({ video: video.id, name: video.title, start, end, query: query || null, score, said, written });
 
-export function offerExport(moments, open, question) {
-  const choices = {
-    accepted: ["Accepted", moments.filter((moment) => verdictOn(moment) === "accept")],
-    all: ["All but the rejected", moments.filter((moment) => verdictOn(moment) !== "reject")],
-    open: ["The open one", open ? [open] : []],
-  };
-  const offered = Object.entries(choices).filter(([, [, items]]) => items.length);
+export const download = (moments, settings) => startJob("export", { format: "clips", moments: moments.map(forServer), ...settings });
+
+/** `choices` maps names to lists of moments, or to the addresses of files that are ready made. */
+export async function offerExport(choices, settings) {
+  const offered = Object.entries(choices).filter(([, items]) => items.length);
   if (!offered.length) return;
-  byId("export-which").replaceChildren();
-  fill(byId("export-which"), offered.map(([key, [text, items]]) => [key, `${text} (${counted(items.length, "moment")})`]));
-  const [dialog, format, copy] = ["export", "export-format", "export-copy"].map(byId);
-  format.onchange = () => (copy.disabled = format.value !== "clips");
-  dialog.returnValue = "";
-  dialog.onclose = reporting(() => {
-    const settings = { pad: Number(byId("export-pad").value), stream_copy: copy.checked && !copy.disabled };
-    return dialog.returnValue && download(choices[byId("export-which").value][1], question, format.value, settings);
-  });
-  dialog.showModal();
+  const [which, format, pad, copy] = ["which", "format", "pad", "copy"].map((name) => byId(`export-${name}`));
+  const isFile = (items) => typeof items === "string";
+  const text = ([name, items]) => (isFile(items) ? name : `${name} (${counted(items.length, "moment")})`);
+  const chosen = () => offered[which.value][1];
+  fill(which, offered.map((choice, index) => [String(index), text(choice)]), "0");
+  which.onchange = format.onchange = () => {
+    for (const field of [format, pad]) field.parentElement.hidden = isFile(chosen());
+    copy.parentElement.hidden = isFile(chosen()) || format.value !== "clips";
+  };
+  which.onchange();
+  if (!(await answerTo(byId("export")))) return;
+  if (isFile(chosen())) return save(chosen());
+  await download(chosen(), { ...settings, format: format.value, pad: Number(pad.value), stream_copy: copy.checked && !copy.parentElement.hidden });
 }

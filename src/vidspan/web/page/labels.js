@@ -1,61 +1,72 @@
-// Relevance labels. A moment carries its `query`, and the span that was `found` before trimming.
+// The labels screen, where each can be opened, edited and deleted, and all exported or trained on.
 
-import { get, post } from "./api.js";
-import { byId, counted } from "./dom.js";
+import { get, latestOnly, send, url } from "./api.js";
+import { ask, byId, counted, element, toast } from "./dom.js";
+import { offerExport } from "./exporting.js";
+import { startJob } from "./jobs.js";
+import { card, Screen, span, tag, tool, VERDICTS } from "./lists.js";
+import { announce, onChange } from "./server.js";
 
-let known = { labels: [] };
+const [PAGE, MAX_LISTED] = [50, 1000];
 
-export async function loadLabels() {
-  known = await get("labels");
-  const total = (kind) => known.labels.reduce((sum, label) => sum + label[kind].length, 0);
-  const [accepted, rejected] = [total("accepted"), total("rejected")];
-  const videos = counted(new Set(known.labels.map((label) => label.video)).size, "video");
-  byId("label-count").textContent = accepted + rejected;
-  byId("labels-summary").textContent =
-    accepted + rejected
-      ? `${accepted} accepted and ${rejected} rejected, in ${videos}. They are saved in ${known.file}.`
-      : `There are none yet. Accept, correct or reject results, and they are saved in ${known.file}.`;
-  byId("labels-command").textContent = known.command;
+const screen = new Screen("labels", load);
+const [fetchLabels, fetchCount] = [latestOnly(), latestOnly()];
+let limit = PAGE;
+
+const filter = () => ({ text: byId("label-text").value, verdict: byId("label-verdict").value });
+
+async function load() {
+  const { labels, total, counts } = await fetchLabels("labels/items", { ...filter(), limit });
+  const more = limit < Math.min(total, MAX_LISTED) && ["Show more", () => ((limit += PAGE), screen.refresh())];
+  screen.show(`${counted(total, "label")} in ${counted(counts.videos, "video")}`, labels, (label) => label.id, labelCard, more);
+  if (total) return;
+  if (Object.values(filter()).some(Boolean)) screen.explain("No such label", "Clear the filter to see them all.");
+  else screen.explain("No labels yet", "Accept or reject results, or open any video, mark a span and describe it. Then train a model on them.");
 }
 
-/** Returns the saved label that this moment matches or corrects. */
-function savedFor(moment) {
-  const query = moment.query?.normalize("NFC");
-  const label = known.labels.find((entry) => entry.video === moment.video.id && entry.query === query);
-  for (const span of [moment.saved, moment.found].filter(Boolean)) {
-    for (const [verdict, spans] of [["accept", label?.accepted], ["reject", label?.rejected]]) {
-      const saved = spans?.find((other) => isSame(other, span));
-      if (saved) return { verdict, span: saved };
-    }
-  }
+function labelCard(label) {
+  const { id, video, query, verdict, start, end } = label;
+  const [className, text] = VERDICTS[verdict];
+  return card({
+    opens: video.available && { video: video.id, start, end, sentence: query, label: id },
+    title: query,
+    lines: [tag(video.title, "file", video.title), verdict !== "absent" && tag(span(label), "time")],
+    tags: [tag(text, className), !video.available && tag("its video is gone", "warning")],
+    tools: [tool("✎", "Edit", () => edit(label)), tool("×", "Delete", () => remove(label))],
+  });
 }
 
-/** Whether most of the shorter lies in the longer, as when one is the other trimmed. */
-function isSame([a, b], [c, d]) {
-  return Math.min(b, d) - Math.max(a, c) > Math.min(b - a, d - c) / 2;
+async function edit(label) {
+  const query = element("input", { value: label.query, required: true, maxLength: 2000, className: "wide" });
+  const [start, end] = [label.start, label.end].map((value) => element("input", { type: "number", min: 0, step: "any", value, required: true }));
+  const verdict = element("select", { className: "wide" }, ...[...byId("label-verdict").options].slice(1).map((option) => option.cloneNode(true)));
+  verdict.value = label.verdict;
+  if (!(await ask("Edit the label", "Save", ["Sentence", query], ["Start, in seconds", start], ["End, in seconds", end], ["Verdict", verdict]))) return;
+  await change("PUT", label, { query: query.value, verdict: verdict.value, span: [start.valueAsNumber, end.valueAsNumber] });
+  toast("Label saved");
 }
 
-/** Restores the span that a result was accepted with earlier. */
-export function restore(moment) {
-  const saved = savedFor(moment);
-  if (saved?.verdict === "accept") [moment.start, moment.end] = saved.span;
-  return moment;
+async function remove(label) {
+  if (await ask(`Delete the label “${label.query}”?`, "Delete")) await change("DELETE", label);
 }
 
-/** Returns a moment's verdict. One that was trimmed after being accepted has none until saved again. */
-export function verdictOn(moment) {
-  const saved = savedFor(moment);
-  const isAsSaved = saved?.span[0] === moment.start && saved?.span[1] === moment.end;
-  return saved?.verdict === "accept" && !isAsSaved ? undefined : saved?.verdict;
+const change = (method, label, body) => send(method, `labels/items/${label.id}`, body).finally(() => announce("labels"));
+
+export async function exportLabels() {
+  const { labels, total } = await get("labels/items", { ...filter(), verdict: "accept", limit: MAX_LISTED });
+  const files = {
+    "All labels, as JSON Lines": url("labels/file"),
+    "All but the rejections, as a table (CSV)": url("labels/file", { format: "csv" }),
+  };
+  await offerExport({ ...files, [`The ${total > labels.length ? "latest " : ""}accepted moments`]: labels }, { title: "labels" });
 }
 
-/** Saves a verdict, or withdraws it if it is repeated. Returns the action taken. */
-export async function judge(moment, wanted) {
-  const verdict = verdictOn(moment) === wanted ? "withdraw" : wanted;
-  const span = [moment.start, moment.end];
-  const instead_of = savedFor(moment)?.span ?? moment.found;
-  await post("labels", { video: moment.video.id, query: moment.query, span, verdict, instead_of });
-  moment.saved = span;
-  await loadLabels();
-  return verdict;
-}
+export const train = () => startJob("train");
+
+onChange("labels", async () => {
+  screen.refresh();
+  const { total } = await fetchCount("labels/items", { limit: 1 }).catch(() => ({ total: "?" }));
+  byId("label-count").textContent = total.toLocaleString();
+});
+onChange("library", screen.refresh);
+for (const id of ["label-text", "label-verdict"]) byId(id).addEventListener("input", () => ((limit = PAGE), screen.refresh()));

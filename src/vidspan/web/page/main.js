@@ -1,108 +1,46 @@
-// Wires the components to each other, and to buttons and keys.
+// Binds buttons, keys and dropped files to their actions, and starts the page.
 
-import { framesUrl, post } from "./api.js";
-import { byId, reporting, toast } from "./dom.js";
-import { Editor } from "./editor.js";
-import { download, offerExport } from "./exporting.js";
-import { judge, loadLabels, verdictOn } from "./labels.js";
-import { addVideo, lookForChanges, offerScopes, watchLibrary } from "./library.js";
-import { Results } from "./results.js";
-import { Searching } from "./searching.js";
+import { address, go, start, watch } from "./address.js";
+import { byId, reporting } from "./dom.js";
+import { editor } from "./editor.js";
+import { download } from "./exporting.js";
+import { startJob } from "./jobs.js";
+import { judge, saveChanges } from "./labelling.js";
+import { exportLabels, train } from "./labels.js";
+import "./library.js";
+import { leaveBox, openNext } from "./lists.js";
+import { searchWithFrame, searchWithImage } from "./question.js";
+import { exportResults, selectResults } from "./results.js";
+import { addSelects, deleteCollection, exportSelects, newCollection, renameCollection } from "./selects.js";
+import { checkFiles, poll } from "./server.js";
+import { addVideos, isPicture } from "./uploads.js";
 
-const DONE = { accept: "Saved as a match", reject: "Saved as not a match", withdraw: "Label removed" };
-
-const results = new Results(reporting(choose));
-const searching = new Searching(results, choose);
-const editor = new Editor({ onChoose: reporting(choose), onAdjust: showVerdict });
-let openQuestion = null; // the query that found the open moment
-
-async function choose(moment) {
-  const others = results.moments
-    .map((result, index) => ({ moment: result, rank: index + 1 }))
-    .filter((other) => other.moment !== moment && other.moment.video.id === moment.video.id);
-  const question = results.moments.includes(moment) ? searching.question : openQuestion;
-  await editor.open(moment, others, question);
-  if (editor.moment !== moment) return;
-  openQuestion = question;
-  results.mark(moment);
-  offerScopes(moment.video);
-  showVerdict(moment);
-}
-
-function chooseNext(direction) {
-  const next = results.moments[results.moments.indexOf(editor.opening) + direction];
-  return next && choose(next);
-}
-
-function showVerdict(moment) {
-  results.redraw(moment);
-  if (moment !== editor.moment) return;
-  const isAdjusted = moment.found && [moment.start, moment.end].join() !== moment.found.join();
-  const verdict = verdictOn(moment);
-  const texts = { accept: ["Accepted", isAdjusted ? "Save correction" : "Accept"], reject: ["Rejected", "Reject"] };
-  for (const [name, [given, offered]] of Object.entries(texts)) {
-    const title = moment.query ? "" : "Labels are for the results of a sentence";
-    Object.assign(byId(name), { disabled: !moment.query, ariaPressed: String(verdict === name), title });
-    byId(name).firstChild.textContent = verdict === name ? given : offered;
-  }
-}
-
-async function label(verdict) {
-  const { moment } = editor;
-  if (!moment.query) return;
-  toast(DONE[await judge(moment, verdict)]);
-  showVerdict(moment);
-}
-
-async function searchWithImage(file) {
-  const { id } = await (await post("pictures", file)).json();
-  searching.useImage({ picture: id }, URL.createObjectURL(file));
-  await searching.search();
-}
-
-function searchWithFrame() {
-  const [{ video }, { time }] = [editor.moment, editor];
-  searching.useImage({ frame_of: video.id, frame_at: time }, framesUrl(video, time, time));
-  return searching.search();
-}
-
-const watch = () => watchLibrary(() => searching.refresh());
-
-async function take(files) {
-  for (const file of [...files]) {
-    if (file.type.startsWith("image/") && file.type !== "image/gif") return searchWithImage(file);
-    await addVideo(file);
-    await watch();
-  }
-}
-
-async function showDialog(id, load) {
-  await load?.();
-  byId(id).showModal();
-}
-
-function forgetQuery() {
-  searching.useImage(null);
-  byId("query").value = "";
-  return searching.showLibrary();
-}
+const EXPORTS = { "": exportResults, selects: exportSelects, labels: exportLabels };
 
 // Each is a button's id, its keys, and what it does.
 const ALWAYS = [
   [null, ["/"], () => byId("query").select()],
-  [null, ["ArrowDown"], () => chooseNext(1)],
-  [null, ["ArrowUp"], () => chooseNext(-1)],
-  ["show-keys", ["?"], () => showDialog("keys")],
-  ["show-labels", [], () => showDialog("labels", loadLabels)],
-  ["show-export", ["e"], () => offerExport(searching.question ? results.moments : [], editor.moment, searching.question)],
-  ["show-library", [], forgetQuery],
-  ["drop-picture", [], forgetQuery],
-  ["rescan", [], () => lookForChanges().then(watch)],
+  [null, ["ArrowDown"], () => openNext(1)],
+  [null, ["ArrowUp"], () => openNext(-1)],
+  [null, ["e"], () => EXPORTS[address.view ?? ""]?.()],
+  ["show-keys", ["?"], () => byId("keys").showModal()],
   ["choose-picture", [], () => byId("picture-file").click()],
   ["choose-video", [], () => byId("video-file").click()],
+  ["show-export", [], exportResults],
+  ["select-all", [], selectResults],
+  ["new-collection", [], newCollection],
+  ["rename-collection", [], renameCollection],
+  ["delete-collection", [], deleteCollection],
+  ["export-selects", [], exportSelects],
+  ["export-labels", [], exportLabels],
+  ["train", [], train],
+  ["rescan", [], () => startJob("index")],
+  ["transcribe-all", [], () => startJob("index", { transcribe: true })],
+  ["read-all", [], () => startJob("index", { read_text: true })],
 ];
 const WITH_A_MOMENT = [
   ["play", [" ", "k"], () => editor.toggle()],
+  ["video", [], () => editor.toggle()],
   ["replay", ["r"], () => editor.replay()],
   ["mute", ["m"], () => editor.toggleMute()],
   ["zoom", ["z"], () => editor.toggleZoom()],
@@ -110,11 +48,14 @@ const WITH_A_MOMENT = [
   [null, ["ArrowRight"], (event) => editor.step(1, event.shiftKey)],
   ["mark-in", ["i"], () => editor.mark("start")],
   ["mark-out", ["o"], () => editor.mark("end")],
-  ["accept", ["a"], () => label("accept")],
-  ["reject", ["x"], () => label("reject")],
-  ["similar", ["f"], searchWithFrame],
-  ["download", ["d"], () => download([editor.moment], openQuestion)],
-].map(([id, keys, action]) => [id, keys, (event) => editor.moment && action(event)]);
+  ["accept", ["a"], () => judge("accept")],
+  ["reject", ["x"], () => judge("reject")],
+  ["absent", ["n"], () => judge("absent")],
+  ["save-changes", [], saveChanges],
+  ["select", ["s"], () => addSelects([editor.chosen])],
+  ["similar", ["f"], async () => searchWithFrame(editor.moment.video.id, (await editor.current()).start)],
+  ["download", ["d"], () => download([editor.chosen])],
+].map(([id, keys, action]) => [id, keys, (event) => editor.inTurn(() => action(event))]);
 
 const byKey = new Map();
 for (const [id, keys, action] of [...ALWAYS, ...WITH_A_MOMENT]) {
@@ -122,23 +63,27 @@ for (const [id, keys, action] of [...ALWAYS, ...WITH_A_MOMENT]) {
   for (const key of keys) byKey.set(key, reporting(action));
 }
 
+// Only the user moves the focus, so letters that are typed into a box never run as shortcuts.
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
-  if (key === "Escape" && target.matches("#query")) return event.preventDefault(), target.blur();
+  const leaves = { query: ["Escape", "ArrowDown"], sentence: ["Escape"] }[target.id]?.includes(key);
+  if (leaves && !event.isComposing) return event.preventDefault(), leaveBox();
   const isTaken = event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey;
-  const isTyping = target.closest("input, select, dialog");
+  const isTyping = target.closest("input, select, textarea, dialog");
   const isPressing = key === " " && target.matches("button:not(.card), summary");
-  const action = byKey.get(key.length === 1 ? key.toLowerCase() : key);
+  const action = byKey.get(key?.length === 1 ? key.toLowerCase() : key);
   if (!action || isTaken || isTyping || isPressing) return;
   event.preventDefault();
   if (!event.repeat || key.startsWith("Arrow")) action(event);
 });
 
-const search = reporting(() => searching.search());
-byId("search").addEventListener("submit", (event) => (event.preventDefault(), search()));
-byId("query").addEventListener("input", () => searching.useImage(null));
-byId("filters").addEventListener("change", search);
-for (const [id, use] of [["picture-file", ([file]) => searchWithImage(file)], ["video-file", take]]) {
+/** One picture is a query. Among other files it is taken for a mistake, and named. */
+function take(given) {
+  const files = [...given];
+  if (files.length) return files.length === 1 && isPicture(files[0]) ? searchWithImage(files[0]) : addVideos(files);
+}
+
+for (const [id, use] of [["picture-file", ([file]) => searchWithImage(file)], ["video-file", addVideos]]) {
   byId(id).addEventListener("change", reporting(({ target }) => {
     const files = [...target.files];
     target.value = ""; // so that the same file can be chosen again
@@ -148,6 +93,14 @@ for (const [id, use] of [["picture-file", ([file]) => searchWithImage(file)], ["
 document.addEventListener("paste", reporting((event) => take(event.clipboardData.files)));
 document.addEventListener("dragover", (event) => event.preventDefault());
 document.addEventListener("drop", reporting((event) => (event.preventDefault(), take(event.dataTransfer.files))));
-window.addEventListener("focus", () => watch().catch(() => {})); // a terminal may have indexed or trained
+addEventListener("focus", checkFiles); // files may have been moved or indexed meanwhile
 
-await reporting(() => Promise.all([loadLabels(), searching.showLibrary(), watch()]))();
+const tabs = [...document.querySelectorAll("[data-view]")];
+for (const tab of tabs) tab.addEventListener("click", () => go({ view: tab.dataset.view }));
+watch(["view"], () => {
+  if (address.view && !tabs.some((tab) => tab.dataset.view === address.view)) return go({ view: "" }, { replace: true });
+  for (const tab of tabs) tab.ariaCurrent = String(tab.dataset.view === (address.view ?? ""));
+});
+
+await poll();
+start();

@@ -1,110 +1,120 @@
-// Plays a video, or a preview of a part of it, in the video's own time.
+// Plays a video, or a preview of a part of it, in the video's own time. It rests on whole frames.
 
 import { request, url } from "./api.js";
-import { byId, clamp } from "./dom.js";
+import { byId, plain } from "./dom.js";
+import { Frames } from "./frames.js";
 
 const PREVIEW_GRID = 20; // seconds; previews start and end on it, so that they are used again
 const PREVIEW_MARGIN = 5;
 const MAX_PREVIEW = 120;
+const MAX_INSET = 0.05; // seconds into a long frame
 
 export class Player {
+  frames = null;
   #element = byId("video");
   #video = null;
-  #part = null; // the start and end of the loaded part
+  #part = null; // the start and end of what is loaded, and the video's time at its 0:00
   #needsPreviews = false;
   #stopAt = null;
-  #wanted = 0; // the target time, while its part is loading
+  #frame = null; // the one that it rests on, or that it began to play from
+  #wanted = null; // a promise of the frame that was last asked for
+  #isPlaying = false; // or about to, once it has loaded
   #turn = 0; // counts seeks, so that a stale one is dropped
   #onTime;
 
   constructor(onTime) {
     this.#onTime = onTime;
     const element = this.#element;
-    for (const name of ["play", "pause", "seeked", "timeupdate"]) {
-      element.addEventListener(name, () => this.#watch());
-    }
-    element.addEventListener("ended", () => this.#playNextPart());
-    element.addEventListener("error", () => this.#fallBack());
-    element.addEventListener("click", () => this.toggle());
+    for (const name of ["seeked", "timeupdate", "loadedmetadata"]) element.addEventListener(name, () => this.#watch());
+    element.addEventListener("ended", () => this.#isPlaying && this.#playNextPart());
+    element.addEventListener("error", () => this.#part && this.#fallBack());
     const eachFrame = () => {
-      if (!element.paused) this.#watch();
+      if (this.#isPlaying) this.#watch();
       requestAnimationFrame(eachFrame);
     };
     eachFrame();
   }
 
   get time() {
-    return this.#part ? this.#part.start + this.#element.currentTime : this.#wanted;
+    return this.#isRunning ? this.#part.zero + this.#element.currentTime : (this.#frame?.start ?? 0);
   }
 
   get isPlaying() {
-    return !this.#element.paused;
+    return this.#isPlaying;
   }
 
-  get frameLength() {
-    return 1 / this.#video.frame_rate;
+  get #isRunning() {
+    return this.#isPlaying && this.#part && (!this.#element.paused || this.#element.ended);
   }
 
   open(video) {
     if (video.id === this.#video?.id) return;
-    this.#element.pause();
-    [this.#video, this.#part, this.#needsPreviews] = [video, null, !video.playable];
+    this.close();
+    [this.#video, this.frames, this.#needsPreviews] = [video, new Frames(video), !video.playable];
   }
 
-  /** Plays from `start` until `end`, if one is given. */
-  async play(start, end = null) {
-    // Browsers refuse to play before the user has done something. The frame is shown anyway.
-    if (await this.seek(start, end)) await this.#element.play().catch(() => {});
+  close() {
+    this.#turn += 1;
+    [this.#video, this.#part, this.#frame, this.#isPlaying] = [null, null, null, false];
+    this.#element.removeAttribute("src");
+    this.#element.load();
   }
 
-  toggle(stopAt = null) {
-    if (!this.#video) return;
-    if (this.isPlaying) this.#element.pause();
-    else this.play(this.time < this.#video.duration - this.frameLength ? this.time : 0, stopAt);
+  /** The frame that is on screen, or that soon will be. */
+  current() {
+    return this.#isRunning ? this.frames.at(this.time) : this.#wanted;
   }
 
-  pause() {
-    this.#element.pause();
+  /** Rests on a frame, which may be given as a promise. */
+  show(frame) {
+    return this.#go(frame, false, null);
+  }
+
+  /** Plays from a frame until `end`, if one is given. */
+  play(frame, end = null) {
+    return this.#go(frame, true, end);
   }
 
   toggleMute() {
     return (this.#element.muted = !this.#element.muted);
   }
 
-  /** Seeks, and returns false if that failed or a later seek replaced it. */
-  async seek(time, stopAt = null) {
+  /** Resolves once the frame is known. Loading it may take far longer, and keys need not wait. */
+  async #go(frame, isPlaying, stopAt) {
     const turn = ++this.#turn;
-    this.#wanted = time = clamp(time, 0, this.#video.duration - 0.002);
-    this.#stopAt = stopAt;
-    if (!this.#part || time < this.#part.start || time >= this.#part.end) {
-      await this.#load(time, stopAt ?? time, turn);
-    }
-    if (turn !== this.#turn || !this.#part) return false;
-    // A hair later, as browsers round a frame's own time down into the frame before.
-    this.#element.currentTime = time - this.#part.start + 0.001;
+    [this.#wanted, this.#isPlaying, this.#stopAt] = [frame, isPlaying, stopAt];
+    this.#element.pause();
+    frame = await frame;
+    if (turn !== this.#turn) return;
+    this.#frame = frame;
     this.#onTime();
-    return true;
+    this.#seek(turn).catch((error) => turn === this.#turn && say(error.message));
   }
 
-  async #load(from, to, turn) {
-    const { id, duration } = this.#video;
-    let part = { start: 0, end: duration };
+  async #seek(turn) {
+    // To its middle, as at its very start a browser may show the frame before.
+    const time = this.#frame.start + Math.min((this.#frame.end - this.#frame.start) / 2, MAX_INSET);
+    if (!this.#part || time < this.#part.start || time >= this.#part.end) await this.#load(time, turn);
+    if (turn !== this.#turn) return;
+    this.#element.currentTime = time - this.#part.zero;
+    if (!this.#isPlaying) return;
+    // Browsers refuse to play before the user has done something. The frame is shown anyway.
+    await this.#element.play().catch((error) => error.name === "NotAllowedError" && turn === this.#turn && this.show(this.#frame));
+  }
+
+  async #load(time, turn) {
+    const { id, duration, origin } = this.#video;
+    let part = { start: 0, end: duration, zero: -origin };
     let address = url(`videos/${id}/file`);
-    this.#element.pause();
     this.#part = null;
-    this.#onTime();
     if (this.#needsPreviews) {
-      const start = Math.floor(Math.max(from - PREVIEW_MARGIN, 0) / PREVIEW_GRID) * PREVIEW_GRID;
-      const end = Math.ceil((to + PREVIEW_MARGIN) / PREVIEW_GRID) * PREVIEW_GRID;
-      part = { start, end: Math.min(end, start + MAX_PREVIEW) };
-      address = url(`videos/${id}/preview`, part);
+      const start = Math.floor(Math.max(time - PREVIEW_MARGIN, 0) / PREVIEW_GRID) * PREVIEW_GRID;
+      const end = Math.min(Math.ceil(((this.#stopAt ?? time) + PREVIEW_MARGIN) / PREVIEW_GRID) * PREVIEW_GRID, start + MAX_PREVIEW);
+      part = { start, end, zero: start };
+      address = url(`videos/${id}/preview`, { start, end });
       say("This browser cannot play the file, so a preview is being made…");
-      try {
-        await new Promise((resolve) => setTimeout(resolve, 150)); // a drag passes many parts
-        if (turn === this.#turn) await request(address, { headers: { Range: "bytes=0-0" } });
-      } catch (error) {
-        return turn === this.#turn && say(error.message);
-      }
+      await new Promise((resolve) => setTimeout(resolve, 150)); // a drag passes many parts
+      if (turn === this.#turn) await request(address, { headers: { Range: "bytes=0-0" } });
     }
     if (turn !== this.#turn) return;
     say("");
@@ -113,26 +123,24 @@ export class Player {
   }
 
   #watch() {
-    if (!this.#part) return;
-    if (this.isPlaying && this.#stopAt !== null && this.time >= this.#stopAt - 0.02) {
-      this.#element.pause();
-      this.seek(this.#stopAt - Math.min(this.frameLength / 2, 0.02)); // its last frame
-    }
-    this.#onTime();
+    if (this.#isRunning && this.#stopAt !== null && this.time >= this.#stopAt - 0.02) this.show(this.frames.until(this.#stopAt));
+    else if (this.#video) this.#onTime();
   }
 
   #playNextPart() {
-    const end = this.#part?.end;
-    if (end < Math.min(this.#stopAt ?? Infinity, this.#video.duration)) this.play(end, this.#stopAt);
+    const [{ end }, last] = [this.#part, this.#stopAt ?? this.#video.duration];
+    if (end < last) this.play(this.frames.from(end).then((frame) => ({ ...frame, start: Math.max(frame.start, end) })), this.#stopAt);
+    else this.show(this.frames.until(last));
   }
 
   #fallBack() {
+    this.#part = null;
     if (this.#needsPreviews) return say("This browser cannot play the video, or its preview.");
-    [this.#needsPreviews, this.#part] = [true, null];
-    this.play(this.#wanted, this.#stopAt);
+    this.#needsPreviews = true;
+    this.#go(this.#frame, this.#isPlaying, this.#stopAt);
   }
 }
 
 export function say(text) {
-  byId("screen-note").textContent = text;
+  byId("screen-note").textContent = plain(text);
 }

@@ -1,97 +1,149 @@
-// The list: moments that were found, or the library's videos, or why there are none.
+// The search screen: the moments that were found, or with no query the videos.
 
-import { framesUrl } from "./api.js";
-import { byId, clock, element } from "./dom.js";
-import { verdictOn } from "./labels.js";
+import { address, go, NO_MOMENT, watch } from "./address.js";
+import { latestOnly } from "./api.js";
+import { byId, clock, counted, element } from "./dom.js";
+import { offerExport } from "./exporting.js";
+import { card, Screen, span, tag, VERDICTS } from "./lists.js";
+import { isAsking, parameters, question, search, SEARCH_KEYS } from "./question.js";
+import { addSelects } from "./selects.js";
+import { announce, isIndexing, onChange, server } from "./server.js";
 
+const [PAGE, VIDEO_PAGE, MAX_RESULTS] = [10, 50, 1000];
 const MATCHED = { words: "words said", meaning: "meaning said", "written meaning": "meaning written" };
-const VERDICTS = { accept: ["good", "✓ accepted"], reject: ["bad", "✕ rejected"] };
 
-export class Results {
-  moments = [];
-  #cards = new Map();
-  #onChoose;
-  #namesMatches = false;
+export let moments = []; // as the API gives them, each with its `query` and a `key`
+const screen = new Screen("found", load);
+const [fetchList, fetchLabels] = [latestOnly(), latestOnly()];
+let found = null; // the answer that is shown, with the parameters that it was for
+let labels = [];
+let isLoading = false;
+let isOutdated = false; // whether the library has changed since `found` was asked for
+let opensFirst = false;
 
-  constructor(onChoose) {
-    this.#onChoose = onChoose;
-  }
+const count = (page) => Math.min(Number(address.top) || page, MAX_RESULTS);
+const showMore = (page, changes) => go({ top: count(page) + page, ...changes }, { replace: true });
+const sentence = () => (address.query && address.then ? `${address.query}, then ${address.then}` : (address.query ?? ""));
 
-  clear(title, namesMatches = false) {
-    [this.moments, this.#namesMatches] = [[], namesMatches];
-    this.#cards.clear();
-    byId("list").replaceChildren();
-    byId("list").ariaBusy = "false";
-    byId("state").hidden = byId("more").hidden = true;
-    this.title = title;
-  }
+export const opening = (moment) => ({ video: moment.video.id, start: moment.start, end: moment.end, sentence: moment.query, item: moment.key });
 
-  set title(text) {
-    byId("found-title").textContent = text;
-  }
-
-  wait() {
-    this.title = "Searching…";
-    byId("list").ariaBusy = "true";
-    byId("state").hidden = byId("more").hidden = true;
-  }
-
-  /** `next` is the text of the button below them, and what it does. */
-  add(moments, next) {
-    for (const moment of moments) {
-      const src = framesUrl(moment.video, moment.start, moment.end);
-      const thumbnail = element("img", { alt: "", loading: "lazy", src });
-      const card = element("button", { className: "card" }, thumbnail, element("span", { className: "about" }));
-      card.addEventListener("click", () => this.#onChoose(moment));
-      this.#cards.set(moment, card);
-      this.moments.push(moment);
-      this.redraw(moment);
-      byId("list").append(element("li", {}, card));
+/** Asks for the whole list each time, as a later page alone would not fit if the library has grown. */
+async function load() {
+  const asked = isAsking() ? { ...parameters(), top: address.all ? PAGE : count(PAGE) } : { limit: count(VIDEO_PAGE) };
+  const key = JSON.stringify(asked);
+  if (found?.key !== key || isOutdated || isLoading) {
+    if (isAsking() && found?.key !== key) screen.wait("Searching…");
+    [isLoading, isOutdated] = [true, false];
+    try {
+      found = { key, ...(await fetchList(isAsking() ? "search" : "videos", asked)) };
+    } catch (error) {
+      [found, isLoading] = [null, false];
+      adopt([]);
+      throw error;
     }
-    Object.assign(byId("more"), { hidden: !next, textContent: next?.[0], onclick: next?.[1] });
+    isLoading = false;
   }
-
-  /** `action` is a button's text and what it does. */
-  explain(heading, text, action, isError = false) {
-    const state = byId("state");
-    const [title, paragraph, button] = state.children;
-    [title.textContent, paragraph.textContent] = [heading, text];
-    Object.assign(button, { hidden: !action, textContent: action?.[0], onclick: action?.[1] });
-    Object.assign(state, { hidden: false, role: isError ? "alert" : "status" });
-  }
-
-  mark(chosen) {
-    for (const [moment, card] of this.#cards) card.ariaCurrent = String(moment === chosen);
-    this.#cards.get(chosen)?.focus({ preventScroll: true });
-    const isNarrow = getComputedStyle(byId("found")).overflowY === "visible";
-    (isNarrow ? byId("viewer") : this.#cards.get(chosen))?.scrollIntoView({ block: "nearest" });
-  }
-
-  redraw(moment) {
-    const { video, start, end, score, said, written } = moment;
-    const isWhole = score === undefined && start === 0 && end === video.duration;
-    const times = isWhole ? clock(end, 0) : `${clock(start, 1)} – ${clock(end, 1)}`;
-    this.#cards.get(moment)?.lastChild.replaceChildren(
-      element("span", { className: "title", title: video.folder }, video.name),
-      element("span", { className: "time" }, times),
-      ...[said, written].filter(Boolean).map((quote) => element("q", {}, quote)),
-      element("span", { className: "tags" }, ...this.#tags(moment)),
-    );
-  }
-
-  *#tags(moment) {
-    if (moment.score === undefined) {
-      if (moment.video.has_speech) yield element("span", { className: "muted" }, "has speech");
-      return;
-    }
-    const bar = element("span", { className: "bar" });
-    bar.style.setProperty("--score", `${100 * moment.score}%`);
-    yield bar;
-    yield element("span", { title: "Score" }, moment.score.toFixed(2));
-    if (this.#namesMatches) {
-      yield element("span", { className: "muted" }, moment.matched.map((way) => MATCHED[way] ?? way).join(", "));
-    }
-    const [className, text] = VERDICTS[verdictOn(moment)] ?? [];
-    if (text) yield element("span", { className }, text);
-  }
+  adopt(found.moments ?? []);
+  draw();
+  if (opensFirst && moments.length && !address.video) go({ ...NO_MOMENT, ...opening(moments[0]) }, { replace: true });
+  opensFirst = false;
+  if (isOutdated) screen.refresh();
 }
+
+function adopt(listed) {
+  moments = listed.map((moment) => ({ ...moment, query: sentence(), key: `${moment.video.id}-${moment.start}-${moment.end}` }));
+  byId("show-export").hidden = byId("select-all").hidden = !moments.length;
+  screen.note(found?.notes ?? []);
+  announce("results");
+}
+
+function draw() {
+  if (found?.moments) drawMoments();
+  else if (found) drawVideos();
+}
+
+function drawMoments() {
+  const isWeak = address.min_score === "0";
+  const hasMore = (found.more || moments.length > count(PAGE)) && count(PAGE) < MAX_RESULTS;
+  const weaker = moments.length && !isWeak && !address.all && ["Show weaker matches", () => showMore(PAGE, { min_score: 0 })];
+  const title = isWeak ? `The ${moments.length} nearest` : `${found.more ? "The best " : ""}${counted(moments.length, "moment")}`;
+  const shown = moments.slice(0, count(PAGE)).map((moment) => ({ ...moment, verdict: verdictOn(moment), match: address.match }));
+  screen.show(moments.length ? title : "No match", shown, (moment) => moment.key, momentCard, hasMore ? ["Show more", () => showMore(PAGE)] : weaker);
+  if (moments.length) return;
+  if (!server.library.videos) return explainNoVideos();
+  const partly = isIndexing() ? " Some videos are still being indexed." : "";
+  const nearest = !isWeak && ["Show the nearest anyway", () => search({ query: address.query, min_score: 0 })];
+  const isLacking = found.notes.some((note) => note.startsWith("None of these videos has")) && address.match !== "both";
+  if (isLacking) screen.explain("Nothing is indexed for this", "Transcribe videos, or read their text, in the library.", ["Open the library", () => go({ view: "library" })]);
+  else screen.explain("Nothing matches well", `Describe it as a caption would, or search more widely.${partly}`, nearest);
+}
+
+function momentCard(moment) {
+  const { score, matched, recorded, camera, copies, verdict } = moment;
+  const bar = element("span", { className: "bar" });
+  bar.style.setProperty("--score", `${100 * score}%`);
+  const [className, text] = VERDICTS[verdict] ?? [];
+  return card({
+    opens: opening(moment),
+    title: moment.video.title,
+    lines: [tag(span(moment), "time"), ...[moment.said, moment.written].filter(Boolean).map((quote) => element("q", {}, quote))],
+    tags: [
+      bar,
+      tag(score.toFixed(2), "", "Score"),
+      moment.match && tag(matched.map((way) => MATCHED[way] ?? way).join(", ")),
+      tag(recorded?.slice(0, 16).replace("T", " "), "muted", camera ?? ""),
+      copies.length && tag(`+${copies.length} ${copies.length > 1 ? "copies" : "copy"}`, "muted", copies.join("\n")),
+      tag(text, className),
+    ],
+  });
+}
+
+function drawVideos() {
+  const { videos, total } = found;
+  const build = ({ id, title, duration, has_speech }) =>
+    card({ opens: { video: id, start: 0, end: duration, item: id }, title, lines: [tag(clock(duration, 0), "time")], tags: [has_speech && tag("has speech")] });
+  const more = videos.length < Math.min(total, MAX_RESULTS) && ["Show more", () => showMore(VIDEO_PAGE)];
+  screen.show(counted(total, "video"), videos, (video) => video.id, build, more);
+  if (!total) explainNoVideos();
+}
+
+function explainNoVideos() {
+  if (isIndexing()) return screen.explain("Indexing", "Each video appears here when it is ready.");
+  const add = ["Add videos…", () => byId("video-file").click()];
+  screen.explain("No videos yet", "Add some here, or start the server with a folder: vidspan serve FOLDER", add);
+}
+
+/** The verdict of the label that overlaps a result most, if by half or more. */
+function verdictOn({ video, start, end, query }) {
+  const overlap = (label) => (Math.min(end, label.end) - Math.max(start, label.start)) / (Math.max(end, label.end) - Math.min(start, label.start));
+  const own = labels.filter((label) => label.video.id === video.id && label.query === query.normalize("NFC"));
+  const [best] = own.filter((label) => label.verdict === "absent" || overlap(label) >= 0.5).sort((a, b) => overlap(b) - overlap(a));
+  return best?.verdict;
+}
+
+async function loadLabels() {
+  ({ labels } = sentence() ? await fetchLabels("labels/items", { query: sentence(), limit: MAX_RESULTS }).catch(() => ({ labels })) : { labels: [] });
+  if (!isLoading) draw();
+}
+
+const unrejected = () => moments.filter((moment) => !["reject", "absent"].includes(verdictOn(moment)));
+
+export function exportResults() {
+  const accepted = labels.filter((label) => label.verdict === "accept");
+  return offerExport({ "These results, but the rejected": unrejected(), "What is accepted for this sentence": accepted }, { question: question() });
+}
+
+export const selectResults = () => addSelects(unrejected());
+
+watch([...SEARCH_KEYS, "top"], screen.refresh);
+watch(["query", "then"], loadLabels);
+onChange("labels", loadLabels);
+onChange("library", () => {
+  isOutdated = true;
+  if (!isLoading) screen.refresh();
+});
+addEventListener("searched", ({ detail }) => {
+  opensFirst = true;
+  isOutdated ||= detail.isRepeat;
+  if (detail.isRepeat) screen.refresh();
+});

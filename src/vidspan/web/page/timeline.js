@@ -1,7 +1,8 @@
-// The curve, the film strip, the moments, and the handles that adjust one.
+// The curve, the film strip, other results, labels, and the handles that adjust the moment.
 
 import { framesUrl } from "./api.js";
 import { byId, clamp, clock, element } from "./dom.js";
+import { span, VERDICTS } from "./lists.js";
 
 const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600]; // seconds
 const TICK_PIXELS = 80;
@@ -13,26 +14,41 @@ export class Timeline {
   #video = null;
   #moment = null;
   #others = [];
+  #labels = [];
   #curve = null;
   #view = [0, 1];
   #actions;
 
-  /** `actions` are seek(time), move(side, time), nudge(side, event) and choose(moment). */
+  /** `actions` are seek(time), move(side, time), nudge(side, direction, isLarge) and open(moment). */
   constructor(actions) {
     this.#actions = actions;
     this.#drag(this.#root, (time) => actions.seek(time));
     for (const [side, handle] of Object.entries(this.#handles)) {
       this.#drag(handle, (time) => actions.move(side, time), () => this.#moment[side]);
-      handle.addEventListener("keydown", (event) => actions.nudge(side, event));
+      handle.addEventListener("keydown", (event) => {
+        const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+        if (direction) event.preventDefault(), actions.nudge(side, direction, event.shiftKey);
+      });
     }
     new ResizeObserver(() => this.#video && this.#draw()).observe(this.#root);
     byId("strip").addEventListener("load", (event) => (event.target.hidden = false));
   }
 
-  /** `others` are the video's other moments, each with its rank. */
-  show(video, moment, others) {
-    if (video.id !== this.#video?.id) this.#curve = null;
-    [this.#video, this.#moment, this.#others] = [video, moment, others];
+  /** `others` are the video's other results, as the address would have them, each with its rank. */
+  showOthers(others) {
+    this.#others = others;
+    this.#drawMarkers();
+  }
+
+  showLabels(labels) {
+    this.#labels = labels;
+    this.#drawMarkers();
+  }
+
+  show(moment) {
+    const { video } = moment;
+    if (video.id !== this.#video?.id) [this.#curve, this.#others, this.#labels] = [null, [], []];
+    [this.#video, this.#moment] = [video, moment];
     this.#zoom(moment.end - moment.start < SMALL_SHARE * video.duration);
   }
 
@@ -85,19 +101,30 @@ export class Timeline {
       ticks.at(-1).style.left = this.#percent(time);
     }
     byId("ruler").replaceChildren(...ticks);
-    byId("others").replaceChildren(...this.#others.map((other) => this.#marker(other)));
+    this.#drawMarkers();
 
     const frameWidth = 56 * clamp(this.#video.width / this.#video.height, 0.4, 3);
-    const strip = framesUrl(this.#video, from, to, clamp(Math.round(width / frameWidth), 1, 40), 112);
+    const strip = framesUrl(this.#video.id, from, to, clamp(Math.round(width / frameWidth), 1, 40), 112);
     if (byId("strip").getAttribute("src") !== strip) Object.assign(byId("strip"), { hidden: true, src: strip });
     this.#drawCurve();
     this.showMoment();
   }
 
-  #marker({ moment, rank }) {
-    const ariaLabel = `Result ${rank}, at ${clock(moment.start, 0)}`;
-    const marker = element("button", { ariaLabel, title: ariaLabel }, String(rank));
-    marker.addEventListener("click", () => this.#actions.choose(moment));
+  #drawMarkers() {
+    const others = this.#others.map(({ rank, ...moment }) => this.#marker(moment, String(rank), `Result ${rank}`, ""));
+    const labels = this.#labels.map(({ id, video, query, verdict, start, end }) => {
+      const moment = { video: video.id, start, end, sentence: query, label: id };
+      return this.#marker(moment, query, `${query}: ${VERDICTS[verdict][1]}`, verdict);
+    });
+    byId("others").replaceChildren(...others);
+    // The shorter lie on top, where they can be reached.
+    byId("marked").replaceChildren(...labels.sort((a, b) => parseFloat(b.style.width) - parseFloat(a.style.width)));
+  }
+
+  #marker(moment, text, meaning, className) {
+    const ariaLabel = `${meaning}, ${span(moment)}`;
+    const marker = element("button", { ariaLabel, title: ariaLabel, className }, text);
+    marker.addEventListener("click", () => this.#actions.open(moment));
     return this.#place(marker, moment.start, moment.end);
   }
 

@@ -1,56 +1,116 @@
 """Routes that export moments as downloads."""
 
-import shutil
-import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from fastapi import APIRouter, Response
+import anyio
+from fastapi import APIRouter, Request, Response
+from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from vidspan.api.serving.app_state import AppState
-from vidspan.api.serving.transfers import Cut, write_download
+from vidspan.api.serving.downloads import Cut, write_download
+from vidspan.api.serving.jobs import Job
+from vidspan.core.errors import NotFoundError, VidspanError, some_of, warn
 from vidspan.core.features import Curve
-from vidspan.web import schemas
-from vidspan.web.dependencies import MediaResponse, Pools, State, binary
+from vidspan.web.dependencies import MediaResponse, State, binary
 from vidspan.web.routes.search import request_for
+from vidspan.web.schemas import jobs as job_schemas
+from vidspan.web.schemas.common import Id
+from vidspan.web.schemas.exports import Export
 
 router = APIRouter(tags=["exports"])
 _TYPE = "application/octet-stream"  # so that no browser renders it
+_POLL_SECONDS = 0.02
 
 
 class _Download(MediaResponse):
-    """A file response that deletes its folder once it is sent or the client disconnects."""
+    def __init__(self, file: Path, afterwards: Callable[[], None] = lambda: None) -> None:
+        """`afterwards` is called once the file is sent, or the client disconnects."""
+        super().__init__(file, media_type=_TYPE, filename=file.name)
+        self._afterwards = afterwards
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await super().__call__(scope, receive, send)
         finally:
-            shutil.rmtree(Path(self.path).parent, ignore_errors=True)
+            self._afterwards()
 
 
 @router.post("/exports", response_class=Response, responses={200: binary(_TYPE)})
-async def export(state: State, pools: Pools, body: schemas.Export) -> Response:
-    """Exports moments, and returns the file."""
-    folder = Path(tempfile.mkdtemp(dir=state.scratch.folder))
+async def export(state: State, request: Request, body: Export) -> Response:
+    """Exports moments, and returns the file. If the client leaves, the work ends."""
+    await anyio.to_thread.run_sync(lambda: [state.videos.get(m.video) for m in body.moments])
+    (job := Job("export", "")).is_listed = False
+    state.jobs.start(job, partial(_write, state, body))
+
+    def forget() -> None:
+        with suppress(NotFoundError):
+            state.jobs.remove(job.id)
+
     try:
-        file = await pools.exports(lambda: _write(state, body, folder))
+        while not job.ended.is_set():
+            await anyio.sleep(_POLL_SECONDS)
+            if await request.is_disconnected():
+                raise ClientDisconnect
+        if job.status != "done":
+            raise VidspanError(job.error or "The server is stopping.")
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        forget()
         raise
-    return _Download(file, media_type=_TYPE, filename=file.name)
+    return _Download(job.result, forget)
 
 
-def _write(state: AppState, body: schemas.Export, folder: Path) -> Path:
-    question, cuts, ids = body.question, [], {}
-    for moment in body.moments:
-        video = state.videos.get(moment.video)
-        span = moment.start, moment.end, video.duration
-        cuts.append(Cut(video.path, *span, moment.score, question.query, moment.said))
-        ids[video.path] = video.id
+@router.post("/jobs/export", status_code=202)
+def start_export(state: State, body: Export) -> job_schemas.Job:
+    """Exports moments as a job. Those whose video is gone are left out, with a warning."""
+    count = len(body.moments)
+    job = Job("export", f"Exporting {count} moment{'s' * (count > 1)} as {body.format}")
+    return job_schemas.Job.of(state.jobs.start(job, partial(_write, state, body)))
+
+
+@router.get("/jobs/{job}/file", response_class=Response, responses={200: binary(_TYPE)})
+def exported_file(state: State, job: Id) -> Response:
+    """Returns a finished export."""
+    if not isinstance(file := state.jobs.get(job).result, Path):
+        raise NotFoundError("This job has no file, or not yet.")
+    return _Download(file)
+
+
+def _write(state: AppState, body: Export, job: Job) -> Path:
+    question, cuts, ids, gone = body.question, list[Cut](), dict[Path, str](), list[str]()
+    queries = [moment.query or question.query for moment in body.moments]
+    is_mixed = len(set(queries)) > 1
+    for m, query in zip(body.moments, queries, strict=True):
+        if video := state.videos.find(m.video):
+            span = m.start, m.end, video.duration
+            cuts.append(Cut(video.path, *span, m.score, query, m.said, is_mixed, m.written))
+            ids[video.path] = video.id
+        else:
+            gone.append(m.name or state.videos.last_name(m.video) or m.video)
+    if gone:
+        problem = f"Deleted, moved or changed: {some_of(list(dict.fromkeys(gone)), 20)}."
+        if not cuts:
+            raise VidspanError(problem)
+        warn(f"{len(gone)} of {len(queries)} moments are left out. {problem}")
 
     def curve(video: Path) -> Curve | None:
-        if not (question.query or question.picture or question.frame_of):
+        query = next(cut.query for cut in cuts if cut.video == video)
+        if not (query or question.picture or question.frame_of):
             return None
-        return state.curve(request_for(state, question), question.model, ids[video])
+        own = question.model_copy(update={"query": query})
+        return state.curve(request_for(state, own), question.model, ids[video])
 
-    return write_download(cuts, curve, folder, body.format, body.pad, body.stream_copy)
+    title = body.title or (not is_mixed and queries[0]) or ""
+    return write_download(
+        job,
+        cuts,
+        curve,
+        state.scratch,
+        title=title,
+        format=body.format,
+        pad=body.pad,
+        copy=body.stream_copy,
+    )

@@ -1,4 +1,4 @@
-"""Routes that list, upload and index videos."""
+"""Routes that list, upload and remove videos."""
 
 from typing import Annotated
 
@@ -6,25 +6,26 @@ import anyio
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from vidspan.api.serving.app_state import AppState
-from vidspan.api.serving.transfers import keep_upload, receiving
-from vidspan.core.errors import printable
-from vidspan.web import schemas
-from vidspan.web.dependencies import State, binary
+from vidspan.api.serving.uploads import keep_upload, receiving
+from vidspan.api.serving.video_registry import id_of
+from vidspan.web.dependencies import Limit, Offset, State, binary
+from vidspan.web.schemas import library as schemas
+from vidspan.web.schemas.common import Id, Video
 
 router = APIRouter(tags=["library"])
+_Part = Annotated[str, Query(max_length=300, description="Part of a file's name.")]
 
 
 @router.get("/library")
 def library(state: State) -> schemas.Library:
     """Summarises the library, and lists its folders and models."""
-    videos = state.videos.all()
+    videos = state.videos.present()
     return schemas.Library(
         videos=len(videos),
         duration=sum(video.duration for video in videos),
         has_speech=any(video.has_speech for video in videos),
         folders=[
-            schemas.Folder(id=key, path=printable(str(path)), videos=count)
+            schemas.Folder(id=key, path=str(path), videos=count)
             for key, (path, count) in state.videos.folders().items()
         ],
         models=list(state.models.names()),
@@ -34,14 +35,11 @@ def library(state: State) -> schemas.Library:
 
 @router.get("/videos")
 def videos(
-    state: State,
-    name: Annotated[str, Query(max_length=300, description="Part of a file's name.")] = "",
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    state: State, name: _Part = "", offset: Offset = 0, limit: Limit = 100
 ) -> schemas.Videos:
     """Lists the videos, sorted by path."""
-    found = [v for v in state.videos.all() if name.casefold() in v.path.name.casefold()]
-    listed = list(map(schemas.Video.of, found[offset : offset + limit]))
+    found = [v for v in state.videos.present() if name.casefold() in v.path.name.casefold()]
+    listed = list(map(Video.of, found[offset : offset + limit]))
     return schemas.Videos(total=len(found), videos=listed)
 
 
@@ -58,31 +56,25 @@ async def add_video(
         async with await anyio.open_file(received, "wb") as file:
             async for chunk in request.stream():
                 await file.write(chunk)
-        saved = await run_in_threadpool(keep_upload, received, name)
-    state.background.add([str(saved)])
-    return schemas.Upload(name=saved.name)
+        saved = await run_in_threadpool(keep_upload, received, name, state.videos)
+    if saved.path.parent == state.uploads:  # a duplicate's indexing may have been cancelled
+        state.indexing.add(saved.path)
+    damage = saved.damage or None
+    return schemas.Upload(name=saved.path.name, duplicate=saved.is_duplicate, damage=damage)
 
 
-@router.get("/indexing")
-async def indexing(state: State) -> schemas.Indexing:
-    """Reports the progress of indexing."""
-    return _state(state)
-
-
-@router.post("/indexing", status_code=202)
-def look_for_changes(state: State) -> schemas.Indexing:
-    """Indexes what is new or changed in the paths that the server was given."""
-    state.look_for_changes()
-    return _state(state)
-
-
-def _state(state: AppState) -> schemas.Indexing:
-    background = state.background
-    tasks = [
-        schemas.Task(
-            label=printable(t.label), progress=min(t.done / t.total, 1) if t.total else None
-        )
-        for t in list(background.tasks)
+@router.get("/files")
+def files(state: State, name: _Part = "", offset: Offset = 0, limit: Limit = 100) -> schemas.Files:
+    """Lists every file with its state, also those that cannot be searched, which come first."""
+    found = [file for file in state.files() if name.casefold() in file.path.casefold()]
+    listed = [
+        schemas.File(**vars(file), id=id_of(file.path), is_upload=state.is_upload(file))
+        for file in found[offset : offset + limit]
     ]
-    problems = list(map(printable, background.problems))
-    return schemas.Indexing(busy=background.is_busy, tasks=tasks, problems=problems)
+    return schemas.Files(total=len(found), files=listed)
+
+
+@router.delete("/files/{file}", status_code=204)
+def remove_upload(state: State, file: Id) -> None:
+    """Deletes an upload and its features. No other file can be deleted."""
+    state.remove_upload(state.file(file))

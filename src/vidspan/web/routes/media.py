@@ -5,17 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from vidspan.api.serving.previews import MAX_SECONDS, frames_jpeg, metadata_of
+from vidspan.api.serving.previews import MAX_SECONDS, frames_jpeg, metadata_of, times_of
 from vidspan.core.errors import VidspanError
 from vidspan.core.limits import MAX_VIDEO_SECONDS
-from vidspan.web import schemas
 from vidspan.web.dependencies import MediaResponse, Pools, State, binary
-from vidspan.web.schemas import Id, Seconds
+from vidspan.web.schemas import library as schemas
+from vidspan.web.schemas.common import Id, Seconds, Video
 
 router = APIRouter(prefix="/videos/{video}", tags=["media"])
 _TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}
 _OTHER = "application/octet-stream"
 _CACHE = {"Cache-Control": "private, max-age=86400"}  # an id stands for one content
+_MAX_TIMES_SECONDS = 60
 _WholeSeconds = Annotated[int, Query(ge=0, le=MAX_VIDEO_SECONDS)]
 
 
@@ -24,10 +25,11 @@ def details(state: State, video: Id) -> schemas.VideoDetails:
     """Returns a video's metadata."""
     metadata = metadata_of(served := state.videos.get(video))
     return schemas.VideoDetails(
-        **dict(schemas.Video.of(served)),
+        **dict(Video.of(served)),
         width=metadata.width,
         height=metadata.height,
         frame_rate=float(metadata.rate),
+        origin=metadata.origin,
         playable=metadata.plays_in_browsers and not served.is_damaged,
     )
 
@@ -74,3 +76,14 @@ async def frames(
     span = start, end
     strip = await pools.frames(lambda: frames_jpeg(state.videos.get(video), span, count, height))
     return Response(strip, headers=_CACHE, media_type="image/jpeg")
+
+
+@router.get("/times")
+async def times(
+    state: State, pools: Pools, video: Id, start: _WholeSeconds, end: _WholeSeconds
+) -> schemas.FrameTimes:
+    """Lists frame times, from the frame on screen at `start` to the first after `end`."""
+    if not start <= end <= start + _MAX_TIMES_SECONDS:
+        raise VidspanError(f"Give an end that is up to {_MAX_TIMES_SECONDS} s after the start.")
+    found = await pools.frames(lambda: times_of(state.videos.get(video), start, end))
+    return schemas.FrameTimes(times=found)

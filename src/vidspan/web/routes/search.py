@@ -2,14 +2,15 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 from fastapi import Request as HttpRequest
 
 from vidspan.api.request import Request, recording_filter
 from vidspan.api.serving.app_state import AppState, Candidate, in_time_order
-from vidspan.core.errors import VidspanError, printable
-from vidspan.web import schemas
+from vidspan.core.errors import VidspanError, collecting_warnings
 from vidspan.web.dependencies import Pools, State, binary
+from vidspan.web.schemas import search as schemas
+from vidspan.web.schemas.common import Id, Video
 
 router = APIRouter(tags=["search"])
 
@@ -35,7 +36,7 @@ async def search_many(state: State, pools: Pools, args: schemas.Searches) -> lis
 
 @router.get("/videos/{video}/saliency")
 async def saliency(
-    state: State, pools: Pools, video: schemas.Id, args: Annotated[schemas.Question, Query()]
+    state: State, pools: Pools, video: Id, args: Annotated[schemas.Question, Query()]
 ) -> schemas.Saliency:
     """Returns how well each clip of a video matches the query."""
     curve = await pools.searching(lambda: state.curve(request_for(state, args), args.model, video))
@@ -52,6 +53,12 @@ async def add_picture(state: State, pools: Pools, request: HttpRequest) -> schem
     """Uploads an image of up to 50 MB to search with."""
     content = await request.body()
     return schemas.Picture(id=await pools.frames(lambda: state.images.add(content)))
+
+
+@router.get("/pictures/{picture}", response_class=Response, responses={200: binary("image/png")})
+def picture(state: State, picture: Id) -> Response:
+    """Returns an uploaded image, at the encoder's size."""
+    return Response(state.images.get(picture), media_type="image/png")
 
 
 def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Request:
@@ -75,7 +82,8 @@ def _results(
     state: AppState, requests: list[Request], args: schemas.Search | schemas.Searches
 ) -> list[schemas.Results]:
     gaps, results = state.gaps(requests[0], args.folder, args.video), []
-    each = state.search(requests, args.model, args.folder, args.video)
+    with collecting_warnings(gaps):
+        each = state.search(requests, args.model, args.folder, args.video)
     for request, found in zip(requests, each, strict=True):
         notes = gaps + state.hints(request)
         page = found if args.all else found[: args.top]
@@ -89,11 +97,10 @@ def _results(
 def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
     time, camera = moment.video.recording.time_at(moment.start), moment.video.recording.camera
     known = {
-        "video": schemas.Video.of(state.videos.get(moment.video.content, moment.video.path)),
+        "video": Video.of(state.videos.get(moment.video.content, moment.video.path)),
         "score": round(moment.score, 4),
-        "said": moment.said and moment.said.encode(errors="replace").decode(),
         "recorded": time and time.isoformat(),
         "camera": camera or None,
-        "copies": list(map(printable, moment.video.copies)),
+        "copies": moment.video.copies,
     }
     return schemas.Moment.model_validate(vars(moment) | known)

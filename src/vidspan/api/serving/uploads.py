@@ -1,21 +1,29 @@
-"""Videos that clients upload, and exports that they download."""
+"""Videos that clients upload."""
 
-import zipfile
+import hashlib
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from filecmp import cmp
 from itertools import count
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
+from vidspan.api.serving.video_registry import VideoRegistry
 from vidspan.core.errors import VideoError, VidspanError, reason
-from vidspan.core.features import CurveOf
 from vidspan.core.files import VIDEO_SUFFIXES, move_atomically, temporary_in
 from vidspan.exporting.names import safe_stem
-from vidspan.exporting.selection import Cut
-from vidspan.exporting.writing import CLIPS, Export, Format
 from vidspan.library.scratch import Scratch
+from vidspan.media.frames import FrameReader
 from vidspan.media.metadata import read_metadata
 
-__all__ = ["Cut", "Format", "keep_upload", "receiving", "write_download"]
+_keeping = threading.Lock()  # or two equal uploads at once would both be kept
+
+
+class Upload(NamedTuple):
+    path: Path
+    is_duplicate: bool  # if so, `path` is the file that was there before
+    damage: str = ""
 
 
 @contextmanager
@@ -36,28 +44,21 @@ def receiving(uploads: Path, name: str, scratch: Scratch) -> Iterator[Path]:
             received.unlink()
 
 
-def keep_upload(received: Path, name: str) -> Path:
-    """Checks that a frame decodes, and moves the file to a free name."""
+def keep_upload(received: Path, name: str, videos: VideoRegistry) -> Upload:
+    """Checks that a frame decodes, and moves the file to a free name, unless it is a duplicate."""
     read_metadata(received)
+    with received.open("rb") as file:
+        if known := videos.find(hashlib.file_digest(file, "sha256").hexdigest()):
+            return Upload(known.path, is_duplicate=True)
+    (reader := FrameReader(received)).scan()
     stem, suffix = safe_stem(PureWindowsPath(name).stem), PureWindowsPath(name).suffix.lower()
-    for number in count(1):
-        target = received.with_name(f"{stem}{f'-{number}' * (number > 1)}{suffix}")
-        with suppress(FileExistsError):
-            move_atomically(received, target, overwrite=False)
-            break
-    return target
-
-
-def write_download(
-    cuts: list[Cut], curve_of: CurveOf, folder: Path, format: Format, pad: float, copy: bool
-) -> Path:
-    """Exports into a folder, and returns the one file to send. Several clips are zipped."""
-    stem = safe_stem(cuts[0].query or "", "moments")
-    out = folder if format == CLIPS else folder / f"{stem}.{format}"
-    files = Export(str(out), pad, copy).write(cuts, curve_of)
-    if len(files) == 1:
-        return files[0]
-    with zipfile.ZipFile(zipped := folder / f"{stem}.zip", "w") as archive:
-        for file in files:
-            archive.write(file, file.name)
-    return zipped
+    with _keeping:
+        for other in received.parent.glob("[!.]*"):  # it may be waiting to be indexed
+            if cmp(received, other, shallow=False):
+                return Upload(other, is_duplicate=True)
+        for number in count(1):
+            target = received.with_name(f"{stem}{f'-{number}' * (number > 1)}{suffix}")
+            with suppress(FileExistsError):
+                move_atomically(received, target, overwrite=False)
+                break
+    return Upload(target, False, reader.damage)

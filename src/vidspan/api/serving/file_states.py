@@ -1,0 +1,54 @@
+"""The true state of each file that a server covers, whether it can be searched or not."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidspan.api.serving.video_registry import ID_DIGITS, distinct_titles
+from vidspan.library import inventory
+from vidspan.library.catalogue.catalogue import FileEntry, Listing
+from vidspan.streams.registry import streams_for
+from vidspan.streams.spec import IndexOptions
+
+WAITING = "not indexed"
+
+
+@dataclass(frozen=True)
+class ServedFile:
+    path: str
+    title: str
+    status: str  # as in `StoredVideo`, or WAITING
+    problem: str | None = None
+    video: str | None = None  # its id, if it can be searched
+    duration: float | None = None
+    streams: tuple[str, ...] = ()  # the values of `match` that have something to search
+
+
+def file_states(listing: Listing, found: Iterable[str], options: IndexOptions) -> list[ServedFile]:
+    """`found` are the files that a scan saw, which indexing may not have reached."""
+    waiting = [path for path in found if path not in listing.files and os.path.exists(path)]  # noqa: PTH110
+    titles, deleted = distinct_titles([*listing.files, *waiting]), inventory.deleted_in(listing)
+    streams = [stream for stream in streams_for(options) if stream.matches and stream.has_rows]
+
+    def describe(file: FileEntry) -> ServedFile:
+        frames, *_ = entries = [listing.entry(file, stream) for stream in streams]
+        status = "deleted" if file.path in deleted else inventory.status_of(file)
+        pairs = zip(streams, entries, strict=True)
+        return ServedFile(
+            file.path,
+            titles[file.path],
+            WAITING if status == "ready" and not frames else status,  # with another encoder
+            inventory.problem_of(file, listing),
+            file.content[:ID_DIGITS] if frames and status == "ready" else None,
+            frames.seconds if frames else None,
+            tuple(dict.fromkeys(s.matches[0] for s, entry in pairs if entry and entry.rows)),
+        )
+
+    files = [
+        *map(describe, listing.files.values()),
+        *(ServedFile(p, titles[p], WAITING) for p in waiting),
+    ]
+    return sorted(
+        files, key=lambda file: (file.status == "ready" and not file.problem, Path(file.path))
+    )

@@ -1,0 +1,35 @@
+"""The folders that were indexed whole, in which new videos are to be expected."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from vidspan.core.errors import VidspanError
+from vidspan.core.files import read_versioned, write_versioned
+
+_NAME, _VERSION = "folders.json", 1
+
+
+def indexed_folders(home: Path) -> set[str]:
+    with suppress(VidspanError, OSError, KeyError, TypeError):
+        return set(map(str, read_versioned(home / _NAME, _VERSION)["folders"]))
+    return set()
+
+
+def add_folders(home: Path, folders: Collection[str]) -> None:
+    _change(home, lambda known: known | set(folders))
+
+
+def remove_folders(home: Path, roots: Collection[str]) -> None:
+    _change(home, lambda known: {f for f in known if not any(map(Path(f).is_relative_to, roots))})
+
+
+def _change(home: Path, change: Callable[[set[str]], set[str]]) -> None:
+    if change(known := indexed_folders(home)) != known:
+        # The next indexing of a folder adds it again.
+        with suppress(OSError), FileLock(home / f".{_NAME}.lock"):
+            write_versioned(
+                home / _NAME, _VERSION, {"folders": sorted(change(indexed_folders(home)))}
+            )

@@ -1,0 +1,27 @@
+"""Requests to export."""
+
+from pydantic import Field
+
+from vidspan.api.serving.downloads import Format
+from vidspan.web.schemas.common import Id, Input, Seconds, Sentence
+from vidspan.web.schemas.search import Question
+
+
+class Chosen(Input):
+    video: Id
+    start: Seconds
+    end: Seconds
+    score: float | None = Field(default=None, ge=0, le=1)
+    said: str | None = Field(default=None, max_length=10_000)
+    written: str | None = Field(default=None, max_length=10_000)
+    query: Sentence | None = Field(default=None, description="Its own, if not the question's.")
+    name: str | None = Field(default=None, max_length=1000, description="Its video's, if gone.")
+
+
+class Export(Input):
+    format: Format = Field(description="`mp4` is one reel. Several `clips` come in a ZIP file.")
+    moments: list[Chosen] = Field(min_length=1, max_length=1000)
+    question: Question = Field(Question(), description="The query that found them.")
+    title: str | None = Field(default=None, max_length=2000, description="Default: the query.")
+    pad: float = Field(0, ge=0, le=600)
+    stream_copy: bool = False

@@ -1,0 +1,82 @@
+"""Searches and their results."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from vidspan.api.request import match_values
+from vidspan.core.limits import MAX_EXCLUSIONS, MAX_RESULTS
+from vidspan.web.schemas.common import Id, Input, Quote, Seconds, Sentence, Shown, Video
+
+
+class Picture(BaseModel):
+    id: Id
+
+
+class Question(Input):
+    """Give a `query`, an image or both. An image is a `picture`, or `frame_of` with `frame_at`."""
+
+    query: Sentence | None = None
+    picture: Id | None = Field(default=None, description="An id from `POST /api/pictures`.")
+    frame_of: Id | None = Field(default=None, description="A video, whose frame is the query.")
+    frame_at: Seconds = 0
+    model: str | None = Field(default=None, max_length=300)
+
+
+class _Options(Input):
+    match: Literal[*match_values()] = "seen"  # type: ignore[valid-type]
+    folder: Id | None = None
+    video: Id | None = None
+    top: int = Field(10, ge=1, le=MAX_RESULTS)
+    offset: int = Field(0, ge=0, lt=MAX_RESULTS)
+    min_score: float | None = Field(default=None, ge=0, le=1, description="Default: the model's.")
+    min_length: Seconds | None = None
+    max_length: Seconds | None = None
+    all: bool = Field(False, description="Every match in every video, whatever `top` is.")
+    sort: Literal["score", "time"] = "score"
+    after: str | None = Field(default=None, max_length=40, examples=["2024-05-31T14:30"])
+    before: str | None = Field(default=None, max_length=40, examples=["2024-06-01"])
+    camera: str | None = Field(default=None, max_length=300)
+    exclude: list[Sentence] = Field(
+        [], max_length=MAX_EXCLUSIONS, description="What a moment must not show."
+    )
+    then: Sentence | None = Field(default=None, description="What must follow a moment.")
+    then_within: Seconds | None = Field(default=None, description="The longest gap. Default: 60.")
+
+
+class Search(_Options, Question):
+    pass
+
+
+class Searches(_Options):
+    queries: list[Sentence] = Field(min_length=1, max_length=100)
+    model: str | None = Field(default=None, max_length=300)
+
+
+class Moment(BaseModel):
+    video: Video
+    start: float
+    end: float
+    score: float
+    matched: list[str] = Field(
+        description="Any of `seen`, `words`, `meaning`, `written`, `written meaning` and `heard`."
+    )
+    said: Quote | None
+    written: Quote | None = Field(description="The text on screen that matched.")
+    recorded: str | None = Field(description="Its start in ISO 8601, with a zone if that is known.")
+    camera: str | None
+    copies: list[Shown] = Field(description="The paths of the other files that it stands for.")
+    region: tuple[float, float, float, float] | None = Field(
+        description="Left, top, right and bottom, in fractions of the frame, if known."
+    )
+
+
+class Results(BaseModel):
+    moments: list[Moment]
+    more: bool = Field(description="Whether another page follows.")
+    notes: list[Shown] = Field(description="Warnings, what some videos lack, and hints.")
+
+
+class Saliency(BaseModel):
+    edges: list[float]
+    values: list[float] = Field(description="From 0 to 1, for the time between each two edges.")

@@ -1,0 +1,57 @@
+"""The first and last frames that the page shows are those of the clip and of the timeline."""
+
+from fractions import Fraction
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from support.clips import beeping, watch
+from support.page import cards, downloaded, export, on_screen, press, seek, show
+from support.videos import frame_number, numbered, write_video
+
+RATE, NTSC = Fraction(25), Fraction(30000, 1001)
+UNEVEN = np.cumsum([0, *np.resize([20, 33, 70, 17, 50], 119)])
+
+
+def late(milliseconds):
+    return [n / RATE + Fraction(milliseconds, 1000) for n in range(120)]
+
+
+SOURCES = {
+    "a.mp4": ([n / NTSC for n in range(120)], {"rate": NTSC, "before": beeping(4, [])}),
+    "a.mkv": (late(23), {"tick": Fraction(1, 1000), "before": beeping(5, [], "flac")}),
+    "aac.mkv": (late(18), {"tick": Fraction(1, 1000), "before": beeping(5, [])}),
+    "a.mts": (late(39), {"tick": Fraction(1, 1000), "before": beeping(5, [], "ac3")}),
+    "a.mov": (late(0), {"codec": "prores_ks", "pixels": "yuv422p10le"}),
+    "variable.mp4": ([Fraction(int(ms), 1000) for ms in UNEVEN], {"tick": Fraction(1, 1000)}),
+}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_marking_frames_30_to_75_exports_just_those(visit, serve, tmp_path, name):
+    times, settings = SOURCES[name]
+    video = write_video(tmp_path / name, numbered(120, times=times), **{"rate": RATE} | settings)
+    cards(page := visit(serve(video))).click()
+    expect(page.locator("#name")).to_have_text(name)
+    (times, _, duration), shown = watch(video), lambda: frame_number(np.array(on_screen(page)))
+    for number, key in ((30, "i"), (75, "o")):
+        seek(page, sum(times[number - 3 : number - 1]) / 2, duration)
+        press(page, *["ArrowRight"] * 4, "ArrowLeft", key)
+        expect(page.locator("#time")).to_have_text(f"0:0{times[number] + 1e-9:.2f}")
+        assert shown() == number
+    press(page, "r")
+    expect(page.locator("#play")).to_have_text("Pause")
+    expect(page.locator("#play")).to_have_text("Play")
+    assert shown() == 75
+    assert watch(downloaded(page, lambda: press(page, "d")))[1] == list(range(30, 76))
+
+    press(page, "s"), show(page, "selects")
+    expect(cards(page)).to_have_count(1)
+    item = ElementTree.parse(export(page, "#export-selects", "xml")).find(".//clipitem")
+    rate = int(item.findtext("rate/timebase")) / (
+        1.001 if item.findtext("rate/ntsc") == "TRUE" else 1
+    )
+    ends = np.array([int(item.findtext("in")), int(item.findtext("out")) - 1]) / rate + times[0]
+    assert (np.searchsorted(times, ends + 0.0015) - 1).tolist() == [30, 75]
