@@ -50,8 +50,9 @@ def rests_at(page, time):
 
 def on_screen(page):
     """The picture as it is drawn, without its black bars."""
-    page.wait_for_function("() => !video.seeking && video.readyState >= 2")
-    page.wait_for_timeout(150)  # for it to be painted
+    for _ in range(2):  # a seek may be waiting for the one before, and then has to be painted
+        page.wait_for_function("() => !video.seeking && video.readyState >= 2")
+        page.wait_for_timeout(150)
     size = page.evaluate("() => [video.videoWidth, video.videoHeight]")
     image = Image.open(io.BytesIO(page.locator("#video").screenshot())).convert("RGB")
     scale = min(image.width / size[0], image.height / size[1])

@@ -79,7 +79,7 @@ def api(serve, shoot):
 
 @pytest.fixture
 def visit(serve):
-    """Opens a server's page in Chromium. No script may fail, nor ask anything of another address."""
+    """Opens a server's page in Chromium. No script may fail, nor ask another address."""
     if not (chromium := next(filter(None, map(shutil.which, _BROWSERS)), None)):
         pytest.skip("Chromium is not installed")
     faults = []

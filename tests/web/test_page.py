@@ -49,7 +49,7 @@ def test_search_play_trim_and_download(visit, api):
 
 
 def test_the_address_holds_the_state(visit, api):
-    (page := visit(api)).select_option("#model", "similarity")
+    (page := visit(api)).select_option("#match", "both")
     page.click("#more-filters summary")
     page.fill("#exclude", "blue\nyellow"), page.press("#exclude", "Tab")
     find(page, "red", "red.mp4")
@@ -64,8 +64,8 @@ def test_the_address_holds_the_state(visit, api):
         expect(tab.locator("#name")).to_have_text("red.mp4")
         expect(tab.locator("output")).to_have_text(["0:10.00", "0:15.00"])
         expect(tab.locator(".card[aria-current=true]")).to_contain_text(RED)
-        values = [tab.input_value(f"#{name}") for name in ("query", "model", "exclude", "sentence")]
-        assert values == ["red", "similarity", "blue\nyellow", "red"]
+        values = [tab.input_value(f"#{name}") for name in ("query", "match", "exclude", "sentence")]
+        assert values == ["red", "both", "blue\nyellow", "red"]
 
 
 def test_typing_on_after_enter_runs_no_shortcut(visit, api):

@@ -65,6 +65,8 @@ def test_from_an_empty_start_to_a_trained_model_across_a_restart(visit, serve, s
     expect(page.locator("#jobs")).to_contain_text("Too few queries")
     with page.expect_response("**/api/search?*model=mine-1*") as answer:
         page.get_by_role("button", name="Search with mine-1").click()
+    page.reload()
+    expect(cards(page)).not_to_have_count(0)
     assert (answer.value.ok, page.input_value("#model")) == (True, "mine-1")
 
 

@@ -81,7 +81,7 @@ def test_videos_that_are_deleted_renamed_or_replaced(visit, api, shoot):
     expect(page.locator("#screen-note")).to_be_hidden()
     show(page, "selects")
     expect(cards(page)).to_contain_text(["is gone", "is gone", "sky.mp4"])
-    assert export(page, "#export-selects", "clips").name == "01-sky-0m00s.mp4"
+    assert export(page, "#export-selects", "clips").name == "01-blue-sky-0m00s.mp4"
     expect(page.locator("#jobs")).to_contain_text(
         "2 of 3 moments are left out. Deleted, moved or changed: 'red.mp4', 'green.mp4'"
     )

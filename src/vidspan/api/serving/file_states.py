@@ -22,7 +22,7 @@ class ServedFile:
     problem: str | None = None
     video: str | None = None  # its id, if it can be searched
     duration: float | None = None
-    streams: tuple[str, ...] = ()  # the values of `match` that have something to search
+    streams: tuple[str, ...] = ()  # the values of `match` whose streams are stored
 
 
 def file_states(listing: Listing, found: Iterable[str], options: IndexOptions) -> list[ServedFile]:
@@ -42,7 +42,7 @@ def file_states(listing: Listing, found: Iterable[str], options: IndexOptions) -
             inventory.problem_of(file, listing),
             file.content[:ID_DIGITS] if frames and status == "ready" else None,
             frames.seconds if frames else None,
-            tuple(dict.fromkeys(s.matches[0] for s, entry in pairs if entry and entry.rows)),
+            tuple(dict.fromkeys(s.matches[0] for s, entry in pairs if entry)),
         )
 
     files = [

@@ -95,6 +95,10 @@ export class Player {
     // To its middle, as at its very start a browser may show the frame before.
     const time = this.#frame.start + Math.min((this.#frame.end - this.#frame.start) / 2, MAX_INSET);
     if (!this.#part || time < this.#part.start || time >= this.#part.end) await this.#load(time, turn);
+    // One seek at a time, once it has loaded: Chromium can hang on several in quick succession.
+    while (turn === this.#turn && (this.#element.seeking || this.#element.readyState < HTMLMediaElement.HAVE_CURRENT_DATA)) {
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
     if (turn !== this.#turn) return;
     this.#element.currentTime = time - this.#part.zero;
     if (!this.#isPlaying) return;
@@ -134,7 +138,7 @@ export class Player {
   }
 
   #fallBack() {
-    this.#part = null;
+    [this.#part, this.#turn] = [null, this.#turn + 1];
     if (this.#needsPreviews) return say("This browser cannot play the video, or its preview.");
     this.#needsPreviews = true;
     this.#go(this.#frame, this.#isPlaying, this.#stopAt);
