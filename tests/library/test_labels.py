@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 from itertools import count
@@ -119,3 +120,14 @@ def test_a_save_to_a_large_file_only_adds_a_line(tmp_path):
     before, inode = file.read_text(), file.stat().st_ino
     Labels(file).set(Entry("ab", "query 7", "a.mp4", 30.0), (5.0, 6.0), "accept", None)
     assert (file.read_text().removeprefix(before).count("\n"), file.stat().st_ino) == (1, inode)
+
+
+def test_an_export_leaves_out_other_footage_that_took_a_labelled_videos_name(run, shoot, tmp_path):
+    labels = Labels(tmp_path / "labels.jsonl")
+    for video in (shoot / "red.mp4", shoot / "blue.mp4"):
+        content = hashlib.sha256(video.read_bytes()).hexdigest()
+        labels.set(Entry(content, video.stem, str(video), 16.0), (1.0, 2.0), "accept", None)
+    (shoot / "blue.mp4").replace(shoot / "red.mp4")
+    outcome = run("export", labels.file, "--out", out := tmp_path / "a.json")
+    assert "gone or changed: 'red.mp4'" in outcome.err
+    assert json.loads(out.read_text())["query"] == "blue"

@@ -23,7 +23,10 @@ SOURCES = {
     "a.mp4": ([n / NTSC for n in range(120)], {"rate": NTSC, "before": beeping(4, [])}),
     "a.mkv": (late(23), {"tick": Fraction(1, 1000), "before": beeping(5, [], "flac")}),
     "aac.mkv": (late(18), {"tick": Fraction(1, 1000), "before": beeping(5, [])}),
-    "a.webm": (late(23), {"codec": "vp9", "tick": Fraction(1, 1000), "before": beeping(5, [], "libopus")}),
+    "a.webm": (
+        late(23),
+        {"codec": "vp9", "tick": Fraction(1, 1000), "before": beeping(5, [], "libopus")},
+    ),
     "late.webm": (late(27), {"codec": "vp9", "tick": Fraction(1, 1000)}),
     "a.mts": (late(39), {"tick": Fraction(1, 1000), "before": beeping(5, [], "ac3")}),
     "a.mov": (late(0), {"codec": "prores_ks", "pixels": "yuv422p10le"}),

@@ -17,6 +17,7 @@ from vidspan.datasets import fields
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.text_files import at
 from vidspan.exporting.selection import Cut
+from vidspan.library.labelled_videos import with_their_videos
 
 
 def read_selection(
@@ -28,16 +29,16 @@ def read_selection(
     elif Path(source).suffix.lower() in VIDEO_SUFFIXES:
         raise VidspanError(f"{source}: this is a video. Give its moments with --span START END.")
     else:
-        cuts = _piped(sys.stdin.buffer.read()) if source == "-" else _read(Path(source))
+        cuts = _piped(sys.stdin.buffer.read()) if source == "-" else _read(Path(source), progress)
     return Selection(cuts, curves_for(cuts, model, progress))
 
 
-def _read(path: Path) -> list[Cut]:
+def _read(path: Path, progress: Progress) -> list[Cut]:
     if (found := _as_results(read_text(path))) is not None:
         return _all_cuts(path, found)
     return [
         Cut(Path(example.video), start, end, query=example.query)
-        for example in read_annotations(path)
+        for example in with_their_videos(read_annotations(path), None, progress, may_be_gone=True)
         for start, end in ([] if example.windows is None else example.windows.tolist())
     ]
 

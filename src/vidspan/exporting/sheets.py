@@ -28,6 +28,7 @@ _HEAD = """<!doctype html>
   h2 { margin: 0 0 0.4em; font-size: 1.1em; }
   img { display: block; max-width: 100%; }
   p { margin: 0.4em 0 0; }
+  h1 + p { margin-bottom: 1em; }
   .detail { color: #596070; }
 </style>
 """

@@ -17,13 +17,13 @@ from vidspan.library.extraction import annotated
 from vidspan.library.extraction.annotated import Case
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import files_in
+from vidspan.library.labelled_videos import with_their_videos
 from vidspan.library.store.video_folder import VideoFolder
 from vidspan.media.subtitles.reader import subtitles_of
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.lines import unpack_lines
 from vidspan.streams.speech.transcript import Transcript
 from vidspan.training.data.base import is_present
-from vidspan.training.data.labelled_videos import with_their_videos
 from vidspan.training.data.speech import speech_examples
 from vidspan.training.data.splits import Splits, read_labelled
 from vidspan.training.settings import FootageSettings

@@ -59,12 +59,14 @@ function deliver(job) {
   setTimeout(() => dismiss(job.id).catch(() => {}), DOWNLOAD_MS);
 }
 
+/** Each look at a folder gives its warnings again, so only the latest is shown. */
+const repeats = (later, job) =>
+  job.kind === "index" && job.status === "done" && job.warnings.length && job.warnings.every((text) => later.warnings.includes(text));
+
 function draw() {
   const isNews = (job) => isActive(job) || job.error || job.warnings.length || job.model || (job.file && !delivered.has(job.id));
   const jobs = server.jobs.filter(isNews).map((job) => (server.isOffline && isActive(job) ? { ...job, status: "failed", error: "The server does not answer." } : job));
-  // Each look at a folder repeats its warnings, so only the latest is shown.
-  const isRepeated = (job, index) => !isActive(job) && job.kind === "index" && jobs.slice(index + 1).some((later) => job.warnings.length && job.warnings.every((text) => later.warnings.includes(text)));
-  const all = [...jobs.filter((job, index) => !isRepeated(job, index)), ...notices.values()];
+  const all = [...jobs.filter((job, index) => !jobs.slice(index + 1).some((later) => repeats(later, job))), ...notices.values()].reverse();
   // Progress is set in place, so that Cancel is not replaced under the pointer.
   render(byId("jobs"), all.map((job) => ({ ...job, tasks: undefined })), (job) => job.id, row);
   all.forEach((job, index) => isActive(job) && showProgress(byId("jobs").children[index], job));
@@ -72,18 +74,17 @@ function draw() {
 
 function row(job) {
   const cancel = job.cancel ?? (() => send("POST", `jobs/${job.id}/cancel`).finally(poll));
-  const same = (one) => one.id === job.id || (job.kind === "index" && !isActive(one) && one.warnings.length && one.warnings.every((text) => job.warnings.includes(text)));
-  const close = job.dismiss ?? (() => Promise.all(server.jobs.filter(same).map((one) => dismiss(one.id))));
+  const close = job.dismiss ?? (() => Promise.all(server.jobs.filter((one) => one.id === job.id || repeats(job, one)).map((one) => dismiss(one.id))));
   const end = isActive(job) ? button(job.cancelling ? "Cancelling…" : "Cancel", cancel, { disabled: job.cancelling }) : tool("×", "Dismiss", close);
   const warnings = element("ul", { className: "notes" }, ...job.warnings.map((text) => element("li", {}, plain(text))));
   const offers = [
-    job.file && button(`Download ${job.file}`, () => save(url(`jobs/${job.id}/file`))),
-    job.model && button(`Search with ${job.model}`, () => search({ model: job.model }), { className: "primary" }),
+    job.file && button("Download", () => save(url(`jobs/${job.id}/file`))),
+    job.model && button(`Search with ${job.model}`, () => search({ model: job.model })),
   ];
   return element(
     "li",
     { className: job.error ? "failed" : "" },
-    element("div", { className: "row" }, tag(job.model ? `Trained ${job.model}` : job.title, "title", job.title), end),
+    element("div", { className: "row" }, tag(heading(job), "title", job.title), end),
     isActive(job) && element("div", { className: "row" }, element("progress", { ariaLabel: job.title }), element("span", { className: "file" })),
     job.error && element("p", { className: "bad" }, plain(job.error)),
     job.warnings.length > 2 ? element("details", {}, element("summary", { className: "warning" }, counted(job.warnings.length, "warning")), warnings) : warnings,
@@ -91,6 +92,11 @@ function row(job) {
     job.model && element("p", {}, job.summary),
     ...offers,
   );
+}
+
+function heading({ kind, status, title, summary, model, file }) {
+  if (status !== "done") return title;
+  return { index: `Indexed: ${summary}`, export: `Exported ${file}`, train: `Trained ${model}` }[kind] ?? title;
 }
 
 function showProgress(item, { status, tasks }) {

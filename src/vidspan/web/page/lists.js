@@ -39,9 +39,12 @@ export function card({ opens, title, lines = [], tags = [], tools = [] }) {
   return element("li", {}, main, tools.some(Boolean) && element("span", { className: "tools" }, ...tools));
 }
 
+/** Whether the viewer and the screens are one above the other. */
+export const isNarrow = () => getComputedStyle(byId("panel")).overflowY === "visible";
+
 export function openMoment(moment, how) {
   go({ ...NO_MOMENT, ...moment }, how);
-  if (getComputedStyle(byId("panel")).overflowY === "visible") byId("viewer").scrollIntoView({ block: "nearest" });
+  if (isNarrow()) byId("viewer").scrollIntoView({ block: "nearest" });
 }
 
 export const tool = (text, ariaLabel, action) => button(text, action, { className: "quiet", ariaLabel, title: ariaLabel });

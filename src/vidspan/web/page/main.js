@@ -8,7 +8,7 @@ import { startJob } from "./jobs.js";
 import { judge, saveChanges } from "./labelling.js";
 import { exportLabels, train } from "./labels.js";
 import "./library.js";
-import { leaveBox, openNext } from "./lists.js";
+import { isNarrow, leaveBox, openNext } from "./lists.js";
 import { searchWithFrame, searchWithImage } from "./question.js";
 import { exportResults, selectResults } from "./results.js";
 import { addSelects, deleteCollection, exportSelects, newCollection, renameCollection } from "./selects.js";
@@ -96,7 +96,12 @@ document.addEventListener("drop", reporting((event) => (event.preventDefault(), 
 addEventListener("focus", checkFiles); // files may have been moved or indexed meanwhile
 
 const tabs = [...document.querySelectorAll("[data-view]")];
-for (const tab of tabs) tab.addEventListener("click", () => go({ view: tab.dataset.view }));
+for (const tab of tabs) {
+  tab.addEventListener("click", () => {
+    go({ view: tab.dataset.view });
+    if (isNarrow() && address.video) byId("jobs").scrollIntoView();
+  });
+}
 watch(["view"], () => {
   if (address.view && !tabs.some((tab) => tab.dataset.view === address.view)) return go({ view: "" }, { replace: true });
   for (const tab of tabs) tab.ariaCurrent = String(tab.dataset.view === (address.view ?? ""));

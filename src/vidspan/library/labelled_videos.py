@@ -1,5 +1,6 @@
 """Finds the very videos that were labelled in the web UI, whatever has become of their names."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -16,9 +17,12 @@ from vidspan.library.store.feature_store import default_home
 
 
 def with_their_videos(
-    examples: list[Example], folder: Path | None, progress: Progress
+    examples: list[Example], folder: Path | None, progress: Progress, *, may_be_gone: bool = False
 ) -> list[Example]:
-    """Follows videos that have moved, and leaves out the labels of those that are gone."""
+    """Follows videos that have moved, and leaves out the labels of those that are gone.
+
+    If videos `may_be_gone`, it leaves out only those whose name now stands for other footage.
+    """
     storage = LibraryStorage(default_home())
 
     def places(name: str, content: str) -> Iterator[tuple[str, Path]]:
@@ -33,7 +37,7 @@ def with_their_videos(
             with suppress(VideoError):
                 if storage.store.fingerprints.of(path, progress) == content:
                     return found
-        return None
+        return name if may_be_gone and not os.path.exists(name) else None  # noqa: PTH110
 
     names = [name_now(e.video, e.content) if e.content else e.video for e in examples]
     pairs = list(zip(examples, names, strict=True))
