@@ -38,6 +38,9 @@ _CHARADES = ["data.train=charades_train_release.jsonl", "data.test=charades_test
 RECIPES = {
     "demaformer-qvhighlights-asr": ("qvhighlights", ["data.train=highlight_train_release.jsonl"]),
     "demaformer-qvhighlights": ("qvhighlights", ["data.test=none"]),
+    "msdetr-qvhighlights": ("qvhighlights", ["data.test=none"]),
+    "demaformer-activitynet": ("activitynet", ["data.validation=none"]),
+    "demaformer-tacos": ("tacos", []),
     "demaformer-charades": ("charades", _CHARADES),
     "msdetr-charades": ("charades", _CHARADES),
     "msdetr-activitynet": ("activitynet", ["data.validation=none"]),

@@ -10,11 +10,16 @@ from vidspan.training.data.splits import read_splits
 from vidspan.training.recipe import ablations, load_recipe, shipped_recipes
 
 
-def test_every_pairing_in_the_papers_is_listed(run):
+def test_each_model_has_a_recipe_for_every_moment_benchmark(run):
     listed = {line.split()[0] for line in run("train", "--list").out.splitlines()}
     assert listed >= {
-        *(f"demaformer-{data}" for data in ("qvhighlights", "charades", "tvsum", "youtube")),
-        *(f"msdetr-{data}" for data in ("activitynet", "tacos", "charades")),
+        *(
+            f"{model}-{data}"
+            for model in ("demaformer", "msdetr")
+            for data in ("qvhighlights", "charades", "activitynet", "tacos")
+        ),
+        "demaformer-tvsum",
+        "demaformer-youtube",
         "demaformer-qvhighlights-asr",
     }
 

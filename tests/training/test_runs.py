@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from lightning.fabric.plugins.environments.lightning import find_free_network_port
 from safetensors.torch import load_file
 
 from support.planted import NO_CHANCE, TINY, write_planted
@@ -143,6 +145,62 @@ def test_two_processes_match_one(train, planted, out, tmp_path, model):
             for f in (out, tmp_path / "one")
         )
         assert torch.isclose(two, one, atol=1e-6).float().mean() > 0.97
+
+
+def slurm(**variables):
+    return {f"SLURM_{name}": str(value) for name, value in variables.items()}
+
+
+@pytest.mark.parametrize(
+    ("job", "devices"),
+    [
+        (slurm(NTASKS=4), 1),
+        (slurm(NTASKS=2), 2),  # Lightning supports only --ntasks-per-node
+        (slurm(NTASKS=1), 2),
+        (slurm(NTASKS=2, NTASKS_PER_NODE=2), 1),
+        (slurm(NTASKS=2, NTASKS_PER_NODE=1, NNODES=2), 2),
+    ],
+)
+def test_a_slurm_job_of_another_shape_is_refused(train, out, monkeypatch, job, devices):
+    for name, value in job.items():
+        monkeypatch.setenv(name, value)
+    assert f"--ntasks-per-node={devices} --nodes=1" in train(f"train.devices={devices}").error
+    assert not out.exists()
+
+
+def test_an_interactive_slurm_job_may_have_any_shape(train, monkeypatch):
+    for name, value in slurm(NTASKS=4, JOB_NAME="interactive").items():
+        monkeypatch.setenv(name, value)
+    assert train().status == 0
+
+
+@pytest.mark.parametrize(("devices", "machines"), [(2, 1), (1, 2)])
+def test_slurm_tasks_match_one_process(train, planted, out, tmp_path, devices, machines):
+    settings = [f"model.{key}=0" for key in NO_CHANCE["demaformer"]] + ["loss.ebm=0"]
+    train(*settings, folder=tmp_path / "one")
+    settings += [f"train.devices={devices}", f"train.machines={machines}", "--out", out]
+    job = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
+    job |= slurm(NTASKS=2, NTASKS_PER_NODE=devices, NNODES=machines)
+    (tmp_path / "hpc_ckpt_1.ckpt").write_text("Another job's, which must not be loaded.")
+    tasks = [
+        subprocess.Popen(
+            command(planted, "demaformer", *settings),
+            env=job | slurm(PROCID=rank, LOCALID=rank % devices, NODEID=rank // devices),
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for rank in range(2)
+    ]
+    try:
+        printed = [task.communicate(timeout=300)[0] for task in tasks]
+    finally:
+        for task in tasks:
+            task.kill()
+    assert [task.returncode for task in tasks] == [0, 0]
+    assert ["The test split" in text for text in printed] == [True, False]
+    two, one = (read(folder / "history.json")["epochs"] for folder in (out, tmp_path / "one"))
+    assert two == [pytest.approx(epoch, rel=1e-4) for epoch in one]
 
 
 @MODELS

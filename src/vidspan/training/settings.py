@@ -64,6 +64,10 @@ class DataSettings(Layout):
     dataset: str | None = None  # with `layout`, chooses defaults from layouts.toml
     layout: str | None = None
 
+    @property
+    def annotation_folder(self) -> Path:
+        return Path(self.annotations or self.root)
+
     def features(self) -> Layout:
         return Layout(**self.model_dump(include=set(Layout.model_fields)))
 

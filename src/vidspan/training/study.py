@@ -15,6 +15,7 @@ from vidspan.training import run_folder
 from vidspan.training.data.base import TrainingData
 from vidspan.training.data.benchmark import load_benchmark
 from vidspan.training.data.raw_video import load_videos
+from vidspan.training.loop.slurm import check_slurm_job
 from vidspan.training.ranker.run import run_ranker
 from vidspan.training.recipe import Recipe, ablations, load_ranker_recipe, load_recipe
 from vidspan.training.reporting.comparison import table_rows
@@ -49,6 +50,7 @@ def train(
     if is_foreign and run_folder.is_first_process():
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
     for folder, (_, recipe) in runs.items():
+        check_slurm_job(recipe.train)
         run_folder.check_vacant(folder, recipe, resume=resume)
 
     @lru_cache(maxsize=1)

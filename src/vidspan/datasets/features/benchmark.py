@@ -14,12 +14,12 @@ from vidspan.core.spans import Floats, between
 from vidspan.datasets.example import Example, QueryId
 from vidspan.datasets.features.arrays import align_rows, clip_counts_agree, fit_rows, read_rows
 from vidspan.datasets.features.glove import glove_tokens
-from vidspan.datasets.features.layouts import Layout, file_for
+from vidspan.datasets.features.layouts import GLOVE_SUFFIXES, Layout, file_for, is_per_query
 from vidspan.encoders.model_ref import resolve
 
 _Read = TypeVar("_Read")
 _MAX_LENGTH_DIFFERENCE = 0.1  # between a video's sources, as a share of the longest
-_MAX_FAULTS_SHOWN = 40
+_MAX_FAULTS_SHOWN = 6
 _TOO_LONG_FACTOR = 2.0  # times the longest training video
 _NO_TEXT = Tokens((), np.zeros((1, 1), np.float32))
 
@@ -133,10 +133,10 @@ class BenchmarkFeatures:
     def _encode_text(self, sentences: list[str]) -> dict[str, Tokens]:
         """Encodes the sentences, unless the layout has precomputed text features."""
         text = self._layout.text
-        if text is None or "{qid}" in text or "{video}" in text:
+        if text is None or is_per_query(text):
             return {}
         path = self._root / Path(text).expanduser()
-        if path.suffix in (".txt", ".vec") or path.is_file():
+        if path.suffix in GLOVE_SUFFIXES or path.is_file():
             return dict(zip(sentences, glove_tokens(path, sentences), strict=True))
         from vidspan.encoders.token_features import model_tokens  # imports transformers
 
@@ -166,7 +166,15 @@ def fitted(
 
 
 def describe_faults(faults: list[tuple[str, str]]) -> str:
-    causes = list(dict.fromkeys(cause.removesuffix(" Check the path.") for _, cause in faults))
+    """A short message, which names one missing file for each folder and counts the others."""
+    alike: dict[Path | str, list[str]] = {}
+    for cause in dict.fromkeys(cause.removesuffix(" Check the path.") for _, cause in faults):
+        path, is_missing, _ = cause.rpartition(": no such file")
+        alike.setdefault(Path(path).parent if is_missing else cause, []).append(cause)
+    causes = [
+        first + bool(others) * f" That folder lacks {len(others)} more."
+        for first, *others in alike.values()
+    ]
     rest = len(causes) - _MAX_FAULTS_SHOWN
     return (
         f"The features of {len({video for video, _ in faults})} videos cannot be used. "

@@ -2,6 +2,7 @@
 
 import tomllib
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.settings import Settings
 from vidspan.datasets.example import Example
 
+GLOVE_SUFFIXES = (".txt", ".vec")
 Paths = Annotated[
     tuple[str, ...], BeforeValidator(lambda path: [path] if isinstance(path, str) else path or [])
 ]
@@ -27,6 +29,19 @@ class Layout(Settings):
     endpoints: bool = False  # append each clip's start and end, as fractions
     max_clips: PositiveInt = 1024  # a longer video is averaged down to this, never truncated
     max_tokens: PositiveInt = 100
+
+    def fixed_paths(self, root: Path) -> list[Path]:
+        """The files, and the folders of the files, that every query needs."""
+        patterns = [*self.video, *self.audio]
+        if self.text and (is_per_query(self.text) or self.text.endswith(GLOVE_SUFFIXES)):
+            patterns.append(self.text)
+        fixed = (takewhile(lambda part: not is_per_query(part), Path(p).parts) for p in patterns)
+        paths = (root / Path(*parts).expanduser() for parts in fixed)
+        return [path for path in dict.fromkeys(paths) if path != root]
+
+
+def is_per_query(pattern: str) -> bool:
+    return "{qid}" in pattern or "{video}" in pattern
 
 
 def known_layout(name: str, dataset: str | None) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from vidspan.models.checkpoints.batches import as_inputs, as_targets, pad_and_st
 from vidspan.models.checkpoints.checkpoint import BenchmarkCheckpoint, Checkpoint, widths_of
 from vidspan.models.network import Inputs, Targets
 from vidspan.training.data.base import TrainingData, true_saliency, true_windows, untrained
+from vidspan.training.data.missing_files import check_present
 from vidspan.training.data.splits import filter_splits, read_splits
 from vidspan.training.recipe import Recipe
 from vidspan.training.settings import DataSettings
@@ -44,10 +45,8 @@ class BenchmarkData(TrainingData):
 
 def load_benchmark(settings: DataSettings, progress: Progress, processes: int) -> BenchmarkData:
     """Loads splits and features. `processes` on this machine each load a copy."""
-    root = Path(settings.root)
-    if not root.is_dir():
-        raise VidspanError(f"data.root: there is no folder {root}. Check the path.")
-    splits = read_splits(settings)
+    check_present(settings)
+    root, splits = Path(settings.root), read_splits(settings)
     examples = [example for split in splits.values() for example in split]
     budget = _SHARE_OF_MEMORY * usable_memory() / processes
     features = BenchmarkFeatures(layout := settings.features(), root, examples, progress, budget)

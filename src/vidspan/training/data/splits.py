@@ -1,9 +1,10 @@
 """Splits queries into training, validation and test sets."""
 
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 
-from vidspan.core.errors import VidspanError, some_of
+from vidspan.core.errors import VidspanError, some_of, warn
 from vidspan.core.text import read_text
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import TIME_COLUMNS, Example
@@ -11,17 +12,30 @@ from vidspan.datasets.text_files import json_records
 from vidspan.training.settings import DataSettings
 
 Splits = dict[str, list[Example]]  # "train", and whichever of "validation" and "test" there are
+_UMT_SPLITS = Path(__file__).with_name("umt_splits.toml")
+
+
+def annotation_files(data: DataSettings) -> dict[str, Path]:
+    names: dict[str, str | None] = {"train": data.train}
+    if not data.hold_out:
+        names |= {"validation": data.validation, "test": data.test}
+    return {split: data.annotation_folder / name for split, name in names.items() if name}
+
+
+def uses_umt_split(data: DataSettings) -> bool:
+    """Whether the shipped split applies. A splits.json in the folder takes its place."""
+    is_default = data.dataset in ("tvsum", "youtube") and data.splits == "splits.json"
+    return is_default and not (data.annotation_folder / "splits.json").exists()
 
 
 def read_splits(data: DataSettings) -> Splits:
-    folder = Path(data.annotations or data.root)
-    files = {"train": data.train, "validation": data.validation, "test": data.test}
-    if data.hold_out:
-        files = {"train": data.train}
-    splits = {split: read_labelled(folder / name) for split, name in files.items() if name}
+    files = annotation_files(data)
+    if "test" in files and not files["test"].exists():
+        warn(f"{files.pop('test')}: no such file, so this run scores no test split.")
+    splits = {split: read_labelled(path) for split, path in files.items()}
     splits = {split: [e for e in read if e.rejected is None] for split, read in splits.items()}
     if data.splits:
-        train, test = _listed_videos(folder / data.splits)
+        train, test = _listed_videos(data, data.annotation_folder / data.splits)
         splits["test"] = [example for example in splits["train"] if example.video in test]
         splits["train"] = [example for example in splits["train"] if example.video in train]
     elif data.test_every:
@@ -55,7 +69,10 @@ def read_labelled(path: Path) -> list[Example]:
     return examples
 
 
-def _listed_videos(path: Path) -> tuple[set[str], set[str]]:
+def _listed_videos(data: DataSettings, path: Path) -> tuple[set[str], set[str]]:
+    if uses_umt_split(data):
+        ids = tomllib.loads(_UMT_SPLITS.read_text("utf-8"))[str(data.dataset)]
+        return set(ids["train"].split()), set(ids["test"].split())
     try:
         ((_, categories),) = json_records(path, read_text(path))
         train, test = ({*(v for c in categories.values() for v in c[k])} for k in ("train", "val"))

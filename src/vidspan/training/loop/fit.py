@@ -56,7 +56,8 @@ def fit(
     if trainer.is_global_zero:
         checkpoint.network.to(trainer.strategy.root_device)
         _write_results(checkpoint, history, data, folder, settings.pictures)
-        saved.unlink(missing_ok=True)
+        for path in (saved, *folder.glob("hpc_ckpt_*.ckpt")):
+            path.unlink(missing_ok=True)
 
 
 def _if_intact(saved: Path) -> Path | None:
@@ -119,6 +120,8 @@ def _trainer(settings: TrainSettings, folder: Path, callbacks: list[Callback]) -
                 precision=_precision(settings),
                 max_epochs=settings.epochs,
                 logger=TensorBoardLogger(folder, "logs", version="", default_hp_metric=False),
+                # Under SLURM, Lightning saves here before a requeue, and loads any such save.
+                default_root_dir=folder,
                 callbacks=callbacks,
                 use_distributed_sampler=False,
                 enable_checkpointing=False,
