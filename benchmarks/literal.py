@@ -15,6 +15,8 @@ from vidspan.models.demaformer.model import Layer
 from vidspan.models.layers import Dropout, join_heads, split_heads
 from vidspan.models.msdetr.decoder import Decoder
 from vidspan.models.msdetr.encoder import CrossModalAttention
+from vidspan.models.msdetr.highlight import Highlight
+from vidspan.models.msdetr.resampling import roi_align
 from vidspan.nn import DemaFormerLoss
 
 Energy = Callable[[Tensor], Tensor]
@@ -95,6 +97,21 @@ class LiteralCrossModal(nn.Module):
         return block.out(join_heads(block.dropout(weights) @ values))
 
 
+class DenseHighlight(nn.Module):
+    """MS-DETR's anchor highlight, with RoIAlign as a product with a whole matrix of weights."""
+
+    def __init__(self, block: Highlight) -> None:
+        super().__init__()
+        self.block = block
+
+    def forward(self, spans: Tensor, scales: list[Tensor]) -> Tensor:
+        first, activation, second = self.block
+        hidden = first.bias
+        for scale, matrix in zip(scales, first.weight.chunk(len(scales), 1), strict=True):
+            hidden = hidden + roi_align(scale, spans, self.block.bins).flatten(2) @ matrix.T
+        return second(activation(hidden))
+
+
 class GroupByGroup(nn.Module):
     """MS-DETR's decoder, run once for each group of templates."""
 
@@ -118,6 +135,7 @@ _LITERAL_FORMS = {
     DemaAttention: LiteralAttention,
     Layer: WholeLayer,
     CrossModalAttention: LiteralCrossModal,
+    Highlight: DenseHighlight,
     Decoder: GroupByGroup,
 }
 

@@ -43,8 +43,10 @@ def flip(file, bit):
 def any_bit(file, generator):
     """Of a byte in use: most of a small database is zeros that nothing reads."""
     content = file.read_bytes()
-    used = [n for n in range(len(content)) if any(content[max(n - 2, 0) : n + 3])]
-    return 8 * generator.choice(used) + generator.randrange(8)
+    while True:
+        byte = generator.randrange(len(content))
+        if any(content[max(byte - 2, 0) : byte + 3]):
+            return 8 * byte + generator.randrange(8)
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,13 @@ def test_checking_reads_neither_videos_nor_features(library, shoot, write, monke
     write("not a video", "shoot/bad.mp4")
     with pytest.warns(VidspanWarning):
         library.index(shoot)
-    monkeypatch.delattr(Path, "open")
+    real_open = Path.open
+
+    def open_the_folder_list(path, *arguments, **options):
+        assert path.name == "folders.json"
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_the_folder_list)
     with pytest.warns(VidspanWarning, match="bad.mp4: not a video"):
         assert counts(library.index(shoot)) == (0, 0, 3, 0)
 

@@ -10,9 +10,10 @@ from support.planted import NO_CHANCE, TINY, WIDTHS, assert_same_with_gradients,
 from vidspan import nn
 from vidspan.core.spans import iou
 from vidspan.models.msdetr.encoder import CrossModalAttention
+from vidspan.models.msdetr.highlight import Highlight
 from vidspan.models.msdetr.loss import match, span_loss
 from vidspan.models.msdetr.model import choose_words
-from vidspan.models.msdetr.resampling import resample, roi_align
+from vidspan.models.msdetr.resampling import resample, roi_align, sparse_roi_align
 from vidspan.models.ops import sequence_mask, signed_iou
 
 
@@ -59,7 +60,8 @@ def interpolate(rows, point):
 
 
 @pytest.mark.parametrize(("length", "bins"), [(16, 3), (16, 32), (5, 1), (1, 2)])
-def test_roi_align(length, bins):
+@pytest.mark.parametrize("align", [roi_align, sparse_roi_align])
+def test_roi_align(length, bins, align):
     rows = torch.randn(1, length, 4).double().requires_grad_()
     spans = torch.tensor([[[0, 1], [0.31, 0.33], [-0.4, 0.23], [0.52, 1.45]]], dtype=torch.float64)
     pooled = []
@@ -72,7 +74,15 @@ def test_roi_align(length, bins):
             ]
             pooled.append(sum(interpolate(rows[0], point) for point in points) / count)
     literal = torch.stack(pooled).view(1, 4, bins, 4)
-    assert_same_with_gradients(roi_align(rows, spans, bins), literal, [rows], 1e-6)
+    assert_same_with_gradients(align(rows, spans, bins), literal, [rows], 1e-6)
+
+
+def test_the_sparse_highlight_of_training_is_the_dense_one():
+    highlight = Highlight(2, 32, 6).double()
+    scales = [torch.randn(3, length, 6).double().requires_grad_() for length in (80, 10)]
+    spans = torch.rand(3, 5, 2).double().sort().values
+    sparse, dense = (highlight.train(mode)(spans, scales) for mode in (True, False))
+    assert_same_with_gradients(sparse, dense, [*scales, *highlight.parameters()])
 
 
 @pytest.mark.parametrize(

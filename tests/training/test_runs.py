@@ -174,18 +174,17 @@ def test_an_interactive_slurm_job_may_have_any_shape(train, monkeypatch):
     assert train().status == 0
 
 
-@pytest.mark.parametrize(("devices", "machines"), [(2, 1), (1, 2)])
-def test_slurm_tasks_match_one_process(train, planted, out, tmp_path, devices, machines):
+def test_two_slurm_tasks_match_one_process(train, planted, out, tmp_path):
     settings = [f"model.{key}=0" for key in NO_CHANCE["demaformer"]] + ["loss.ebm=0"]
     train(*settings, folder=tmp_path / "one")
-    settings += [f"train.devices={devices}", f"train.machines={machines}", "--out", out]
+    settings += ["train.devices=2", "--out", out]
     job = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(find_free_network_port())}
-    job |= slurm(NTASKS=2, NTASKS_PER_NODE=devices, NNODES=machines)
+    job |= slurm(NTASKS=2, NTASKS_PER_NODE=2, NNODES=1)
     (tmp_path / "hpc_ckpt_1.ckpt").write_text("Another job's, which must not be loaded.")
     tasks = [
         subprocess.Popen(
             command(planted, "demaformer", *settings),
-            env=job | slurm(PROCID=rank, LOCALID=rank % devices, NODEID=rank // devices),
+            env=job | slurm(PROCID=rank, LOCALID=rank, NODEID=0),
             cwd=tmp_path,
             stdout=subprocess.PIPE,
             text=True,

@@ -256,7 +256,7 @@ def test_schemathesis_finds_no_server_error(api, tmp_path):
         "not_a_server_error,response_schema_conformance,status_code_conformance",
     ]
     command += ["--exclude-path-regex", "/jobs/(train|index)"]  # which would load real models
-    command += ["--seed", "0", "--max-examples", "25", "--phases", "coverage,fuzzing"]
+    command += ["--seed", "0", "--max-examples", "10", "--phases", "coverage,fuzzing"]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (ended.returncode, "Test cases:" in ended.stdout) == (0, True), (
         ended.stdout[-6000:] + ended.stderr

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vidspan.models.layers import AddAndNorm, feed_forward
-from vidspan.models.msdetr.resampling import roi_align
+from vidspan.models.msdetr.highlight import Highlight
 from vidspan.models.msdetr.settings import MSDETRSettings
 from vidspan.models.ops import from_centre
 
@@ -16,29 +16,27 @@ class DecoderLayer(nn.Module):
     def __init__(self, settings: MSDETRSettings) -> None:
         super().__init__()
         dim, heads, dropout = settings.width, settings.heads, settings.dropout
-        self.templates, self.bins = settings.templates, settings.roi_bins
+        self.templates = settings.templates
         self.among_moments = nn.MultiheadAttention(dim, heads, dropout, batch_first=True)
         self.to_video = nn.MultiheadAttention(dim, heads, dropout, batch_first=True)
-        pooled = len(settings.scales()) * self.bins * dim
-        self.highlight = feed_forward(pooled, dim, dim, nn.ReLU()) if settings.highlight else None
+        scales, bins = len(settings.scales()), settings.roi_bins
+        self.highlight = Highlight(scales, bins, dim) if settings.highlight else None
         self.feed_forward = feed_forward(dim, dim, dim, nn.ReLU())
         self.adds = nn.ModuleList(AddAndNorm(dim, dropout) for _ in range(3))
         self.score = feed_forward(dim, dim, 1, nn.ReLU())
         self.offset = feed_forward(dim, dim, 2, nn.ReLU())
 
     def forward(self, moments: Tensor, spans: Tensor, scales: list[Tensor]) -> Tensor:
-        """Updates `moments`, (batch, groups * templates, dim), whose anchors are `spans`."""
+        """Updates `moments`, (batch, groups * templates, dim), whose anchors are `spans`.
+
+        `spans` may be those of one group, if all groups have the same.
+        """
         group = moments.reshape(-1, self.templates, moments.shape[-1])  # groups stay separate
         related, _ = self.among_moments(group, group, group, need_weights=False)
         moments = self.adds[0](moments, related.reshape(moments.shape))
         if self.highlight is not None:
-            # Each scale multiplies its own columns, as concatenating the scales copies 400 MB.
-            first, activation, second = self.highlight
-            assert isinstance(first, nn.Linear)
-            hidden: Tensor = first.bias
-            for scale, matrix in zip(scales, first.weight.chunk(len(scales), 1), strict=True):
-                hidden = hidden + roi_align(scale, spans, self.bins).flatten(2) @ matrix.T
-            moments = moments + second(activation(hidden))
+            highlight = self.highlight(spans, scales)
+            moments = moments + highlight.repeat(1, moments.shape[1] // spans.shape[1], 1)
         attended, _ = self.to_video(moments, scales[-1], scales[-1], need_weights=False)
         moments = self.adds[1](moments, attended)
         updated: Tensor = self.adds[2](moments, self.feed_forward(moments))
@@ -74,7 +72,8 @@ class Decoder(nn.Module):
         spans, scores = [from_centre(*logits.sigmoid().unbind(-1))], []
         for layer in self.layers:
             assert isinstance(layer, DecoderLayer)
-            moments = layer(moments, spans[-1].detach(), scales)
+            anchors = spans[-1].detach() if scores else spans[0][:, :count]  # alike in each group
+            moments = layer(moments, anchors, scales)
             # Eq. 10, without leaving logit space. The sum keeps the anchors' full precision.
             logits = logits + layer.offset(moments)
             spans.append(from_centre(*logits.sigmoid().unbind(-1)))
