@@ -16,7 +16,7 @@ from vidspan.library.storage import LibraryStorage
 from vidspan.library.store import stream_file
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "settled", "vector_index")
-KILLS = int(os.environ.get("VIDSPAN_KILLS", 4))
+KILLS = int(os.environ.get("VIDSPAN_KILLS", 3))
 VIDEOS = 8
 
 

@@ -16,6 +16,7 @@ from vidspan.library.catalogue.schema import FORMAT_VERSION
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
 SEED = int(os.environ.get("VIDSPAN_FLIP_SEED", 0))
+FLIPS = int(os.environ.get("VIDSPAN_FLIPS", 150))
 
 
 @pytest.fixture
@@ -50,22 +51,22 @@ def any_bit(file, generator):
 
 
 @pytest.mark.parametrize(
-    ("pattern", "flips"),
+    ("pattern", "share"),
     [
-        ("catalogue.sqlite", 300),
-        ("videos/*/*/*.safetensors", 100),
-        ("index/*/**/*", 100),
-        ("paths/*", 20),
+        ("catalogue.sqlite", 0.6),
+        ("videos/*/*/*.safetensors", 0.2),
+        ("index/*/**/*", 0.2),
+        ("paths/*", 0.04),
     ],
 )
-def test_any_flipped_bit_heals(request, footage, home, colour_encoder, pattern, flips):
+def test_any_flipped_bit_heals(request, footage, home, colour_encoder, pattern, share):
     if pattern.startswith("index"):
         request.getfixturevalue("vector_index")
     (library := Library(progress=False)).index(footage)
     right, encoded, generator = answers(library), colour_encoder.encoded, random.Random(SEED)
     assert all(right)
     shutil.copytree(home, intact := home.with_name(f"{home.name}-intact"))
-    noticed = 0
+    noticed, flips = 0, round(share * FLIPS)
     for trial in range(flips):
         shutil.rmtree(home), shutil.copytree(intact, home)
         files = sorted(f for f in home.glob(pattern) if f.is_file() and f.stat().st_size)

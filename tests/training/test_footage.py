@@ -238,6 +238,9 @@ def test_labels_stay_with_the_footage_that_was_labelled(run, shoot, tmp_path):
     run("index", moved)
     with pytest.warns(VidspanWarning, match="02.mp4"):
         assert videos() == [kept, str(moved)]
+    out = tmp_path / "predictions.jsonl"
+    assert "02.mp4" in run("predict", labels.file, "--videos", tmp_path, "--out", out).err
+    assert [json.loads(line)["vid"] for line in out.read_text().splitlines()] == [kept, renamed]
 
 
 @RECIPES

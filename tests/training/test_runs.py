@@ -125,10 +125,10 @@ def test_a_killed_run_resumes_exactly(train, planted, out, tmp_path, model):
         assert read(out / name) == read(tmp_path / "unbroken" / name)
 
 
-@MODELS
-def test_two_processes_match_one(train, planted, out, tmp_path, model):
-    settings = [f"model.{key}=0" for key in NO_CHANCE[model]] + ["data.per_category=true"]
-    settings += ["loss.ebm=0"] * (model == "demaformer") + ["train.epochs=3"]
+def test_two_processes_match_one(train, planted, out, tmp_path):
+    model = "msdetr"  # the test of SLURM has DemaFormer
+    settings = [f"model.{key}=0" for key in NO_CHANCE[model]]
+    settings += ["data.per_category=true", "train.epochs=3"]
     train(*settings, model=model, folder=tmp_path / "one")
     ended = subprocess.run(
         command(planted, model, *settings, "train.devices=2", "--out", out),

@@ -13,6 +13,7 @@ from vidspan.datasets.example import Example
 from vidspan.datasets.predictions import WINDOWS, format_predictions
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.labelled_videos import with_their_videos
 from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.models.grounder import Grounder
 from vidspan.models.loading import load_with_encoders, require_raw_video
@@ -39,6 +40,9 @@ def predict_file(
     examples = read_annotations(annotations)
     if videos and model is not None:
         require_raw_video(model)
+    as_labelled = {example.qid: example for example in examples}  # before videos are followed
+    if videos:
+        examples = with_their_videos(examples, videos, progress)
     grounders, encoders = load_with_encoders(model, encoder, (e.category for e in examples))
     first = grounders[examples[0].category]
     _check_output(out)
@@ -51,7 +55,7 @@ def predict_file(
     predictions = {}
     for example, video, query in cases:
         found = grounders[example.category].ground(video, query, WINDOWS_SCORED)
-        predictions[example.qid] = as_prediction(example, video, found)
+        predictions[example.qid] = as_prediction(as_labelled[example.qid], video, found)
     with writing_to(out):
         write_atomically(out, format_predictions(predictions[e.qid] for e in examples))
     return len(examples)
