@@ -2,7 +2,8 @@
 
 import os
 
-from lightning.fabric.plugins.environments import SLURMEnvironment, TorchElasticEnvironment
+from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
+from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 
 from vidspan.core.errors import VidspanError
 from vidspan.training.settings import TrainSettings
