@@ -69,7 +69,8 @@ class Decoder(nn.Module):
         batch, (groups, count, _) = len(scales[0]), templates.shape
         moments = templates.flatten(0, 1).expand(batch, -1, -1)
         logits = self.anchors.repeat(batch, groups, 1)
-        spans, scores = [from_centre(*logits.sigmoid().unbind(-1))], list[Tensor]()
+        spans = [from_centre(*logits.sigmoid().unbind(-1))]
+        scores: list[Tensor] = []
         for layer in self.layers:
             assert isinstance(layer, DecoderLayer)
             anchors = spans[-1].detach() if scores else spans[0][:, :count]  # alike in each group
