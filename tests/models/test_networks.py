@@ -5,6 +5,7 @@ import torch
 
 from support.planted import NO_CHANCE, TINY, WIDTHS, alone, random_batch
 from vidspan.models.checkpoints.architectures import ARCHITECTURES
+from vidspan.models.demaformer import matcher
 from vidspan.training.recipe import ablations, load_recipe
 
 VARIANTS = [
@@ -12,6 +13,12 @@ VARIANTS = [
     for name in ARCHITECTURES
     for label, changes in ({"": []} | ablations(f"{name}-charades")).items()
 ] + [pytest.param(("demaformer", ["loss.salience_target=iou", "loss.iou=1"]), id="demaformer iou")]
+VARIANTS += [
+    pytest.param(
+        ("demaformer", ["model.matcher=8", f"model.encoder_layers={n}"]), id=f"matcher {n}"
+    )
+    for n in (0, 1)
+]
 
 
 def build(name, changes, *, stochastic=True):
@@ -44,6 +51,7 @@ def test_every_parameter_gets_a_gradient(variant):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_padding_and_batch_mates_change_nothing(variant, monkeypatch):
     monkeypatch.setattr(torch, "randn_like", torch.zeros_like)  # Langevin's noise
+    monkeypatch.setattr(matcher, "_DROPOUT", 0)
     model, loss = build(*variant, stochastic=False)
     train_one_step(model, loss)
     inputs, targets = random_batch()

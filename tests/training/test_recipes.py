@@ -25,7 +25,8 @@ def test_each_model_has_a_recipe_for_every_moment_benchmark(run):
 
 
 LOOKALIKES = ["demaformer-lookalikes", "msdetr-lookalikes"]
-RAW = [n for n in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr)-", n)]
+RAW = [n for n in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr|matching)-", n)]
+OURS = [name for name in shipped_recipes() if name.startswith("matching-")]
 RAW.remove("ranker")
 
 
@@ -52,7 +53,9 @@ def test_a_setting_in_a_nested_table_changes_alone():
         load_recipe(name, [*data, "data.lookalikes.still=0.1"])
 
 
-@pytest.mark.parametrize("name", sorted({*shipped_recipes()} - {*RAW, *LOOKALIKES, "ranker"}))
+@pytest.mark.parametrize(
+    "name", sorted({*shipped_recipes()} - {*RAW, *OURS, *LOOKALIKES, "ranker"})
+)
 def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
     paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))
     assert load_recipe(name, small).model.width < load_recipe(name, paper).model.width
@@ -60,6 +63,30 @@ def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
         assert load_recipe(name, small + changes) != load_recipe(name, small)
         if label != "no-iou":  # which takes away what only the small size adds
             assert load_recipe(name, paper + changes) != load_recipe(name, paper)
+
+
+@pytest.mark.parametrize("name", OURS)
+def test_each_ablation_changes_a_recipe_of_our_own(name):
+    data, varied = ["data.root=.", "data.train=train.jsonl"], [[], *ablations(name).values()]
+    assert len({str(load_recipe(name, data + changes)) for changes in varied}) == len(varied) > 1
+
+
+@pytest.mark.parametrize(
+    "split", [[], ["data.hold_out=2"], ["data.test=none", "data.test_every=2"]], ids=str
+)
+def test_auxiliary_queries_are_used_only_on_training_videos(planted, split):
+    lines = [
+        line for s in ("train", "test") for line in (planted / f"{s}.jsonl").read_text().split("\n")
+    ]
+    (planted / "more.jsonl").write_text("\n".join(lines).replace('"A ', '"More '))
+    plain, extended = (
+        read_splits(load_recipe(str(planted / "demaformer.toml"), split + more).data)
+        for more in ([], ["data.auxiliary=more.jsonl"])
+    )
+    added = [example.video for example in extended["train"] if example.query.startswith("More")]
+    assert added == [example.video for example in plain["train"]]
+    sizes = {name: len(queries) * (1 + (name == "train")) for name, queries in plain.items()}
+    assert {name: len(queries) for name, queries in extended.items()} == sizes
 
 
 def test_changes_win_over_the_size_and_are_read_by_type():
@@ -80,6 +107,12 @@ def test_changes_win_over_the_size_and_are_read_by_type():
         (["model.size=huge"], "no such size"),
         (["model.name=detr"], "Try: demaformer, msdetr"),
         (["data.layout=mine"], "Try: moment-detr"),
+        (["data.auxiliary=test.jsonl"], "none of its queries is on a training video"),
+        (["data.auxiliary=more.jsonl"], "lacks more.jsonl"),
+        (["data.quality=fast"], "need layout=videos"),
+        (["data.layout=videos", "data.audio=a.npy"], "no use for video, audio"),
+        (["data.layout=videos", "data.text=glove.txt"], "must name a transformers model"),
+        (["data.layout=extracted", "data.quality=fast"], "Give it to `vidspan extract`"),
         (["data.root=nowhere"], "there is no folder"),
         (["data.test_every=5"], "only one of"),
         (["data.categories=[z]"], "no training query is of 'z'"),

@@ -1,6 +1,9 @@
 """Per-token features from any transformers text model."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 import torch
 
@@ -15,9 +18,9 @@ from vidspan.encoders.runtime.pretrained import load_pretrained, load_tokenizer
 _BATCH = 64
 
 
-def model_tokens(
-    model_ref: ModelRef, sentences: Sequence[str], max_tokens: int, progress: Progress
-) -> list[Tokens]:
+@lru_cache(maxsize=1)  # a search encodes one query after another
+def _load(model_ref: ModelRef) -> tuple[Any, Any, float]:
+    """Returns the text encoder on its device, the tokenizer, and the most tokens that it takes."""
     folder, device = model_ref.fetch(), find_gpu() or "cpu"
     try:
         model, tokenizer = load_pretrained(folder, optional="pooler"), load_tokenizer(folder)
@@ -26,13 +29,18 @@ def model_tokens(
             f"The text model {model_ref} cannot be loaded ({reason(error)}). "
             "Give a transformers model with a tokenizer."
         ) from error
-    config = model.config.get_text_config()
-    max_tokens = min(max_tokens, getattr(config, "max_position_embeddings", max_tokens))
+    limit = getattr(model.config.get_text_config(), "max_position_embeddings", math.inf)
     if getattr(model.config, "is_encoder_decoder", False):
         model = model.get_encoder()
-    model = getattr(model, "text_model", model).to(device)
+    return getattr(model, "text_model", model).to(device), tokenizer, limit
 
-    ids = tokenizer(list(sentences), truncation=True, max_length=max_tokens).input_ids
+
+def model_tokens(
+    model_ref: ModelRef, sentences: Sequence[str], max_tokens: int, progress: Progress
+) -> list[Tokens]:
+    model, tokenizer, limit = _load(model_ref)
+    device = next(model.parameters()).device
+    ids = tokenizer(list(sentences), truncation=True, max_length=min(max_tokens, limit)).input_ids
     unique, encoded = list(dict.fromkeys(map(tuple, ids))), {}
     for indices in progress.each("Encoding queries", unpadded_batches(unique, _BATCH)):
         batch = [unique[index] for index in indices]

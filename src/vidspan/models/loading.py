@@ -54,11 +54,11 @@ def require_raw_video(model: str | os.PathLike[str]) -> None:
         return
     # All of a run's categories read the same features, so asking for one would not help.
     folder = config.checkpoint_folder(config.model_folder(model), None)
-    if "cues" not in config.read_config(folder) and (layout := _load(folder).layout):
+    if "encoders" not in config.read_config(folder) and (layout := _load(folder).layout):
         raise VidspanError(
             f"This model was trained on features that vidspan cannot extract from a video "
             f"({', '.join((*layout.video, *layout.audio))}). Pass such features with "
-            "`vidspan predict --features`, or leave out --model."
+            "`vidspan predict --features`, train with data.layout=videos, or leave out --model."
         )
 
 
@@ -88,6 +88,11 @@ def _load(folder: Path) -> Grounder:
         return load_auto(folder, stored)
     if "cues" in stored:
         return ConvertedGrounder(folder, stored)
-    from vidspan.models.checkpoints.checkpoint import load_checkpoint  # imports torch
+    # These import torch.
+    from vidspan.models.checkpoints.checkpoint import BenchmarkCheckpoint, load_checkpoint
+    from vidspan.models.checkpoints.resampling import ResamplingGrounder
 
-    return load_checkpoint(folder)
+    checkpoint = load_checkpoint(folder)
+    if isinstance(checkpoint, BenchmarkCheckpoint) and checkpoint.encoders:
+        return ResamplingGrounder(checkpoint)
+    return checkpoint

@@ -16,7 +16,7 @@ from pydantic import (
 
 from vidspan.core.quality import Quality
 from vidspan.core.settings import Settings, Share
-from vidspan.datasets.features.layouts import Layout
+from vidspan.datasets.features.layouts import GLOVE_SUFFIXES, OWN_LAYOUTS, Layout, is_per_query
 from vidspan.models.checkpoints.config import (
     CONFIG,
     DEFAULT_MODEL,
@@ -49,10 +49,11 @@ _Stride = Annotated[int, Field(ge=2)]
 
 class DataSettings(Layout):
     root: _Absolute  # the folder of the features
-    annotations: _Absolute | None = None  # the folder of the next four files, if not the root
+    annotations: _Absolute | None = None  # the folder of the next five files, if not the root
     train: str
     validation: str | None = None
     test: str | None = None
+    auxiliary: str | None = None  # more queries, of which those on training videos are used
     splits: str | None = None  # JSON that divides `train`: category, then "train" or "val", ids
     test_every: _Stride | None = None  # or take every nth video of `train`, by id, for testing
     hold_out: _Stride | None = None  # validate on every nth training video, and score no test
@@ -63,6 +64,8 @@ class DataSettings(Layout):
     limit: PositiveInt | None = None  # only the first queries of each split, for a trial
     dataset: str | None = None  # with `layout`, chooses defaults from layouts.toml
     layout: str | None = None
+    encoder: str | None = None  # these two are for the layouts of vidspan's own features
+    quality: Quality | None = None
 
     @property
     def annotation_folder(self) -> Path:
@@ -76,6 +79,15 @@ class DataSettings(Layout):
         if sum(given is not None for given in (self.test, self.splits, self.test_every)) > 1:
             raise ValueError("set only one of test, splits and test_every, and the others to none")
         _check_fold(self.hold_out, self.fold)
+        if self.layout not in OWN_LAYOUTS:
+            if self.encoder or self.quality:
+                raise ValueError("encoder and quality need layout=videos or layout=extracted")
+        elif self.video != ("{video}",) or self.audio or self.skip_faulty:
+            raise ValueError(f"layout={self.layout} has no use for video, audio or skip_faulty")
+        elif not self.text or is_per_query(self.text) or self.text.endswith(GLOVE_SUFFIXES):
+            raise ValueError(f"with layout={self.layout}, text must name a transformers model")
+        elif self.quality and self.layout != "videos":
+            raise ValueError("quality is for layout=videos. Give it to `vidspan extract`")
         return self
 
 

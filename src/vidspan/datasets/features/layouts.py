@@ -6,12 +6,13 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.settings import Settings
 from vidspan.datasets.example import Example
 
+OWN_LAYOUTS = ("videos", "extracted")
 GLOVE_SUFFIXES = (".txt", ".vec")
 Paths = Annotated[
     tuple[str, ...], BeforeValidator(lambda path: [path] if isinstance(path, str) else path or [])
@@ -29,6 +30,7 @@ class Layout(Settings):
     endpoints: bool = False  # append each clip's start and end, as fractions
     max_clips: PositiveInt = 1024  # a longer video is averaged down to this, never truncated
     max_tokens: PositiveInt = 100
+    clip_seconds: PositiveFloat = 1.0  # that vidspan's own features are resampled to
 
     def fixed_paths(self, root: Path) -> list[Path]:
         """The files, and the folders of the files, that every query needs."""

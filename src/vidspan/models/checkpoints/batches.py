@@ -17,6 +17,8 @@ from vidspan.models.temporal_head import network as head
 from vidspan.models.temporal_head.windows import WindowInputs, WindowOutputs
 
 _MIN_LENGTH = 1e-3  # of the video; a span that lies outside it still needs some length
+# So the cosine weighs about as much as the centred embedding, and survives input dropout.
+_COSINE_COLUMNS, _COSINE_GAIN = 32, 4.0
 
 
 def pad_and_stack(arrays: Sequence[NDArray[Any]], *, pinned: bool = False) -> tuple[Tensor, Tensor]:
@@ -32,12 +34,20 @@ def pad_and_stack(arrays: Sequence[NDArray[Any]], *, pinned: bool = False) -> tu
     return batch, torch.tensor(lengths)
 
 
+def clip_rows(video: VideoFeatures, query: QueryFeatures) -> Floats:
+    """The clips' features, and their cosine with the query if one encoder embedded both."""
+    if not (dim := len(query.embedding)):
+        return video.embeddings
+    cosine = video.embeddings[:, :dim] @ query.embedding
+    return np.hstack([video.embeddings, np.tile(_COSINE_GAIN * cosine[:, None], _COSINE_COLUMNS)])
+
+
 def as_inputs(
     videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], *, pinned: bool = False
 ) -> Inputs:
     audio = [video.audio for video in videos if video.audio is not None]
     return Inputs(
-        *pad_and_stack([video.embeddings for video in videos], pinned=pinned),
+        *pad_and_stack(list(map(clip_rows, videos, queries)), pinned=pinned),
         *pad_and_stack([query.tokens.vectors for query in queries], pinned=pinned),
         audio=pad_and_stack(audio, pinned=pinned)[0] if audio else None,
     )

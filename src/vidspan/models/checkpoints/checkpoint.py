@@ -20,7 +20,7 @@ from vidspan.datasets.features.layouts import Layout
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.calibration import Calibration
 from vidspan.models.checkpoints.architectures import architecture
-from vidspan.models.checkpoints.batches import as_inputs, ground_batch, run, run_windows
+from vidspan.models.checkpoints.batches import as_inputs, clip_rows, ground_batch, run, run_windows
 from vidspan.models.checkpoints.config import WEIGHTS, read_config, reading_checkpoint, write_config
 from vidspan.models.checkpoints.long_videos import ground_in_segments
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
@@ -80,6 +80,7 @@ class BenchmarkCheckpoint(Checkpoint):
 
     layout: Layout = field()
     longest: float | None = None
+    encoders: Encoders | None = None  # if the features are vidspan's own
 
     @property
     def input_kind(self) -> str:
@@ -105,7 +106,8 @@ class BenchmarkCheckpoint(Checkpoint):
         return run(self.network, as_inputs([video], [query]))
 
     def _extras(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        return {"features": self.layout.model_dump(), "longest": self.longest}, {}
+        config = {"features": self.layout.model_dump(), "longest": self.longest}
+        return config | ({"encoders": self.encoders.to_json()} if self.encoders else {}), {}
 
 
 @dataclass(eq=False)
@@ -145,7 +147,9 @@ def make_network(
 
 def widths_of(video: VideoFeatures, query: QueryFeatures, vocabulary: int) -> Widths:
     audio = 0 if video.audio is None else video.audio.shape[1]
-    return Widths(video.embeddings.shape[1], query.tokens.vectors.shape[1], audio, vocabulary)
+    return Widths(
+        clip_rows(video, query).shape[1], query.tokens.vectors.shape[1], audio, vocabulary
+    )
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
@@ -163,7 +167,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
             checkpoint = VideoCheckpoint(*common, head, stats, encoders, shortens_spans(config))
         else:
             layout = Layout.parse(config["features"], "features")
-            checkpoint = BenchmarkCheckpoint(*common, layout=layout, longest=config.get("longest"))
+            own = Encoders.from_json(config["encoders"]) if "encoders" in config else None
+            checkpoint = BenchmarkCheckpoint(*common, layout, config.get("longest"), own)
         checkpoint.network.load_state_dict(weights)
         checkpoint.calibration = Calibration(**config.get("calibration", {}))
         return checkpoint

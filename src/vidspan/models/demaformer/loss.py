@@ -22,6 +22,11 @@ class DemaFormerLoss(nn.Module):
         """Returns the weighted terms, whose sum is Eq. 31. Each is a mean over queries."""
         with torch.autocast(outputs.saliency.device.type, enabled=False):
             terms = self._matching(outputs, inputs, targets)
+            if outputs.match is not None:
+                # A cross-entropy over the clips, whose target is the clips' saliency.
+                is_clip = sequence_mask(inputs.video_lengths, outputs.match.shape[1])
+                weights = targets.saliency.where(is_clip, 0)
+                terms["match"] = -(outputs.match * functional.normalize(weights, 1)).sum(dim=1)
             if self.settings.ebm:
                 terms["ebm"] = self._energy_based(outputs, inputs, targets, epoch)
         return {name: getattr(self.settings, name) * term.mean() for name, term in terms.items()}

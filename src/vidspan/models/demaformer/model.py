@@ -10,10 +10,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vidspan.models.demaformer.attention import DemaAttention
+from vidspan.models.demaformer.matcher import Matcher
 from vidspan.models.demaformer.settings import DemaFormerSettings
 from vidspan.models.layers import AddAndNorm, Dropout, feed_forward
 from vidspan.models.network import Inputs, Network, Outputs, Widths
-from vidspan.models.ops import from_centre, gather_rows, midpoints, sequence_mask
+from vidspan.models.ops import (
+    from_centre,
+    gather_rows,
+    masked_mean,
+    midpoints,
+    sequence_mask,
+    signed_iou,
+)
 
 _INITIAL_WIDTH_LOGIT = -1.0  # about a quarter of the video
 
@@ -26,6 +34,7 @@ class DemaFormerOutputs(Outputs):
     encoded_video: Tensor  # (batch, clips, dim)
     encode_text: Callable[[], Tensor]  # returns (batch, tokens, dim); only cosine energies need it
     salience_head: nn.Linear  # the energy-based loss applies it to its negatives
+    match: Tensor | None = None  # (batch, clips), from the matcher
 
 
 class DemaFormer(Network):
@@ -35,8 +44,12 @@ class DemaFormer(Network):
         super().__init__()
         settings = settings or DemaFormerSettings()
         dim, self.nms, self.has_positions = settings.width, settings.nms, settings.positions
-        self.width = dim
-        self.video = _projection(widths.video, settings.video_dropout, settings)
+        self.width, self.voting = dim, settings.voting
+        self.video = (
+            Matcher(widths, settings)
+            if settings.matcher
+            else _projection(widths.video, settings.video_dropout, settings)
+        )
         self.text = _projection(widths.text, settings.text_dropout, settings)
         self.sound = AudioFusion(widths.audio, settings) if widths.audio else None
         self.modalities = nn.Parameter(0.02 * torch.randn(2, dim))
@@ -45,19 +58,21 @@ class DemaFormer(Network):
         self.salience = nn.Linear(dim, 1)
         # Centre, width and offset.
         self.moment = nn.Linear(dim, 2 + settings.offset) if settings.moments else None
-        # At full strength, video features would drown the position encodings early on.
-        gains = {self.salience: 0.1, self.moment: 0.1, self.video[2]: 0.3}
+        gains: dict[nn.Module | None, float] = {self.salience: 0.1, self.moment: 0.1}
+        if isinstance(self.video, nn.Sequential):
+            gains[self.video[2]] = 0.3  # or video features would drown the positions early on
+        own = set(self.video.modules() if settings.matcher else ())  # PyTorch's defaults suit it
         for module in self.modules():
-            if isinstance(module, nn.Linear):
+            if isinstance(module, nn.Linear) and module not in own:
                 nn.init.xavier_uniform_(module.weight, gain=gains.get(module, 1.0))
 
     def forward(self, inputs: Inputs) -> DemaFormerOutputs:
         lengths, clips = inputs.video_lengths, inputs.video.shape[1]
         is_clip = sequence_mask(lengths, clips)
-        video = self.video(inputs.video)
+        video, text, match = self._project(inputs, is_clip)
         if self.sound is not None and inputs.audio is not None:
             video = self.sound(video, inputs.audio, is_clip)
-        encoded_video, encode_text = self._encode(video, self.text(inputs.text), inputs)
+        encoded_video, encode_text = self._encode(video, text, inputs)
         decoded = encoded_video
         for layer in self.decoder:
             decoded = layer(decoded, is_clip)
@@ -76,9 +91,12 @@ class DemaFormer(Network):
                 widths = (raw[1] + _INITIAL_WIDTH_LOGIT).sigmoid()
                 offsets = raw[2] / lengths[:, None] if len(raw) == 3 else None  # from clips
                 spans = from_centre(centres if offsets is None else centres + offsets, widths)
+            scores = salience.masked_fill(~is_clip, -math.inf)
+            if self.voting and not self.training:
+                spans = _voted(spans.clamp(0, 1), scores, self.voting)
         return DemaFormerOutputs(
             spans=spans,
-            scores=salience.masked_fill(~is_clip, -math.inf),
+            scores=scores,
             saliency=salience,
             representations=decoded,
             earlier_spans=None,
@@ -88,7 +106,17 @@ class DemaFormer(Network):
             encoded_video=encoded_video,
             encode_text=encode_text,
             salience_head=self.salience,
+            match=match,
         )
+
+    def _project(self, inputs: Inputs, is_clip: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        """The clips and the tokens at the hidden size, and the clips' match if there is one."""
+        if not isinstance(self.video, Matcher):
+            return self.video(inputs.video), self.text(inputs.text), None
+        (video, match), text = self.video(inputs, is_clip), self.text(inputs.text)
+        # The sentence alone says much about when an action happens, and for how long.
+        is_token = sequence_mask(inputs.text_lengths, text.shape[1])
+        return video + masked_mean(text.mT, is_token[:, None])[:, None], text, match
 
     def _encode(
         self, video: Tensor, text: Tensor, inputs: Inputs
@@ -143,6 +171,14 @@ class Layer(nn.Module):
         hidden = self.norm(self.attention(inputs, mask, count))
         outputs: Tensor = self.add(hidden, self.feed_forward(hidden))
         return outputs
+
+
+def _voted(spans: Tensor, scores: Tensor, min_iou: float) -> Tensor:
+    """Each span as the mean of those that overlap it, weighted by their squared odds."""
+    is_near = signed_iou(spans[:, :, None], spans[:, None]) >= min_iou
+    weights = torch.where(is_near, 2 * scores[:, None], -math.inf)
+    has_votes = weights.amax(dim=-1, keepdim=True) > -math.inf
+    return (weights.softmax(dim=-1) @ spans).where(has_votes, spans)
 
 
 def _rows_after(layer: nn.Module, inputs: Tensor, mask: Tensor, positions: Tensor) -> Tensor:

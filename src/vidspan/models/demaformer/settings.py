@@ -22,6 +22,8 @@ class DemaFormerSettings(Settings):
     moments: bool = True  # false leaves only the salience head, for highlight detection
     offset: bool = True  # false leaves out the offset head, and so its loss
     nms: Share = 0.7
+    matcher: NonNegativeInt = 0  # its hidden size; 0 leaves it out, as the paper does
+    voting: Share = 0.0  # predictions that overlap by more than this IoU are averaged; 0 is off
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -37,6 +39,7 @@ class DemaFormerLossSettings(Settings):
     width: NonNegativeFloat = 1 / 3  # λ2
     offset: NonNegativeFloat = 1 / 3  # λ3
     iou: NonNegativeFloat = 0.0  # of 1 - IoU, which the paper does not have
+    match: NonNegativeFloat = 2.0  # of the matcher's loss, if there is a matcher
     ebm: NonNegativeFloat = 0.1  # λ_NLL
     energy: Literal["salience", "elementwise-cosine", "pooled-cosine"] = "salience"
     energy_penalty: NonNegativeFloat = 0.1  # on squared energies, which bounds Eq. 29

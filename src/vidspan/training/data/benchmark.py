@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,15 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.machine import usable_memory
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
-from vidspan.datasets.example import Example
+from vidspan.datasets.example import Example, ExampleFeatures
 from vidspan.datasets.features.benchmark import BenchmarkFeatures, describe_faults
-from vidspan.datasets.features.layouts import Layout
+from vidspan.datasets.features.layouts import OWN_LAYOUTS, Layout
+from vidspan.encoders.model_ref import Encoders
 from vidspan.models.checkpoints.batches import as_inputs, as_targets, pad_and_stack
 from vidspan.models.checkpoints.checkpoint import BenchmarkCheckpoint, Checkpoint, widths_of
 from vidspan.models.network import Inputs, Targets
 from vidspan.training.data.base import TrainingData, true_saliency, true_windows, untrained
+from vidspan.training.data.extracted import ExtractedFeatures
 from vidspan.training.data.missing_files import check_present
 from vidspan.training.data.splits import filter_splits, read_splits
 from vidspan.training.recipe import Recipe
@@ -32,15 +35,18 @@ _MAX_WORDS = 2000  # that the masked-word head tells apart; the others share cla
 
 @dataclass(frozen=True, kw_only=True)
 class BenchmarkData(TrainingData):
-    features: BenchmarkFeatures
     layout: Layout
+    extracted_with: Encoders | None = None  # if the features are vidspan's own
 
     def prepare(self, recipe: Recipe) -> tuple["LayoutBatcher", Checkpoint]:
         batcher = LayoutBatcher(self.features, self.splits["train"])
-        layout = self.layout.model_copy(update={"text": self.features.text_source})
-        lengths = [example.duration for split in self.splits.values() for example in split]
+        examples = [example for split in self.splits.values() for example in split]
+        # With vidspan's own features, the annotations need give no durations.
+        lengths = [
+            (self.features.video(e) if self.extracted_with else e).duration for e in examples
+        ]
         longest, model = max(filter(None, lengths), default=None), untrained(recipe, batcher.widths)
-        return batcher, BenchmarkCheckpoint(*model, layout=layout, longest=longest)
+        return batcher, BenchmarkCheckpoint(*model, self.layout, longest, self.extracted_with)
 
 
 def load_benchmark(settings: DataSettings, progress: Progress, processes: int) -> BenchmarkData:
@@ -48,6 +54,10 @@ def load_benchmark(settings: DataSettings, progress: Progress, processes: int) -
     check_present(settings)
     root, splits = Path(settings.root), read_splits(settings)
     examples = [example for split in splits.values() for example in split]
+    data = partial(BenchmarkData, is_per_category=settings.per_category)
+    if settings.layout in OWN_LAYOUTS:
+        own = ExtractedFeatures(settings, examples, progress)
+        return data(splits=splits, features=own, layout=own.layout, extracted_with=own.encoders)
     budget = _SHARE_OF_MEMORY * usable_memory() / processes
     features = BenchmarkFeatures(layout := settings.features(), root, examples, progress, budget)
     if faults := features.faults(examples):
@@ -57,15 +67,14 @@ def load_benchmark(settings: DataSettings, progress: Progress, processes: int) -
         faulty = {video for video, _ in faults}
         warn(f"{describe_faults(faults)} Those videos are left out.")
         splits = filter_splits(splits, lambda example: example.video not in faulty)
-    return BenchmarkData(
-        splits=splits, features=features, layout=layout, is_per_category=settings.per_category
-    )
+    layout = layout.model_copy(update={"text": features.text_source})
+    return data(splits=splits, features=features, layout=layout)
 
 
 class LayoutBatcher:
     """Turns training examples into a network's inputs and targets."""
 
-    def __init__(self, features: BenchmarkFeatures, examples: Sequence[Example]) -> None:
+    def __init__(self, features: ExampleFeatures, examples: Sequence[Example]) -> None:
         self._features = features
         self._cache: dict[Example, _Labels] = {}
         first = features.query(examples[0])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidspan.core.errors import VidspanError
+from vidspan.datasets.features.layouts import OWN_LAYOUTS
 from vidspan.training.data.splits import annotation_files, uses_umt_split
 from vidspan.training.settings import DataSettings
 
@@ -41,5 +42,6 @@ def _missing_annotations(data: DataSettings) -> Iterator[Path]:
         needed.append(folder / data.splits)
     yield from (path for path in needed if not path.exists())
     lacks_durations = data.dataset == "charades" and data.train.endswith(".txt")
+    lacks_durations &= data.layout not in OWN_LAYOUTS  # whose files have them
     if lacks_durations and not any(folder.glob("Charades_v1_*.csv")):
         yield from (folder / f"Charades_v1_{split}.csv" for split in ("train", "test"))

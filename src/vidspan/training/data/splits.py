@@ -16,7 +16,7 @@ _UMT_SPLITS = Path(__file__).with_name("umt_splits.toml")
 
 
 def annotation_files(data: DataSettings) -> dict[str, Path]:
-    names: dict[str, str | None] = {"train": data.train}
+    names: dict[str, str | None] = {"train": data.train, "auxiliary": data.auxiliary}
     if not data.hold_out:
         names |= {"validation": data.validation, "test": data.test}
     return {split: data.annotation_folder / name for split, name in names.items() if name}
@@ -34,6 +34,7 @@ def read_splits(data: DataSettings) -> Splits:
         warn(f"{files.pop('test')}: no such file, so this run scores no test split.")
     splits = {split: read_labelled(path) for split, path in files.items()}
     splits = {split: [e for e in read if e.rejected is None] for split, read in splits.items()}
+    auxiliary = splits.pop("auxiliary", [])
     if data.splits:
         train, test = _listed_videos(data, data.annotation_folder / data.splits)
         splits["test"] = [example for example in splits["train"] if example.video in test]
@@ -43,6 +44,8 @@ def read_splits(data: DataSettings) -> Splits:
     if data.hold_out:
         train_part, held_out = _take_every(splits["train"], data.hold_out, data.fold)
         splits = {"train": train_part, "validation": held_out}
+    if auxiliary:
+        splits["train"] += _on_training_videos(auxiliary, splits["train"], files["auxiliary"])
     if data.categories:
         if unknown := sorted({*data.categories} - {e.category for e in splits["train"]}):
             raise VidspanError(f"data.categories: no training query is of {some_of(unknown)}.")
@@ -67,6 +70,13 @@ def read_labelled(path: Path) -> list[Example]:
             f"{path}: there is no label for qid {some_of(unlabelled)}. {TIME_COLUMNS}."
         )
     return examples
+
+
+def _on_training_videos(more: list[Example], train: list[Example], path: Path) -> list[Example]:
+    videos = {example.video for example in train}
+    if not (kept := [example for example in more if example.video in videos]):
+        raise VidspanError(f"{path}: none of its queries is on a training video.")
+    return kept
 
 
 def _listed_videos(data: DataSettings, path: Path) -> tuple[set[str], set[str]]:
