@@ -14,6 +14,7 @@ from vidspan import Library
 from vidspan.cli.main import main
 from vidspan.core import files
 from vidspan.encoders.sentence import encoder as sentence_encoder
+from vidspan.library.files import watching
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
@@ -68,6 +69,12 @@ def meanings(monkeypatch):
 def settled(monkeypatch):
     """Files count as old enough for their times to be believed."""
     monkeypatch.setattr(files, "SETTLED_SECONDS", 0)
+
+
+@pytest.fixture
+def brief_quiet(monkeypatch):
+    """A watched file counts as complete a second after its last change."""
+    monkeypatch.setattr(watching, "QUIET_SECONDS", 1)
 
 
 @pytest.fixture

@@ -46,5 +46,6 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    print("ready", flush=True)
+    if sys.argv[2] != "mcp":  # whose output is the protocol
+        print("ready", flush=True)
     main(sys.argv[2:])

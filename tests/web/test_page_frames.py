@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from support.clips import beeping, watch
 from support.page import cards, downloaded, export, on_screen, press, seek, show
 from support.videos import frame_number, numbered, write_video
+from support.waiting import eventually
 
 RATE, NTSC = Fraction(25), Fraction(30000, 1001)
 UNEVEN = np.cumsum([0, *np.resize([20, 33, 70, 17, 50], 119)])
@@ -45,11 +46,13 @@ def test_marking_frames_30_to_75_exports_just_those(visit, serve, tmp_path, name
         seek(page, sum(times[number - 3 : number - 1]) / 2, duration)
         press(page, *["ArrowRight"] * 4, "ArrowLeft", key)
         expect(page.locator("#time")).to_have_text(f"0:0{times[number] + 1e-9:.2f}")
-        assert shown() == number
+        eventually(lambda number=number: shown() == number, 20)  # painting may lag on a busy CPU
+    # It plays for under two seconds, which a test that polls the button could miss.
+    page.evaluate("() => video.addEventListener('playing', () => (window.hasPlayed = true))")
     press(page, "r")
-    expect(page.locator("#play")).to_have_text("Pause")
+    page.wait_for_function("() => window.hasPlayed")
     expect(page.locator("#play")).to_have_text("Play")
-    assert any(shown() == 75 for _ in range(10))  # playing runs past it, and then seeks back
+    eventually(lambda: shown() == 75, 20)  # playing runs past it, and then seeks back
     assert watch(downloaded(page, lambda: press(page, "d")))[1] == list(range(30, 76))
 
     press(page, "s"), show(page, "selects")

@@ -1,10 +1,12 @@
 """`vidspan.Library` and the results of its methods."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from vidspan.api import arrays
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moment
 from vidspan.api.request import (
@@ -18,10 +20,18 @@ from vidspan.api.request import (
 )
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
+from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
 from vidspan.library import inventory, maintenance
 from vidspan.library.catalogue.catalogue import FileEntry, Listing
-from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, find_videos, path_list
+from vidspan.library.files.paths import (
+    PathLike,
+    Paths,
+    VideoPath,
+    catalogue_roots,
+    find_videos,
+    path_list,
+)
 from vidspan.library.store.feature_store import default_home
 from vidspan.media.subtitles.sidecars import READABLE
 from vidspan.streams.registry import streams_for
@@ -114,21 +124,14 @@ class Library:
             ray: The address of a Ray cluster to do the work, whose machines share the videos and
                 the home.
         """
-        engine, paths, encoders = self._engine, path_list(path), self._model.encoders
-        sampling, transcriber = parse_quality(quality), None
-        others = Counter[str]()
+        engine, paths, others = self._engine, path_list(path), Counter[str]()
+        parse_quality(quality)  # fails before the folders are read
         videos = find_videos(
             paths, lambda f: bool(engine.scope([f], is_own=True).listing().files), others
         )
-        if transcribe := transcribe or retranscribe:
-            transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
-        requested = optional_streams(read_text=read_text, listen=listen)
-        options = IndexOptions(encoders, sampling, transcriber, retranscribe, requested)
-        stats = engine.index(paths, videos, options, engine.progress, ray)
-        skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
-        counts = stats.encoded, stats.recognised, stats.unchanged, stats.removed
+        done = self._index(paths, videos, quality, transcribe, retranscribe, read_text, listen, ray)
         passed = {kind: n for kind, n in others.most_common() if kind not in READABLE}
-        return IndexSummary(*counts, skipped, passed)
+        return replace(done, passed_over=passed)
 
     def search(
         self,
@@ -171,6 +174,27 @@ class Library:
             )
         return self._engine.moments(requests, self._engine.searchers(requests, self._model), scope)
 
+    def curve(self, query: str, video: PathLike) -> tuple[Floats, Floats]:
+        """Returns how well each part of an indexed video matches, as timelines draw it.
+
+        Returns:
+            Edges in seconds, of shape (clips + 1,), and values from 0 to 1, of shape (clips,).
+            The values are relative to the video's best clip, so they are not probabilities.
+        """
+        return arrays.curve(self._engine, self._model, query, video)
+
+    def video_embeddings(self, video: PathLike) -> tuple[Floats, Floats]:
+        """Returns the stored frames of an indexed video. They are not evenly spaced.
+
+        Returns:
+            Times in seconds, of shape (frames,), and unit vectors, of shape (frames, dim).
+        """
+        return arrays.video_embeddings(self._engine, self._model, video)
+
+    def text_embeddings(self, sentences: str | Iterable[str]) -> Floats:
+        """Returns unit vectors in the space of `video_embeddings`, of shape (sentences, dim)."""
+        return arrays.text_embeddings(self._engine, self._model, sentences)
+
     def videos(self, within: Paths | None = None) -> list[StoredVideo]:
         """Lists the indexed files, or those at or under some paths, with their current status."""
         listing = self._engine.scope(
@@ -193,6 +217,30 @@ class Library:
     def prune(self) -> None:
         """Removes the stored data of deleted and changed videos, but not of offline ones."""
         maintenance.prune(self._engine.storage)
+
+    def _index(
+        self,
+        paths: list[str],
+        videos: list[VideoPath],
+        quality: str | None = None,
+        transcribe: bool | PathLike = False,
+        retranscribe: bool = False,
+        read_text: bool = False,
+        listen: bool = False,
+        ray: str | None = None,
+    ) -> IndexSummary:
+        engine, encoders, transcriber = self._engine, self._model.encoders, None
+        if transcribe := transcribe or retranscribe:
+            transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
+        requested = optional_streams(read_text=read_text, listen=listen)
+        options = IndexOptions(
+            encoders, parse_quality(quality), transcriber, retranscribe, requested
+        )
+        stats = engine.index(paths, videos, options, engine.progress, ray)
+        skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
+        return IndexSummary(
+            stats.encoded, stats.recognised, stats.unchanged, stats.removed, skipped
+        )
 
     def _describe(self, file: FileEntry, listing: Listing, deleted: set[str]) -> StoredVideo:
         entries, store = listing.streams.get(file.content, {}).values(), self._engine.storage.store

@@ -15,6 +15,7 @@ from vidspan.core.quality import Quality
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--out", type=options.PATH, required=True, metavar="DIR", help="The output folder.")
 @options.encoder
+@options.device
 @click.option("--sound", metavar="MODEL", help="Also encode audio, as with openai/whisper-tiny.")
 @options.quality_option(default=Quality.BALANCED.value, show_default=True)
 @options.ray

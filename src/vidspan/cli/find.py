@@ -49,6 +49,7 @@ from vidspan.core.progress import stderr_progress
 @options.stores
 @options.model
 @options.encoder
+@options.device
 @options.quality
 @click.option("--top", default=5, show_default=True, help="The most moments to list.")
 @click.option("--offset", default=0, help="Skip this many, for a later page.")

@@ -19,6 +19,7 @@ from vidspan.core.progress import stderr_progress
 )
 @options.model
 @options.encoder
+@options.device
 @options.quality
 @options.min_score
 @options.as_json

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from vidspan.cli import options
 from vidspan.cli.tables import aligned, counted, file_size, say
 from vidspan.core.errors import VidspanError, printable
 from vidspan.core.times import clock
+
+if TYPE_CHECKING:
+    from vidspan.api.library import IndexSummary
 
 _STATUSES = {
     "changed": "changed since they were indexed",
@@ -31,8 +34,10 @@ _STATUSES = {
 @options.listen
 @options.model
 @options.encoder
+@options.device
 @options.quality
 @options.ray
+@click.option("--watch", is_flag=True, help="Keep indexing what changes, until Ctrl-C.")
 @options.as_json
 def index(
     paths: tuple[str, ...],
@@ -40,6 +45,7 @@ def index(
     transcriber: str | None,
     model: str | None,
     encoder: str | None,
+    watch: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -50,10 +56,24 @@ def index(
     from vidspan.api.library import Library
 
     library = Library(model=model, encoder=encoder)
-    done = library.index(paths, transcribe=transcriber or transcribe, **settings)
-    usable = done.encoded + done.recognised + done.unchanged
-    if done.skipped and not usable:
+    settings["transcribe"] = transcriber or transcribe
+    if watch:
+        from vidspan.api.watching import Watcher
+
+        for number, done in enumerate(Watcher(library, paths, **settings)):
+            if not number or done.encoded or done.recognised or done.removed:
+                _print_summary(done, as_json)
+            if not number:
+                say("Watching for changes. Ctrl-C stops.")
+        return
+    done = library.index(paths, **settings)
+    if done.skipped and not (done.encoded or done.recognised or done.unchanged):
         raise VidspanError(f"Nothing is indexed: {counted(len(done.skipped), 'file')} skipped.")
+    _print_summary(done, as_json)
+
+
+def _print_summary(done: "IndexSummary", as_json: bool) -> None:
+    usable = done.encoded + done.recognised + done.unchanged
     counts = f"{done.encoded} encoded, {done.recognised} already stored, {done.unchanged} unchanged"
     summary = f"{counted(usable, 'video')}: {counts}."
     summary += f" {len(done.skipped)} skipped." * bool(done.skipped)
@@ -63,7 +83,7 @@ def index(
             f"{count} {suffix or 'with no suffix'}" for suffix, count in others.items()
         )
         say(printable(f"Passed over {counted(sum(others.values()), 'other file')}: {kinds}."))
-    print(json.dumps(asdict(done)) if as_json else summary)
+    print(json.dumps(asdict(done)) if as_json else summary, flush=True)
 
 
 @click.command()

@@ -14,6 +14,7 @@ from vidspan.cli.extract import extract
 from vidspan.cli.find import find
 from vidspan.cli.highlights import highlights
 from vidspan.cli.library import forget, index, prune, status
+from vidspan.cli.mcp import mcp
 from vidspan.cli.predict import predict
 from vidspan.cli.serve import serve
 from vidspan.cli.tables import say
@@ -22,7 +23,7 @@ from vidspan.core.errors import VidspanError, VidspanWarning, reason
 
 _ERROR = 2  # the exit status; 1 means no match, as in grep
 _INTERRUPTED = 130  # as shells report Ctrl-C
-_SEARCH_COMMANDS = [find, index, status, forget, prune, serve, highlights, export]
+_SEARCH_COMMANDS = [find, index, status, forget, prune, serve, mcp, highlights, export]
 _MODEL_COMMANDS = [extract, train, predict, evaluate]
 
 

@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
+import os
 from functools import partial
 from pathlib import Path
 
 import click
 
+from vidspan.api.devices import check_device
+from vidspan.core.device import DEVICES, VARIABLE
 from vidspan.core.errors import BadValueError
 from vidspan.core.quality import Quality
 from vidspan.core.times import parse_time
@@ -20,6 +23,22 @@ def time(value: object) -> float:
         raise click.BadParameter(f"{error}.") from None
 
 
+def _choose_device(context: click.Context, _: click.Parameter, device: str | None) -> None:
+    if device:
+        before, os.environ[VARIABLE] = os.environ.get(VARIABLE, ""), device
+        context.find_root().call_on_close(lambda: os.environ.update({VARIABLE: before}))
+    if not context.resilient_parsing:  # as during shell completion
+        check_device()
+
+
+device = click.option(
+    "--device",
+    type=click.Choice(DEVICES, case_sensitive=False),
+    callback=_choose_device,
+    expose_value=False,
+    help="Where videos are encoded and models are trained.",
+    show_default=f"{VARIABLE}, or else auto",
+)
 model = click.option(
     "--model", help="auto, demaformer, msdetr, similarity, or a run's folder.", show_default="auto"
 )

@@ -17,6 +17,7 @@ from vidspan.core.progress import stderr_progress
 @click.option("--features", type=options.PATH, metavar="DIR", help="Or a folder of features.")
 @options.model
 @options.encoder
+@options.device
 @options.quality
 def predict(annotations: Path, out: Path, **settings: Any) -> None:
     """Predict moments for every query of an annotation file.

@@ -39,6 +39,7 @@ from vidspan.core.errors import VidspanError, needs_extra
     help="A model to offer. The first is the default.",
 )
 @options.encoder
+@options.device
 @options.quality
 @options.read_text
 @options.listen
@@ -56,6 +57,9 @@ from vidspan.core.errors import VidspanError, needs_extra
     show_default=True,
     metavar="MB",
     help="The maximum size of an uploaded video.",
+)
+@click.option(
+    "--watch/--no-watch", default=True, show_default=True, help="Index files as they change."
 )
 def serve(
     host: str,

@@ -43,6 +43,7 @@ def _list_recipes(context: click.Context, _: click.Parameter, wanted: bool) -> N
     callback=_list_recipes,
     help="List the recipes.",
 )
+@options.device
 def train(seeds: str | None, **settings: Any) -> None:
     """Train a model on your videos or on a benchmark's features, and score it.
 

@@ -50,6 +50,7 @@ class Settings:
     read_text: bool = False
     listen: bool = False
     stores: Sequence[Path] = ()
+    watch: bool = False
 
 
 class AppState:
@@ -77,11 +78,14 @@ class AppState:
         self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
 
     def start(self) -> None:
+        if self.settings.watch:
+            self.indexing.watch()
         if paths := [*self.settings.paths, *[str(self.uploads)] * self.uploads.is_dir()]:
             self.indexing.look_for_changes(paths)
 
     def close(self) -> None:
         self.videos.on_missing = lambda path: None
+        self.indexing.close()
         for progress in self._requests:
             progress.stop()
         self.jobs.stop()

@@ -1,17 +1,20 @@
 """A server's indexing jobs."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vidspan.api.engine import Engine
 from vidspan.api.request import optional_streams
 from vidspan.api.serving.jobs import Job, Jobs
 from vidspan.api.serving.video_registry import VideoRegistry
-from vidspan.core.errors import VidspanError
+from vidspan.core.errors import VidspanError, warn
 from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
 from vidspan.library.files.paths import catalogue_roots, find_videos
+from vidspan.library.files.watching import Watch
 from vidspan.library.folder_list import indexed_folders
 from vidspan.library.labels import Labels
 from vidspan.streams.spec import IndexOptions
@@ -28,6 +31,8 @@ class Indexing:
     ) -> None:
         self._engine, self._videos, self._labels, self._jobs = engine, videos, labels, jobs
         self._options, self._waiting = options, dict[object, Job]()
+        self._watch: Watch | None = None
+        self._watcher: threading.Thread | None = None
         self._gone: set[Path] = set()  # files that are yet to be looked for
         self.problems: dict[str, str] = {}  # by path, as of the latest look at each
         self.found: set[str] = set()  # the paths that scans saw, whether indexed yet or not
@@ -35,6 +40,28 @@ class Indexing:
     def look_for_changes(self, paths: Sequence[str] | None = None) -> Job:
         """Indexes what is new or changed at these paths, or in all that is served."""
         return self._start("Indexing what is new", paths, lambda job: self._index(paths, job))
+
+    def watch(self) -> None:
+        """Looks for changes in the served folders whenever there are some, until `close`."""
+        paths = [path for path in self._served() if self._videos.within or Path(path).is_dir()]
+        self._watch = watch = Watch(paths, self._engine.storage.store.home)
+
+        def follow() -> None:
+            try:
+                for _ in watch:
+                    work = partial(self._index, None, is_complete=watch.is_complete)
+                    self._start("Indexing what has changed", None, work)
+            except VidspanError as error:
+                self.problems[""] = str(error)
+                warn(str(error))
+
+        self._watcher = threading.Thread(target=follow, name="watch", daemon=True)
+        self._watcher.start()
+
+    def close(self) -> None:
+        if self._watch and self._watcher:
+            self._watch.stop()
+            self._watcher.join()
 
     def add(self, upload: Path) -> Job:
         self.found.add(path := os.path.realpath(upload))
@@ -95,7 +122,11 @@ class Indexing:
         return [*sorted(folders), *_outside(folders, (file.path for file in files))]
 
     def _index(
-        self, paths: Sequence[str] | None, job: Job, options: IndexOptions | None = None
+        self,
+        paths: Sequence[str] | None,
+        job: Job,
+        options: IndexOptions | None = None,
+        is_complete: Callable[[str], bool] = lambda path: True,
     ) -> str:
         """Returns a summary."""
         paths = self._served() if paths is None else paths
@@ -104,6 +135,7 @@ class Indexing:
         try:
             videos = find_videos(list(filter(os.path.exists, paths)), lambda _: True)
             self.found = {*_outside(roots, self.found.copy()), *(video.path for video in videos)}
+            videos = [video for video in videos if is_complete(video.path)]
             stats = self._engine.index(paths, videos, options or self._options, job)
         except VidspanError as error:
             self.problems[""] = str(error)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidspan.core.device import requested_device
 from vidspan.core.errors import VidspanError
 from vidspan.core.features import QueryFeatures
 from vidspan.core.progress import SILENT, Progress
@@ -101,4 +102,6 @@ def _may_have_gpu() -> bool:
     """False for a CPU-only torch build. Checked without importing torch, which takes seconds."""
     from importlib.metadata import version
 
+    if (requested := requested_device()) != "auto":
+        return requested != "cpu"  # and if there is none, `find_gpu` says so
     return platform.system() == "Darwin" or not version("torch").endswith("+cpu")

@@ -101,8 +101,11 @@ def _write_results(
 def _precision(settings: TrainSettings) -> Literal["32-true", "bf16-mixed", "16-mixed"]:
     if settings.precision != "auto":
         return settings.precision
-    device = find_gpu() or "cpu" if settings.accelerator == "auto" else settings.accelerator
-    return "bf16-mixed" if has_bf16(device) else "32-true"
+    return "bf16-mixed" if has_bf16(_accelerator(settings)) else "32-true"
+
+
+def _accelerator(settings: TrainSettings) -> str:
+    return find_gpu() or "cpu" if settings.accelerator == "auto" else settings.accelerator
 
 
 @contextmanager
@@ -113,7 +116,7 @@ def _trainer(settings: TrainSettings, folder: Path, callbacks: list[Callback]) -
         warnings.filterwarnings("ignore", module="lightning")  # advice meant for programmers
         try:
             trainer = Trainer(
-                accelerator=settings.accelerator,
+                accelerator=_accelerator(settings),
                 devices=settings.devices,
                 num_nodes=settings.machines,
                 strategy="ddp" if settings.devices * settings.machines > 1 else "auto",

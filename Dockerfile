@@ -1,0 +1,21 @@
+# Runs `vidspan serve` on the CPU: see docs/guides/serve.md.
+FROM python:3.11-slim
+
+WORKDIR /src
+COPY constraints.txt ./
+# PyPI's PyTorch for Linux brings several gigabytes of CUDA.
+RUN pip install --no-cache-dir --constraint constraints.txt \
+    --extra-index-url https://download.pytorch.org/whl/cpu torch
+COPY pyproject.toml README.md LICENSE ./
+COPY src src
+RUN pip install --no-cache-dir --constraint constraints.txt '.[serve]' \
+    && useradd --create-home --uid 1000 vidspan \
+    && install --directory --owner vidspan /data /videos
+
+USER vidspan
+WORKDIR /data
+ENV VIDSPAN_HOME=/data/library VIDSPAN_CACHE=/data/cache HF_HOME=/data/models
+VOLUME /data
+EXPOSE 8642
+ENTRYPOINT ["vidspan", "serve", "--host", "0.0.0.0"]
+CMD ["/videos"]
