@@ -2,12 +2,10 @@
 FROM python:3.11-slim
 
 WORKDIR /src
-COPY constraints.txt ./
-# PyPI's PyTorch for Linux brings several gigabytes of CUDA.
-RUN pip install --no-cache-dir --constraint constraints.txt \
-    --extra-index-url https://download.pytorch.org/whl/cpu torch
-COPY pyproject.toml README.md LICENSE ./
+COPY constraints.txt pyproject.toml README.md LICENSE ./
 COPY src src
+# PyPI's PyTorch for Linux brings gigabytes of CUDA. An index of CPU builds, given here, avoids it.
+ARG PIP_EXTRA_INDEX_URL
 RUN pip install --no-cache-dir --constraint constraints.txt '.[serve]' \
     && useradd --create-home --uid 1000 vidspan \
     && install --directory --owner vidspan /data /videos

@@ -5,6 +5,7 @@
 CHARADES is the folder of Charades_v1_classes.txt and the CSV files. Only the videos of the
 annotation file SENTENCES are kept, so that `data.test_every` and `data.hold_out` divide both files
 alike. A query is an action's name, and its windows are all that action's times in the video.
+`--every 5` keeps only the test videos of the fifth split.
 """
 
 import argparse
@@ -43,9 +44,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("charades", "sentences", "out"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--every", type=int, default=1)
     given = parser.parse_args()
-    videos = {example.video for example in read_annotations(given.sentences)}
-    found = list(queries(given.charades, videos))
+    videos = sorted({example.video for example in read_annotations(given.sentences)})
+    found = list(queries(given.charades, set(videos[:: given.every])))
     given.out.write_text("".join(json.dumps(query) + "\n" for query in found), "utf-8")
     print(f"{len(found)} queries on {len({query['vid'] for query in found})} videos")
 

@@ -58,3 +58,10 @@ def test_the_option_wins_over_the_variable_for_one_command(card, run, monkeypatc
     assert "finds no such GPU" in run("index", tmp_path, "--device", "mps").error
     assert "no videos" in run("index", tmp_path, "--device", "cpu").error
     assert os.environ[VARIABLE] == "gpu"
+
+
+def test_shell_completion_offers_the_devices(run, monkeypatch):
+    monkeypatch.setenv("_VIDSPAN_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", "vidspan find --device c")
+    monkeypatch.setenv("COMP_CWORD", "3")
+    assert run().out.split() == ["plain,cpu", "plain,cuda"]
