@@ -8,7 +8,8 @@ import pytest
 import vidspan
 from support.clips import beeping, watch
 from support.videos import flat, numbered, write_video
-from vidspan import Moment, VidspanWarning
+from vidspan import Moment, VidspanError, VidspanWarning
+from vidspan.exporting import writing
 
 FILM, NTSC = Fraction(24000, 1001), Fraction(30000, 1001)
 FORMATS = pytest.mark.parametrize("suffix", ["otio", "edl", "xml"])
@@ -278,3 +279,11 @@ def test_a_review_sheet_needs_no_other_file_and_runs_no_script(tmp_path):
     assert all(
         part in text for part in ("&lt;b&gt;EXIT", "10:00:01:00 to 10:00:02:00", "score 0.50")
     )
+
+
+def test_a_python_without_opentimelineio_wheels_is_told_so_before_any_search(monkeypatch, tmp_path):
+    monkeypatch.setattr(writing, "_LACKS_OTIO_WHEELS", True)
+    assert writing.Export(str(tmp_path / "a.otio")).format == "otio"  # as if built from source
+    monkeypatch.setattr(writing, "find_spec", lambda name: None)
+    with pytest.raises(VidspanError, match=r"Python 3\.14.*Export \.xml"):
+        writing.Export(str(tmp_path / "a.otio"))

@@ -1,9 +1,11 @@
 """Writing exports atomically, in the format that the output path implies."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -31,6 +33,7 @@ _MAX_MOMENTS = {
     "edl": (MAX_EDL_EVENTS, "An EDL"),
     "html": (MAX_SHEET_MOMENTS, "A review sheet"),
 }
+_LACKS_OTIO_WHEELS = sys.version_info >= (3, 14)
 _Write = Callable[[Path], object]
 
 
@@ -53,6 +56,11 @@ class Export:
             raise VidspanError(
                 f"{self.out}: there is no export as {excerpt(Path(self.out).suffix)}. Give a "
                 f"folder for clips, or a file that ends in .{', .'.join(FORMATS[1:])}."
+            )
+        if self.format == "otio" and _LACKS_OTIO_WHEELS and not find_spec("opentimelineio"):
+            raise VidspanError(
+                f"{self.out}: the export extra leaves out OpenTimelineIO on Python 3.14 or later. "
+                "Export .xml or .fcpxml, or build it with: pip install opentimelineio"
             )
         if self.format != CLIPS:
             self._check_free([Path(self.out)])
