@@ -61,12 +61,12 @@ def server_for(library: ConfinedLibrary) -> MCPServer:
         min_score: Annotated[float | None, Field(description="0 gives the best guesses")] = None,
     ) -> dict[str, Any]:
         """Finds moments, best first. A score is the probability that a moment is right."""
-        found = library.search(query, video, match=match, top=top, min_score=min_score)
+        found, waiting = library.search(query, video, match=match, top=top, min_score=min_score)
         fields = "video", "start", "end", "score", "said", "written", "region"
         return {
             "moments": [{k: v for k in fields if (v := getattr(m, k)) is not None} for m in found],
             "notes": list(map(printable, remarks_on(found))),
-            "videos_not_yet_indexed": library.waiting(),
+            "videos_not_yet_indexed": waiting,
         }
 
     @server.tool(annotations=_READ_ONLY)
@@ -75,7 +75,8 @@ def server_for(library: ConfinedLibrary) -> MCPServer:
         offset: Annotated[int, Field(ge=0)] = 0, limit: Annotated[int, Field(ge=1, le=1000)] = 100
     ) -> dict[str, Any]:
         """Lists the indexed videos. Those whose status is "ready" can be used."""
-        videos = sorted(library.videos(), key=lambda video: video.path)
+        videos, waiting = library.videos()
+        videos.sort(key=lambda video: video.path)
         return {
             "videos": [
                 {
@@ -87,7 +88,7 @@ def server_for(library: ConfinedLibrary) -> MCPServer:
                 for video in videos[offset : offset + limit]
             ],
             "total": len(videos),
-            "videos_not_yet_indexed": library.waiting(),
+            "videos_not_yet_indexed": waiting,
         }
 
     @server.tool(annotations=_READ_ONLY, structured_output=False)

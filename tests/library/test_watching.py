@@ -5,7 +5,7 @@ import shutil
 import signal
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -22,7 +22,12 @@ pytestmark = pytest.mark.usefixtures("colour_encoder")
 @contextmanager
 def watched(library, folder):
     watcher, passes = Watcher(library, [str(folder)]), []
-    (thread := threading.Thread(target=passes.extend, args=(watcher,))).start()
+
+    def follow():
+        with suppress(KeyboardInterrupt):  # if it is stopped during a pass
+            passes.extend(watcher)
+
+    (thread := threading.Thread(target=follow)).start()
     try:
         eventually(lambda: passes)
         yield passes

@@ -2,6 +2,7 @@ import pytest
 
 from support.videos import shots, write_video
 from support.waiting import eventually
+from vidspan.library.files import watching
 
 
 @pytest.mark.usefixtures("brief_quiet")
@@ -19,3 +20,22 @@ def test_a_server_follows_its_folders_unasked(serve, library, shoot, is_given):
     (shoot / "blue.mp4").unlink()
     eventually(lambda: names() == {"red.mp4", "green.mp4", "new.mp4"})
     assert client.wait()["problems"] == []
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
+def test_a_watching_server_indexes_new_files_in_its_first_job(serve, shoot):
+    (shoot / "broken.mp4").write_bytes(b"no video")
+    client = serve(shoot, watch=True)
+    assert client.get("/api/library").json()["videos"] == 3
+    assert ["broken.mp4" in problem for problem in client.wait()["problems"]] == [True]
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
+def test_a_problem_stays_listed_while_its_file_is_put_off(serve, shoot, monkeypatch):
+    monkeypatch.setattr(watching, "QUIET_SECONDS", 0.5)
+    monkeypatch.setattr(watching.Watch, "is_complete", lambda _, path: "broken" not in path)
+    (shoot / "broken.mp4").write_bytes(b"no video")
+    client = serve(shoot, watch=True)
+    (shoot / "blue.mp4").unlink()
+    eventually(lambda: len(client.get("/api/status").json()["jobs"]) > 1)
+    assert ["broken.mp4" in problem for problem in client.wait()["problems"]] == [True]

@@ -1,9 +1,7 @@
 """A library for a caller that may reach only some paths, and write to only one folder."""
 
 import os
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +9,7 @@ from vidspan.api.library import Library, StoredVideo
 from vidspan.api.moment import Moment
 from vidspan.api.selection import Selection, curves_for
 from vidspan.api.watching import Watcher
-from vidspan.core.errors import VidspanError, excerpt, warn
+from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import SILENT, Stoppable, stderr_progress
 from vidspan.exporting.names import safe_stem
 from vidspan.exporting.selection import Cut
@@ -30,38 +28,34 @@ class ConfinedLibrary:
 
     def __init__(self, paths: Sequence[str], exports: Path | None, **choice: Any) -> None:
         self._library = Library(progress=False, **choice)
-        self._library._engine.progress = self._progress = Stoppable(stderr_progress())
+        self._progress = Stoppable(stderr_progress())
         self._roots, self._model = catalogue_roots(paths), choice.get("model")
         self._watcher = Watcher(self._library, paths, self._is_inside)
-        self._indexer = threading.Thread(target=self._keep_indexed, name="watch", daemon=True)
-        self.exports, self.problem = exports and exports.absolute(), ""
+        self.exports = exports and exports.absolute()
 
     def __enter__(self) -> "ConfinedLibrary":
-        self._library._model  # noqa: B018 (a mistake in its name is an error at once)
-        self._indexer.start()
+        self._watcher.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._watcher.stop()
         self._progress.stop()
-        self._indexer.join()
+        self._watcher.stop()
 
-    def videos(self) -> list[StoredVideo]:
-        return [video for video in self._library.videos(self._roots) if self._is_inside(video.path)]
+    def videos(self) -> tuple[list[StoredVideo], int]:
+        """The stored videos, and the number of those that are yet to be indexed."""
+        inside = self._inside(self._library.videos(self._roots))
+        return inside, self._watcher.waiting(inside)
 
-    def waiting(self) -> int:
-        """The number of videos that are yet to be indexed."""
-        return self._watcher.waiting()
-
-    def search(self, query: str, video: str | None, **options: Any) -> list[Moment]:
-        stored = self._library.videos(self._roots)
-        inside = [one for one in stored if self._is_inside(one.path)]
+    def search(self, query: str, video: str | None, **options: Any) -> tuple[list[Moment], int]:
+        """The moments, and the number of videos that are yet to be indexed."""
+        inside = self._inside(stored := self._library.videos(self._roots))
         within = self._roots if len(inside) == len(stored) else [one.path for one in inside]
         if video is not None:
             within = [self._known(video).path]
         if not any(one.status == "ready" for one in inside):
-            raise VidspanError(self.problem or "No video is indexed yet. Try again in a while.")
-        return self._library.search(query, within=within, **options)
+            problem = self._watcher.problem
+            raise VidspanError(problem or "No video is indexed yet. Try again in a while.")
+        return self._library.search(query, within=within, **options), self._watcher.waiting(inside)
 
     def frames(self, video: str, start: float, end: float, count: int) -> list[tuple[float, bytes]]:
         """The time and the JPEG of the middle frames of `count` equal parts of a span."""
@@ -92,18 +86,14 @@ class ConfinedLibrary:
         """False for a link that leads out of the given paths, which indexing would follow."""
         return any(map(Path(os.path.realpath(path)).is_relative_to, self._roots))
 
+    def _inside(self, videos: list[StoredVideo]) -> list[StoredVideo]:
+        return [video for video in videos if self._is_inside(video.path)]
+
     def _known(self, video: str) -> StoredVideo:
-        if not (stored := next((v for v in self.videos() if v.path == video), None)):
+        is_offered = "\0" not in video and video.startswith(self._roots) and self._is_inside(video)
+        listed = self._library.videos(video) if is_offered else []
+        if not (stored := next((one for one in listed if one.path == video), None)):
             raise VidspanError(f"{excerpt(video, 200)} is not one of the listed videos.")
         if stored.status != "ready":
             raise VidspanError(f"{video}: it is {stored.status}, and cannot be used.")
         return stored
-
-    def _keep_indexed(self) -> None:
-        try:
-            with suppress(KeyboardInterrupt):  # which is how its progress stops it
-                for _ in self._watcher:
-                    pass
-        except VidspanError as error:
-            self.problem = str(error)
-            warn(self.problem)

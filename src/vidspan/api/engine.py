@@ -23,7 +23,7 @@ from vidspan.library.catalogue.catalogue import CATALOGUE
 from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import VideoPath, catalogue_roots, display_name
 from vidspan.library.folder_list import add_folders
-from vidspan.library.indexing.indexer import Indexer, IndexStats
+from vidspan.library.indexing.indexer import Indexer, IndexStats, OnPlan
 from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
@@ -59,17 +59,18 @@ class Engine:
     def __init__(self, home: Path, progress: Progress, stores: Sequence[Path] = ()) -> None:
         """`stores` are other homes, which are searched too but never added to."""
         self.storage, self.progress = LibraryStorage(home.absolute()), progress
-        self._storages = (self.storage, *map(_existing_store, stores))
+        self._others = tuple(map(_existing_store, stores))
+        self.drafts: LibraryStorage | None = None  # of videos that are being encoded
         self._scope = lru_cache(maxsize=8)(self._read_scope)
 
     def scope(self, within: Sequence[str] | None = None, *, is_own: bool = False) -> Scope:
         """The indexed videos at or under these paths, or all: in every store, or only its own."""
         given, roots = (None, None) if within is None else (tuple(within), catalogue_roots(within))
-        storages = self._storages[: 1 if is_own else None]
+        storages = (self.storage,) if is_own else self._storages()
         return self._scope(storages, tuple(s.catalogue.revision() for s in storages), given, roots)
 
     def revisions(self) -> list[str]:
-        return [storage.catalogue.revision() for storage in self._storages]
+        return [storage.catalogue.revision() for storage in self._storages()]
 
     def index(
         self,
@@ -78,13 +79,14 @@ class Engine:
         options: IndexOptions,
         progress: Progress,
         ray: str | None = None,
+        on_plan: OnPlan | None = None,
     ) -> IndexStats:
         """Indexes every stream of the `videos`, which are those found at or under the `paths`."""
         self.storage.check()
         indexer = Indexer(
             self.storage, streams_to_encode(options), lambda why: warn(f"Skipped {why}")
         )
-        stats = indexer.run(videos, catalogue_roots(paths), progress, ray)
+        stats = indexer.run(videos, catalogue_roots(paths), progress, ray, on_plan)
         add_folders(self.storage.store.home, {video.root for video in videos if not video.is_named})
         notices.warn_of(stats.notes)
         self.update_indexes(options.encoders, progress)
@@ -204,6 +206,9 @@ class Engine:
             return stills.read_image(request.image or b"", spec)
         duration = self.storage.duration_of(request.image, FrameStream.kind)
         return stills.read_frame(request.image, request.at, spec, duration)
+
+    def _storages(self) -> tuple[LibraryStorage, ...]:
+        return self.storage, *self._others, *filter(None, [self.drafts])
 
     def _own_table(self, stream: StreamSpec) -> StreamTable:
         return self.scope(is_own=True).index(stream).tables[self.storage]

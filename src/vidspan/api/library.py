@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -27,11 +27,11 @@ from vidspan.library.catalogue.catalogue import FileEntry, Listing
 from vidspan.library.files.paths import (
     PathLike,
     Paths,
-    VideoPath,
     catalogue_roots,
     find_videos,
     path_list,
 )
+from vidspan.library.indexing.indexer import IndexStats
 from vidspan.library.store.feature_store import default_home
 from vidspan.media.subtitles.sidecars import READABLE
 from vidspan.streams.registry import streams_for
@@ -51,6 +51,14 @@ class IndexSummary:
     """Each file that cannot be used, with the reason."""
     passed_over: dict[str, int] = field(default_factory=dict)
     """The number of files in the folders that are not taken for videos or subtitles, by suffix."""
+
+
+def summarise(stats: IndexStats, others: Counter[str]) -> IndexSummary:
+    """`others` counts the suffixes of the files that are no videos."""
+    skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
+    passed_over = {kind: count for kind, count in others.most_common() if kind not in READABLE}
+    counts = stats.encoded, stats.recognised, stats.unchanged, stats.removed
+    return IndexSummary(*counts, skipped, passed_over)
 
 
 @dataclass(frozen=True)
@@ -125,13 +133,11 @@ class Library:
                 the home.
         """
         engine, paths, others = self._engine, path_list(path), Counter[str]()
-        parse_quality(quality)  # fails before the folders are read
+        options = self._options(quality, transcribe, retranscribe, read_text, listen)
         videos = find_videos(
             paths, lambda f: bool(engine.scope([f], is_own=True).listing().files), others
         )
-        done = self._index(paths, videos, quality, transcribe, retranscribe, read_text, listen, ray)
-        passed = {kind: n for kind, n in others.most_common() if kind not in READABLE}
-        return replace(done, passed_over=passed)
+        return summarise(engine.index(paths, videos, options, engine.progress, ray), others)
 
     def search(
         self,
@@ -218,29 +224,19 @@ class Library:
         """Removes the stored data of deleted and changed videos, but not of offline ones."""
         maintenance.prune(self._engine.storage)
 
-    def _index(
+    def _options(
         self,
-        paths: list[str],
-        videos: list[VideoPath],
         quality: str | None = None,
         transcribe: bool | PathLike = False,
         retranscribe: bool = False,
         read_text: bool = False,
         listen: bool = False,
-        ray: str | None = None,
-    ) -> IndexSummary:
-        engine, encoders, transcriber = self._engine, self._model.encoders, None
+    ) -> IndexOptions:
+        sampling, transcriber = parse_quality(quality), None
         if transcribe := transcribe or retranscribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
         requested = optional_streams(read_text=read_text, listen=listen)
-        options = IndexOptions(
-            encoders, parse_quality(quality), transcriber, retranscribe, requested
-        )
-        stats = engine.index(paths, videos, options, engine.progress, ray)
-        skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
-        return IndexSummary(
-            stats.encoded, stats.recognised, stats.unchanged, stats.removed, skipped
-        )
+        return IndexOptions(self._model.encoders, sampling, transcriber, retranscribe, requested)
 
     def _describe(self, file: FileEntry, listing: Listing, deleted: set[str]) -> StoredVideo:
         entries, store = listing.streams.get(file.content, {}).values(), self._engine.storage.store

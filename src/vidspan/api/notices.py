@@ -48,6 +48,16 @@ def gaps(
     return [*request.recorded.doubts(scope), *missing]
 
 
+def partial_results(count: int) -> list[str]:
+    """`count` is the number of videos that have only a draft."""
+    videos = "one video has" if count == 1 else f"{count:,} videos have"
+    note = (
+        f"These results are partial: {videos} only been glanced at so far. Moments may be "
+        "missing, and their times are rough."
+    )
+    return [note] if count else []
+
+
 def hints(requests: Iterable[Request]) -> list[str]:
     """Names the options for what the image encoder cannot read in a sentence."""
     plain = (r for r in requests if r.query and r.match in FrameStream.matches)

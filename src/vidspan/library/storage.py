@@ -55,7 +55,9 @@ class LibraryStorage:
         self.store, self.catalogue = FeatureStore(home), Catalogue(home)
         self._index = cache(lambda encoder: VectorIndex(home, name_for(encoder)))
         lru = LRUCache[Any, Rows](MAX_EXACT_ROWS, lambda rows: len(rows.positions))
-        self._cached_rows = cached(lru, lambda _, entry: entry[:2], threading.Lock())(self._rows)
+        # By their number too, as a draft's rows grow.
+        cache_rows = cached(lru, lambda _, entry: (*entry[:2], entry.rows), threading.Lock())
+        self._cached_rows = cache_rows(self._rows)
 
     def check(self, *, is_thorough: bool = False) -> None:
         """Looks for silent damage to the catalogue and the vector indexes, and mends it."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, dropwhile
@@ -114,6 +114,15 @@ class FrameReader:
                 shown, following = following, next(frames, None)
             last = time
             yield shown if following or time < self.duration else None
+
+    def key_frames(self, times: Iterable[float], duration: float) -> Iterator[Frame]:
+        """Yields the key frames that increasing times seek to. None if the video cannot seek."""
+        last = -math.inf
+        for time in times:
+            with closing(self._frames(time, duration)) as frames:
+                if (frame := next(frames, None)) and frame.time > last:
+                    last = frame.time
+                    yield frame
 
     def scan(self) -> None:
         """Reads the packets without decoding them, which finds `damage` such as a missing end."""

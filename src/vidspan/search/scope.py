@@ -55,11 +55,15 @@ class Scope:
         return self.merged(storage.catalogue.listing(self.roots) for storage in self.storages)
 
     def merged(self, listings: Iterable[Listing]) -> Listing:
-        """Joins the stores' listings, without the files of other scopes. The first store wins."""
+        """Joins the stores' listings, without the files of other scopes.
+
+        A path's entry is that of the first store which could use the file.
+        """
         found = Listing()
         for listing in listings:
             for path, file in listing.files.items():
-                if path not in found.files and self.name_of(path):
+                earlier = found.files.get(path)
+                if (not earlier or (earlier.problem and file.content)) and self.name_of(path):
                     found.files[path], content = file, file.content
                     found.streams[content] = listing.streams[content] | found.streams[content]
         return found

@@ -100,7 +100,11 @@ class FrameRetriever:
         """Cuts out the context of the matches. Without any, or if it is short, a video is whole."""
         features, crops = with_audio(frames, audio), frames.regions.spans.mean(axis=1)
         # By time, as adding audio splits long clips, which renumbers them.
-        times = [(crops if match.is_crop else frames.times)[match.position] for match in matches]
+        # Clipped, as a draft may have been replaced since its rows were read.
+        times = [
+            (crops if match.is_crop else frames.times).take(match.position, mode="clip")
+            for match in matches
+        ]
         clips = np.searchsorted(features.edges[1:-1], times, side="right")
         frontier = clips[np.array([match.is_frontier for match in matches], bool)]
         ranges = [whole := [0, len(features.times)]]

@@ -11,6 +11,7 @@ from pathlib import Path
 from vidspan.api import notices
 from vidspan.api.engine import Engine
 from vidspan.api.request import Request, optional_streams
+from vidspan.api.serving.drafts import Drafts
 from vidspan.api.serving.file_states import ServedFile, file_states
 from vidspan.api.serving.indexing import Indexing
 from vidspan.api.serving.jobs import Job, Jobs
@@ -72,7 +73,10 @@ class AppState:
         self.labelling, self.jobs = Labelling(self.labels, self.videos), Jobs()
         requested = optional_streams(read_text=settings.read_text, listen=settings.listen)
         self._options = IndexOptions(encoders, settings.quality, requested=requested)
-        self.indexing = Indexing(self.engine, self.videos, self.labels, self.jobs, self._options)
+        drafts = Drafts(self.engine, self.scratch.folder / "drafts", self._options)
+        self.indexing = Indexing(
+            self.engine, self.videos, self.labels, self.jobs, drafts, self._options
+        )
         self.videos.on_missing = self.indexing.look_for
         self.instance = secrets.token_hex(8)  # tells a client that the server was restarted
         self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
@@ -80,7 +84,7 @@ class AppState:
     def start(self) -> None:
         if self.settings.watch:
             self.indexing.watch()
-        if paths := [*self.settings.paths, *[str(self.uploads)] * self.uploads.is_dir()]:
+        elif paths := [*self.settings.paths, *[str(self.uploads)] * self.uploads.is_dir()]:
             self.indexing.look_for_changes(paths)
 
     def close(self) -> None:
@@ -104,7 +108,8 @@ class AppState:
         return {k: hashlib.sha256(ascii(v).encode()).hexdigest()[:16] for k, v in states.items()}
 
     def files(self) -> list[ServedFile]:
-        return file_states(self.videos.scope().listing(), self.indexing.found.copy(), self._options)
+        scope, found = self.videos.scope(), self.indexing.found.copy()
+        return file_states(scope.listing(), found, self.videos.partial(scope), self._options)
 
     def file(self, file_id: str) -> ServedFile:
         if found := next((file for file in self.files() if id_of(file.path) == file_id), None):
@@ -152,7 +157,8 @@ class AppState:
         """Says which videos the request cannot cover."""
         streams = streams_for(IndexOptions(self.models.encoders), request.match)
         scope = self.videos.scope(folder, video)
-        return notices.gaps(streams, request, scope, request.recorded.narrowed(scope))
+        gaps = notices.gaps(streams, request, scope, request.recorded.narrowed(scope))
+        return [*notices.partial_results(len(self.videos.partial(scope))), *gaps]
 
     def hints(self, request: Request) -> list[str]:
         return notices.hints([request])

@@ -1,7 +1,7 @@
 """The true state of each file that a server covers, whether it can be searched or not."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,22 +11,27 @@ from vidspan.library.catalogue.catalogue import FileEntry, Listing
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions
 
-WAITING = "not indexed"
+WAITING, PARTIAL = "not indexed", "partly indexed"
 
 
 @dataclass(frozen=True)
 class ServedFile:
     path: str
     title: str
-    status: str  # as in `StoredVideo`, or WAITING
+    status: str  # as in `StoredVideo`, WAITING or PARTIAL
     problem: str | None = None
     video: str | None = None  # its id, if it can be searched
     duration: float | None = None
     streams: tuple[str, ...] = ()  # the values of `match` whose streams are stored
 
 
-def file_states(listing: Listing, found: Iterable[str], options: IndexOptions) -> list[ServedFile]:
-    """`found` are the files that a scan saw, which indexing may not have reached."""
+def file_states(
+    listing: Listing, found: Iterable[str], partial: Collection[str], options: IndexOptions
+) -> list[ServedFile]:
+    """`found` are the files that a scan saw, which indexing may not have reached.
+
+    `partial` are the contents that have only a draft.
+    """
     waiting = [path for path in found if path not in listing.files and os.path.exists(path)]  # noqa: PTH110
     titles, deleted = distinct_titles([*listing.files, *waiting]), inventory.deleted_in(listing)
     streams = [stream for stream in streams_for(options) if stream.matches and stream.has_rows]
@@ -35,10 +40,11 @@ def file_states(listing: Listing, found: Iterable[str], options: IndexOptions) -
         frames, *_ = entries = [listing.entry(file, stream) for stream in streams]
         status = "deleted" if file.path in deleted else inventory.status_of(file)
         pairs = zip(streams, entries, strict=True)
+        shown = PARTIAL if file.content in partial else status
         return ServedFile(
             file.path,
             titles[file.path],
-            WAITING if status == "ready" and not frames else status,  # with another encoder
+            WAITING if status == "ready" and not frames else shown,  # with another encoder
             inventory.problem_of(file, listing),
             file.content[:ID_DIGITS] if frames and status == "ready" else None,
             frames.seconds if frames else None,

@@ -1,14 +1,15 @@
 """A server's indexing jobs."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from vidspan.api.engine import Engine
 from vidspan.api.request import optional_streams
+from vidspan.api.serving.drafts import Drafts
 from vidspan.api.serving.jobs import Job, Jobs
 from vidspan.api.serving.video_registry import VideoRegistry
 from vidspan.core.errors import VidspanError, warn
@@ -27,12 +28,14 @@ class Indexing:
         videos: VideoRegistry,
         labels: Labels,
         jobs: Jobs,
+        drafts: Drafts,
         options: IndexOptions,
     ) -> None:
+        self._drafts = drafts
         self._engine, self._videos, self._labels, self._jobs = engine, videos, labels, jobs
         self._options, self._waiting = options, dict[object, Job]()
         self._watch: Watch | None = None
-        self._watcher: threading.Thread | None = None
+        self._watch_problem: list[str] = []
         self._gone: set[Path] = set()  # files that are yet to be looked for
         self.problems: dict[str, str] = {}  # by path, as of the latest look at each
         self.found: set[str] = set()  # the paths that scans saw, whether indexed yet or not
@@ -42,26 +45,33 @@ class Indexing:
         return self._start("Indexing what is new", paths, lambda job: self._index(paths, job))
 
     def watch(self) -> None:
-        """Looks for changes in the served folders whenever there are some, until `close`."""
+        """Indexes what is served, and again whenever it changes, until `close`."""
         paths = [path for path in self._served() if self._videos.within or Path(path).is_dir()]
         self._watch = watch = Watch(paths, self._engine.storage.store.home)
 
+        def first(job: Job) -> str:
+            watch.has_begun.wait()
+            # Files that are merely new are not put off: clients wait for this job, and then search.
+            return self._index(None, job, is_complete=lambda path: not watch.is_changing(path))
+
         def follow() -> None:
             try:
-                for _ in watch:
+                for _ in islice(watch, 1, None):
                     work = partial(self._index, None, is_complete=watch.is_complete)
                     self._start("Indexing what has changed", None, work)
             except VidspanError as error:
-                self.problems[""] = str(error)
+                self._watch_problem = [str(error)]
                 warn(str(error))
 
-        self._watcher = threading.Thread(target=follow, name="watch", daemon=True)
-        self._watcher.start()
+        watch.follow(follow)
+        self._start("Indexing what is new", None, first)
+
+    def all_problems(self) -> list[str]:
+        return [*self._watch_problem, *self.problems.copy().values()]
 
     def close(self) -> None:
-        if self._watch and self._watcher:
+        if self._watch:
             self._watch.stop()
-            self._watcher.join()
 
     def add(self, upload: Path) -> Job:
         self.found.add(path := os.path.realpath(upload))
@@ -130,18 +140,24 @@ class Indexing:
     ) -> str:
         """Returns a summary."""
         paths = self._served() if paths is None else paths
-        roots, problems = set(catalogue_roots(paths)), self.problems.copy()
-        self.problems = {path: problems[path] for path in _outside(roots, problems) if path}
+        roots = set(catalogue_roots(paths))
         try:
             videos = find_videos(list(filter(os.path.exists, paths)), lambda _: True)
             self.found = {*_outside(roots, self.found.copy()), *(video.path for video in videos)}
-            videos = [video for video in videos if is_complete(video.path)]
-            stats = self._engine.index(paths, videos, options or self._options, job)
+            put_off = {video.path for video in videos if not is_complete(video.path)}
+            videos = [video for video in videos if video.path not in put_off]
+            with self._drafts.during_indexing(job) as draft:
+                how = options or self._options
+                stats = self._engine.index(paths, videos, how, job, on_plan=draft)
         except VidspanError as error:
             self.problems[""] = str(error)
             raise
         self._labels.follow({video.content: str(video.path) for video in self._videos.present()})
-        self.problems |= {video.path: why for video, why in stats.skipped.items()}
+        earlier = self.problems.copy()
+        unseen = {*_outside(roots, earlier), *put_off} - {""}
+        self.problems = {path: why for path, why in earlier.items() if path in unseen} | {
+            video.path: why for video, why in stats.skipped.items()
+        }
         counts = {"new": stats.encoded, "moved or copied": stats.recognised, "gone": stats.removed}
         counts |= {"skipped": len(stats.skipped), "indexed before": stats.unchanged}
         return (

@@ -29,6 +29,7 @@ class ServedVideo:
     duration: float
     is_damaged: bool
     has_speech: bool
+    is_partial: bool  # whether it has only a draft
     title: str = ""  # its name, after as many folders as tell it from the others
 
     @property
@@ -64,6 +65,12 @@ class VideoRegistry:
         root = str(self.folders()[folder][0])
         start = os.path.join(root, "")  # noqa: PTH118 (for the last separator)
         return replace(whole.only(lambda path: path.startswith(start)), roots=(root,))
+
+    def partial(self, scope: Scope) -> set[str]:
+        """The contents of the scope's videos that have only a draft."""
+        drafts = self._engine.drafts
+        table = scope.index(self._frames).tables.get(drafts) if drafts else None
+        return {entry.content for entry in table.values()} if table else set()
 
     def present(self) -> list[ServedVideo]:
         """Lists one copy of each video whose file is still as it was indexed."""
@@ -101,13 +108,13 @@ class VideoRegistry:
     def _contents(self, scope: Scope) -> _Contents:
         videos: dict[str, list[ServedVideo]] = {}
         listing = scope.listing()
-        titles = distinct_titles(listing.files)
+        titles, partial = distinct_titles(listing.files), self.partial(scope)
         for file in listing.files.values():
             if not (frames := listing.entry(file, self._frames)):
                 continue
             has_speech = bool((lines := listing.linked(file, SpeechStream.kind)) and lines.rows)
             known = file.content, file.state, frames.seconds, bool(frames.damage), has_speech
-            video = ServedVideo(Path(file.path), *known, titles[file.path])
+            video = ServedVideo(Path(file.path), *known, file.content in partial, titles[file.path])
             videos.setdefault(video.id, []).append(video)
             self._names[video.id] = video.title
         every = [copy.path.parents for copies in videos.values() for copy in copies]

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import watchfiles
@@ -24,29 +24,41 @@ class Watch:
         self._roots, self._home = catalogue_roots(paths), home.resolve()
         self._changed: dict[str, float] = {}  # each path's latest change, on the monotonic clock
         self._stopped = threading.Event()
+        self._thread: threading.Thread | None = None
+        self.has_begun = threading.Event()  # from then on, no change is missed
 
     def __iter__(self) -> Iterator[None]:
-        is_due = True  # not before the first tick, by when nothing can be missed
         for changes in self._ticks():
-            now = time.monotonic()
+            now, is_due = time.monotonic(), not self.has_begun.is_set()
             self._changed.update((path, now) for _, path in changes if self._matters(path))
+            self.has_begun.set()
             for path, latest in self._changed.copy().items():
                 if now - latest >= QUIET_SECONDS:
                     is_due = True
                     del self._changed[path]
             if is_due:
-                is_due = False
                 yield
 
+    def follow(self, work: Callable[[], None]) -> None:
+        """Runs `work`, which iterates over this watch, on a thread that `stop` waits for."""
+        self._thread = threading.Thread(target=work, name="watch", daemon=True)
+        self._thread.start()
+
+    def is_changing(self, path: str) -> bool:
+        """Whether a file was seen to change lately. If so, there will be another yield."""
+        return path in self._changed
+
     def is_complete(self, path: str) -> bool:
-        """If a file is not, there will be another yield once it is."""
+        """Whether a file is neither changing, nor so new that it may be."""
         state = FileState.at(path)  # for a change that has not been reported yet
         if state and abs(time.time() - state.changed / 1e9) < QUIET_SECONDS:
             self._changed.setdefault(path, time.monotonic())
-        return path not in self._changed
+        return not self.is_changing(path)
 
     def stop(self) -> None:
         self._stopped.set()
+        if self._thread:
+            self._thread.join()
 
     def _ticks(self) -> Iterator[set[tuple[watchfiles.Change, str]]]:
         try:
@@ -64,6 +76,8 @@ class Watch:
                 f"The folders cannot be watched ({reason(error)}). To look at them at intervals "
                 "instead, set WATCHFILES_FORCE_POLLING=1."
             ) from error
+        finally:
+            self.has_begun.set()  # so that nobody waits for ever
 
     def _matters(self, path: str) -> bool:
         file = Path(path)

@@ -22,6 +22,7 @@ from vidspan.library.storage import LibraryStorage
 from vidspan.streams.spec import StreamSpec
 
 _SECONDS_BETWEEN_COMMITS = 1.0
+OnPlan = Callable[[Sequence[FileEntry]], None]  # gets the files that need work, before it begins
 
 
 @dataclass
@@ -62,6 +63,7 @@ class Indexer:
         roots: Collection[str],
         progress: Progress,
         ray: str | None = None,
+        on_plan: OnPlan | None = None,
     ) -> IndexStats:
         """Indexes the videos, and drops the catalogue's deleted files at or under `roots`."""
         known = self._storage.catalogue.listing(roots)
@@ -69,6 +71,8 @@ class Indexer:
         if known.files.keys() - {video.path for video in videos}:
             maintenance.remove_files(self._storage, deleted := inventory.deleted_in(known))
             self._stats.removed = sum(not known.files[path].problem for path in deleted)
+        if on_plan:
+            on_plan([plan.file for plan in plans.values()])
 
         jobs, done_bytes, committed = [plan.job for plan in plans.values()], 0, time.monotonic()
         total = sum(plan.file.state.size for plan in plans.values())

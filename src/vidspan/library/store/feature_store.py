@@ -1,7 +1,7 @@
 """The feature store: a folder for each video's content, with a file for each of its streams."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +23,8 @@ class FeatureStore:
     def __init__(self, home: Path) -> None:
         self.home, self.fingerprints = home, Fingerprints(home / "paths")
         self.unsaved: dict[Path, StreamData] = {}  # encoded, but could not be written
+        # Gets a video's content, and the unfinished stream that has just been saved.
+        self.on_checkpoint: Callable[[str, StreamData], None] = lambda content, data: None
         self._has_warned = False
 
     def folder_of(self, content: str) -> Path:

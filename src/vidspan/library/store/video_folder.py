@@ -77,6 +77,7 @@ class VideoFolder:
         if file_state(self.path) == self._state:
             with self._store.writing():
                 stream_file.write(self._file(stream, ".partial"), data)
+            self._store.on_checkpoint(self.content, data)
 
     def _file(self, stream: StreamSpec, suffix: str = ".safetensors") -> Path:
         return (self._folder / stream.file_name).with_suffix(suffix)

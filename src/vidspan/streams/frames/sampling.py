@@ -20,7 +20,7 @@ _VISIBLE = 0.04  # less is no change
 _ABRUPT = 0.05  # beyond the allowances for motion
 _CELL_MOTION_ALLOWANCE = 3  # times the cell's usual motion
 
-_FEW_CELLS = 8  # of 256, as a clock or a tree in the wind takes
+FEW_CELLS = 8  # of 256, as a clock or a tree in the wind takes
 _SECONDS_FOR_FEW_CELLS = 30.0
 _HISTORY = 5  # checks, each at most a second after the last
 _SECOND = 1.002  # enough for 30 frames at 29.97, with times in whole milliseconds
@@ -46,6 +46,10 @@ class _Rule:
 
 
 _RULES = {Quality.FAST: _Rule(10.0, 0.55, 60), Quality.BALANCED: _Rule(6.0, 0.35, 40)}
+
+
+def changed_cells(first: Pixels, second: Pixels) -> int:
+    return int((cell_differences(first, second) >= _VISIBLE).sum())
 
 
 def sampling_name(quality: Quality) -> str:
@@ -107,10 +111,9 @@ class Sampler:
             return self.looked_at
         if rule.is_abrupt(self.encoded, thumbnail, self.motion):
             return self.looked_at
-        is_changed = cell_differences(self.encoded, thumbnail) >= _VISIBLE
-        is_slight = is_changed.sum() <= _FEW_CELLS
-        wait = _SECONDS_FOR_FEW_CELLS if is_slight else rule.seconds
-        if is_changed.any() and time - self.encoded_at > wait - _SECOND / 2:
+        changed = changed_cells(self.encoded, thumbnail)
+        wait = _SECONDS_FOR_FEW_CELLS if changed <= FEW_CELLS else rule.seconds
+        if changed and time - self.encoded_at > wait - _SECOND / 2:
             return min(max(self.encoded_at, time - rule.seconds), self.looked_at)
         return None
 

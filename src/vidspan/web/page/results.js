@@ -25,6 +25,8 @@ const count = (page) => Math.min(Number(address.top) || page, MAX_RESULTS);
 const showMore = (page, changes) => go({ top: count(page) + page, ...changes }, { replace: true });
 const sentence = () => (address.query && address.then ? `${address.query}, then ${address.then}` : (address.query ?? ""));
 
+const partialTag = (video) => video.is_partial && tag("partial", "warning", "This video is still being indexed");
+
 export const opening = (moment) => ({ video: moment.video.id, start: moment.start, end: moment.end, sentence: moment.query, item: moment.key });
 
 /** Asks for the whole list each time, as a later page alone would not fit if the library has grown. */
@@ -94,14 +96,15 @@ function momentCard(moment) {
       tag(recorded?.slice(0, 16).replace("T", " "), "muted", camera ?? ""),
       copies.length && tag(`+${copies.length} ${copies.length > 1 ? "copies" : "copy"}`, "muted", copies.join("\n")),
       tag(text, className),
+      partialTag(moment.video),
     ],
   });
 }
 
 function drawVideos() {
   const { videos, total } = found;
-  const build = ({ id, title, duration, has_speech }) =>
-    card({ opens: { video: id, start: 0, end: duration, item: id }, title, lines: [tag(clock(duration, 0), "time")], tags: [has_speech && tag("has speech")] });
+  const build = ({ id, title, duration, has_speech, is_partial }) =>
+    card({ opens: { video: id, start: 0, end: duration, item: id }, title, lines: [tag(clock(duration, 0), "time")], tags: [has_speech && tag("has speech"), partialTag({ is_partial })] });
   const more = videos.length < Math.min(total, MAX_RESULTS) && ["Show more", () => showMore(VIDEO_PAGE)];
   screen.show(counted(total, "video"), videos, (video) => video.id, build, more);
   if (!total) explainNoVideos();

@@ -69,5 +69,4 @@ def look_for_changes(state: State) -> schemas.Indexing:
 def _indexing(state: AppState) -> schemas.Indexing:
     jobs = state.jobs.unfinished("index")
     tasks = [task for job in jobs for task in schemas.tasks_of(job)]
-    problems = list(state.indexing.problems.values())
-    return schemas.Indexing(busy=bool(jobs), tasks=tasks, problems=problems)
+    return schemas.Indexing(busy=bool(jobs), tasks=tasks, problems=state.indexing.all_problems())

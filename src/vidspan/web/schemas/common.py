@@ -32,6 +32,7 @@ class Video(BaseModel):
     title: Shown = Field(description="Its name, after as many folders as tell it from others.")
     duration: float
     has_speech: bool
+    is_partial: bool = Field(description="It is still being encoded, so its moments are rough.")
 
     @classmethod
     def of(cls, video: ServedVideo) -> "Video":

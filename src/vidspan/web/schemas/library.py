@@ -42,7 +42,8 @@ class File(BaseModel):
     path: Shown
     title: Shown
     status: str = Field(
-        description="`ready`, `not indexed`, `changed`, `deleted`, `offline` or `skipped`."
+        description="`ready`, `partly indexed`, `not indexed`, `changed`, `deleted`, `offline` or "
+        "`skipped`."
     )
     problem: Shown | None
     video: Id | None = Field(description="If it can be searched.")
