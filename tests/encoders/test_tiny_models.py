@@ -13,6 +13,7 @@ from support.tiny_models import IMAGE_SIZE, MEAN, STD, TEXT_LENGTH, save_tiny_mo
 from vidspan import VidspanError, VidspanWarning
 from vidspan.core.features import l2_normalise
 from vidspan.encoders.model_ref import resolve
+from vidspan.encoders.runtime import quantisation
 from vidspan.encoders.runtime.manifest import IMAGE_TOWER, TEXT_TOWER, TEXT_WEIGHTS, Manifest
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.encoders.vision_text.image_queue import ImageQueue
@@ -63,6 +64,22 @@ def test_images_on_the_cpu(tiny):
     tolerance = 1e-4 if queue.runtime.name.endswith("f32") else 0.02
     expected = l2_normalise(tiny.embed_images())
     assert l2_normalise(through(queue)) == pytest.approx(expected, abs=tolerance)
+
+
+def test_images_in_int8_which_another_encoder_gets_only_on_request(tiny, monkeypatch):
+    assert not tiny.encoder.images().runtime.name.endswith("int8")
+    monkeypatch.setattr(quantisation, "_MIN_TOKENS", 2)
+    monkeypatch.setenv("VIDSPAN_PRECISION", "int8")
+    queue = VisionTextEncoder(tiny.encoder.source).images()
+    errors = l2_normalise(through(queue)) - l2_normalise(tiny.embed_images())
+    assert queue.runtime.name.endswith("int8")
+    assert 1e-4 < np.abs(errors).max() < 0.05
+
+
+def test_an_unknown_precision_is_refused(tiny, monkeypatch):
+    monkeypatch.setenv("VIDSPAN_PRECISION", "int4")
+    with pytest.raises(VidspanError, match=r"^VIDSPAN_PRECISION is .int4.\. Give one of"):
+        VisionTextEncoder(tiny.encoder.source).images()
 
 
 def test_images_through_the_runtime_for_gpus(tiny):

@@ -55,19 +55,28 @@ def _lacks_descriptors() -> bool:
 
 def converted(model: ModelRef, progress: Progress, convert: Callable[[Path, Path], None]) -> Path:
     """Returns the converted model's folder, downloading and converting only if it is missing."""
-    cache = cache_folder()
     key = hashlib.sha256(f"{model.name}@{model.revision}".encode()).hexdigest()[:16]
-    folder = cache / "encoders" / f"{key}-v{CONVERSION_VERSION}"
+    folder = cache_folder() / "encoders" / f"{key}-v{CONVERSION_VERSION}"
+    return built(folder, model.fetch, convert, progress)
+
+
+def built(
+    folder: Path,
+    fetch: Callable[[], Path],
+    convert: Callable[[Path, Path], None],
+    progress: Progress,
+) -> Path:
+    """Returns a folder of the cache. If it is missing, `convert` fills it from what is fetched."""
     try:
         if not folder.is_dir():
-            original = model.fetch()
+            original = fetch()
             folder.parent.mkdir(parents=True, exist_ok=True)
             with progress.task("Preparing the encoder (only once)"), FileLock(f"{folder}.lock"):
                 if not folder.is_dir():  # another process may have converted it meanwhile
                     _convert_atomically(convert, original, folder)
     except OSError as error:
         raise VidspanError(
-            f"{cache}: the converted encoder cannot be saved here ({reason(error)}). "
+            f"{cache_folder()}: the converted encoder cannot be saved here ({reason(error)}). "
             "Free some space, or set VIDSPAN_CACHE to a folder that you can write to."
         ) from error
     return folder

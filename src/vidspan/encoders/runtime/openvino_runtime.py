@@ -71,11 +71,10 @@ class ImageRuntime:
 
     max_batch_size = 1
 
-    def __init__(self, path: Path) -> None:
-        capabilities = import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        precision = "bf16" if "BF16" in capabilities else "f32"
-        self.name = f"OpenVINO, {precision}"
-        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": precision}
+    def __init__(self, path: Path, precision: str) -> None:
+        """For "int8", the graph must be a quantised one."""
+        self.name, floats = f"OpenVINO, {precision}", "bf16" if precision == "bf16" else "f32"
+        settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": floats}
         self._model = _compile(path, settings)
         self.streams: int = self._model.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._local = threading.local()

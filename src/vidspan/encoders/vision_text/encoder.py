@@ -1,5 +1,6 @@
 """Runs a CLIP-like model on the CPU or GPU. Each tower is loaded on first use."""
 
+import os
 import platform
 import sqlite3
 import threading
@@ -15,9 +16,11 @@ from vidspan.core.errors import VidspanError
 from vidspan.core.features import QueryFeatures
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.spans import Floats
-from vidspan.encoders.model_ref import MAX_LOADED_MODELS, ModelRef
+from vidspan.encoders.model_ref import DEFAULT_ENCODER, MAX_LOADED_MODELS, ModelRef
 from vidspan.encoders.runtime import cache, openvino_runtime
-from vidspan.encoders.runtime.manifest import IMAGE_TOWER, REFERENCES, Manifest
+from vidspan.encoders.runtime.manifest import IMAGE_TOWER, INT8, REFERENCES, Manifest
+from vidspan.encoders.runtime.precision import cpu_precision
+from vidspan.encoders.runtime.quantisation import quantise
 from vidspan.encoders.vision_text.image_queue import ImageQueue
 from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
 from vidspan.encoders.vision_text.text import TextEncoder
@@ -66,6 +69,8 @@ class VisionTextEncoder:
         folder = self.prepare()
         try:
             yield folder
+        except VidspanError:
+            raise
         except caught as error:  # tokenizers raises nothing narrower
             raise VidspanError(cache.cannot_load(folder, error)) from error
 
@@ -90,7 +95,15 @@ class VisionTextEncoder:
                 original = self.source.fetch()
                 return ImageQueue(torch_runtime.ImageRuntime(original, self._manifest, device))
         with self._loading() as folder:
-            return ImageQueue(openvino_runtime.ImageRuntime(folder / IMAGE_TOWER))
+            # Only the default encoder's accuracy in int8 is known. A cache may be read-only.
+            is_to_be_had = (folder / INT8).is_dir() or os.access(folder, os.W_OK)
+            precision = cpu_precision(
+                may_quantise=self.source.name == DEFAULT_ENCODER and is_to_be_had
+            )
+            tower = folder
+            if precision == "int8":
+                tower = cache.built(folder / INT8, self.prepare, quantise, SILENT)
+            return ImageQueue(openvino_runtime.ImageRuntime(tower / IMAGE_TOWER, precision))
 
 
 @lru_cache(maxsize=MAX_LOADED_MODELS)

@@ -1,0 +1,18 @@
+"""Chooses the arithmetic in which a CPU encodes frames."""
+
+from vidspan.core.device import PRECISION_VARIABLE, requested_precision
+from vidspan.core.errors import VidspanError
+from vidspan.encoders.runtime.openvino_runtime import import_openvino
+from vidspan.encoders.runtime.quantisation import is_int8_fast
+
+
+def cpu_precision(*, may_quantise: bool) -> str:
+    """Returns "bf16", "int8" or "f32". Without `may_quantise`, int8 is used only on request."""
+    has_bf16 = "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    if (requested := requested_precision()) == "bf16" and not has_bf16:
+        raise VidspanError(f"{PRECISION_VARIABLE} is bf16, which this CPU lacks. Unset it.")
+    if requested != "auto":
+        return requested
+    if has_bf16:
+        return "bf16"
+    return "int8" if may_quantise and is_int8_fast() else "f32"
