@@ -6,6 +6,7 @@ The two files are for `evaluate`. Each pair is timed in turns, and the medians a
 """
 
 import argparse
+import compileall
 import os
 import statistics
 import tempfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
+import vidspan
 from measuring import default_encoder, sample_clip, timed
 from vidspan.core.features import FrameChange, VideoFeatures, l2_normalise
 from vidspan.models.loading import load_grounder
@@ -63,6 +65,9 @@ def main() -> None:
         lambda: timed("-c", _PARSE_FILES, *files),
         rounds=21,
     )
+    compileall.compile_dir(
+        vidspan.__path__[0], quiet=1
+    )  # as installing does, and did for the other
     encoder, clip = default_encoder(), sample_clip("bikes.mp4")
     with tempfile.TemporaryDirectory() as home:
         compare(

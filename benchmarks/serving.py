@@ -102,7 +102,13 @@ def main() -> None:
             def search() -> tuple[float, bool]:
                 return timed(client, "search", params={"query": next(queries)})
 
-            report("One client alone", [search() for _ in range(21)][1:])
+            search()  # loads the models
+            for clients in (1, _CLIENTS):
+                began, count = time.perf_counter(), 20 + 2 * clients
+                with ThreadPoolExecutor(clients) as idle:
+                    requests = list(idle.map(lambda _: search(), range(count)))
+                rate = count / (time.perf_counter() - began)
+                report(f"{clients} on an idle server, {rate:.2f} searches a second", requests)
             viewer = pool.submit(list, watch(client, video, stop))
             searchers = [
                 pool.submit(lambda: [search() for _ in iter(stop.is_set, True)])

@@ -1,5 +1,7 @@
 """The `vidspan` program: its commands, and how it reports warnings and errors."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
@@ -36,6 +38,9 @@ def app() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports make many objects and no garbage. Looking for it takes a tenth of a search's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack some letters
     with warnings.catch_warnings():

@@ -1,5 +1,6 @@
 """The videos that one search covers, in one store or several, and each stream's index of them."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -8,7 +9,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from cachetools import LRUCache, cached
 
+from vidspan.core.features import VideoFeatures
 from vidspan.core.progress import Progress
 from vidspan.core.recording import Recording
 from vidspan.core.spans import Floats
@@ -22,6 +25,7 @@ from vidspan.streams.retriever import Hit, Video
 from vidspan.streams.spec import StreamData, StreamSpec
 
 _CACHED_VIDEOS = 4096
+_CACHED_CLIPS = 4096  # three hours, or about 60 MB with what grounders derive from them
 
 
 class MissingFileError(Exception):
@@ -117,6 +121,8 @@ class ScopedIndex:
         self.file_count, self.videos = len(paths), _Videos(self)
         self.durations = np.concatenate([table.seconds for table in self.tables.values()])
         self._files = lru_cache(_CACHED_VIDEOS)(self._read_files)
+        recent = LRUCache[int, VideoFeatures](_CACHED_CLIPS, _clip_count)
+        self._remembered = cached(recent, lambda key, _: key, threading.Lock())(_made)
 
     def entries(self) -> Iterator[StreamEntry]:
         return chain.from_iterable(table.values() for table in self.tables.values())
@@ -153,6 +159,9 @@ class ScopedIndex:
     def read(self, key: int) -> StreamData:
         storage, entry = self._locate(key)
         return storage.read(entry)
+
+    def remembered(self, key: int, make: Callable[[], VideoFeatures]) -> VideoFeatures:
+        return self._remembered(key, make)
 
     def sibling(self, stream: StreamSpec) -> "ScopedIndex":
         return self._scope.index(stream)
@@ -196,6 +205,14 @@ class ScopedIndex:
     @cached_property
     def _keys(self) -> dict[LibraryStorage, dict[tuple[str, str], None]]:
         return {s: dict.fromkeys(e[:2] for e in table.values()) for s, table in self.tables.items()}
+
+
+def _clip_count(features: VideoFeatures) -> int:
+    return len(features.times) + len(features.regions.spans)
+
+
+def _made(key: int, make: Callable[[], VideoFeatures]) -> VideoFeatures:
+    return make()
 
 
 class _Videos(Mapping[int, Video]):

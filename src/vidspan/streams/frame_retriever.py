@@ -61,8 +61,14 @@ class FrameRetriever:
 
         def read(key: int) -> tuple[Video, VideoFeatures]:
             crops = regions.key_of((video := index.videos[key]).content)
-            arrays = None if crops is None else regions.read(crops).arrays
-            return video, with_regions(unpack_frames(index.read(key), as_float16=True), arrays)
+            is_whole = not matches[key] or video.duration <= _WHOLE_SECONDS
+
+            def load() -> VideoFeatures:
+                frames = unpack_frames(index.read(key), as_float16=not is_whole)
+                return with_regions(frames, None if crops is None else regions.read(crops).arrays)
+
+            # Grounders keep what they derive from a video for as long as it is the same object.
+            return video, index.remembered(key, load) if is_whole else load()
 
         segments = list[Candidate]()
         files = prefetch_map(read, matches, threads=_READERS, depth=_READERS)
@@ -114,13 +120,15 @@ class FrameRetriever:
             part, start = features, 0.0
             if [first, stop] != whole:
                 part, start = features.part(first, stop), float(features.edges[first])
+            if part.embeddings.dtype == np.float16:
+                part = replace(part, embeddings=l2_normalise(part.embeddings))
             yield Candidate(
                 video,
                 start,
                 float(features.edges[stop]),
                 0.0,
                 ("seen",),
-                features=replace(part, embeddings=l2_normalise(part.embeddings)),
+                features=part,
                 origin=start,
                 is_frontier=bool(((first <= frontier) & (frontier < stop)).any()),
             )

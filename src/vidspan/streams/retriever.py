@@ -98,6 +98,9 @@ class StreamIndex(Protocol):
     def read(self, key: int) -> StreamData:
         """Reads a stream file."""
 
+    def remembered(self, key: int, make: Callable[[], VideoFeatures]) -> VideoFeatures:
+        """Returns what `make` gave for this key lately, or else calls it."""
+
     def sibling(self, stream: StreamSpec) -> "StreamIndex":
         """Returns another stream of the same search, for the videos that have it stored."""
 

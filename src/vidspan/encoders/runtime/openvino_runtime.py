@@ -1,5 +1,6 @@
 """Running converted towers on the CPU, without torch."""
 
+import os
 import sys
 import threading
 from pathlib import Path
@@ -14,6 +15,7 @@ from vidspan.media.images import Pixels
 
 # OpenVINO's binding deadlocks if two threads make its first conversion of an array at once.
 _binding_lock = threading.Lock()
+_COMPILED = "compiled"  # a folder beside a graph, which OpenVINO keys by file, settings and CPU
 
 
 def import_openvino() -> Any:
@@ -24,7 +26,11 @@ def import_openvino() -> Any:
     return openvino
 
 
-def _compile(path: Path, settings: dict[str, str]) -> Any:
+def _compile(path: Path, settings: dict[str, str], *, is_cached: bool = False) -> Any:
+    """A cached model loads in a quarter of the time, but takes as much disk space again."""
+    cache = path.with_name(_COMPILED)
+    if is_cached and os.access(cache if cache.is_dir() else path.parent, os.W_OK):
+        settings = settings | {"CACHE_DIR": str(cache)}
     if limit := core_limit():  # with pinning, all such processes would share the same cores
         settings = settings | {"INFERENCE_NUM_THREADS": str(limit), "ENABLE_CPU_PINNING": "NO"}
     return import_openvino().Core().compile_model(path, "CPU", settings)
@@ -41,8 +47,9 @@ def _infer(request: Any, inputs: Any) -> list[Floats]:
 class Float32Runtime:
     """Runs a graph in float32 on all cores, one call at a time."""
 
-    def __init__(self, graph: Path) -> None:
-        model = _compile(graph, {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_MMAP": "NO"})
+    def __init__(self, graph: Path, *, is_small: bool = False) -> None:
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_MMAP": "NO"}
+        model = _compile(graph, settings, is_cached=is_small)
         self._request, self._lock = model.create_infer_request(), threading.Lock()
         # Conversion drops the inputs that a model does not use, or leaves them with a size of 0.
         ports = [port for port in model.inputs if 0 not in port.partial_shape.get_max_shape()]
@@ -58,7 +65,8 @@ class TextRuntime(Float32Runtime):
     """Runs the text tower with memory-mapped weights as inputs: constants take 1 s to repack."""
 
     def __init__(self, graph: Path, weights: Path) -> None:
-        super().__init__(graph)  # casting the weights to bf16 would take longer than a few queries
+        # In float32, as casting the weights to bf16 would take longer than a few queries.
+        super().__init__(graph, is_small=True)
         # OpenVINO shares only arrays that are writable. Nothing is written to them.
         self._weights = {n: np.load(weights / n, "c") for n in self._names if n.endswith(".npy")}
         with _binding_lock:
@@ -75,7 +83,7 @@ class ImageRuntime:
         """For "int8", the graph must be a quantised one."""
         self.name, floats = f"OpenVINO, {precision}", "bf16" if precision == "bf16" else "f32"
         settings = {"PERFORMANCE_HINT": "THROUGHPUT", "INFERENCE_PRECISION_HINT": floats}
-        self._model = _compile(path, settings)
+        self._model = _compile(path, settings, is_cached=precision == "int8")
         self.streams: int = self._model.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._local = threading.local()
 

@@ -77,7 +77,7 @@ class _OpenVinoNetwork:
 
     def _load(self) -> Float32Runtime:
         with suppress(RuntimeError):  # absent or damaged
-            return Float32Runtime(self._graph)
+            return Float32Runtime(self._graph, is_small=True)
         with tempfile.TemporaryDirectory() as scratch:
             graph = Path(scratch, "network.xml")
             if cause := run_converter(_CONVERTER, self._folder, graph):
