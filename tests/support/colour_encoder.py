@@ -36,6 +36,9 @@ class ColourEncoder:
     def prepare(self, progress):
         pass
 
+    def preload_text(self):
+        pass
+
     def images(self):
         return self
 

@@ -77,6 +77,10 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
     QUERY says what happens, and each PATH is a video or a folder. With no PATH, all that is
     indexed is searched. Exits 0 if found, 1 if not, and 2 on an error.
     """
+    if settings["match"] == "seen" and not any(map(settings.get, ("model", "encoder", "image"))):
+        from vidspan.api.preloading import preload_default_encoder
+
+        preload_default_encoder()
     query: str | list[str] | None
     if queries:
         from vidspan.api.request import read_queries

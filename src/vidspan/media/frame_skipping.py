@@ -58,7 +58,7 @@ class FrameSkipper:
 
         `on_jump` gets each frame that follows a jump, before it is yielded.
         """
-        video, threads = videos[0], min(max(usable_cores() // 2, 1), _MAX_THREADS)
+        video, threads = videos[0], min(max(usable_cores() // 2, 2), _MAX_THREADS)
         self._tick, self._origin = float(video.stream.time_base or 0), video.origin
         self._skipping, self._renderer, self._on_jump = skipping, Renderer(video), on_jump
         self._decoder, self._spare = (Decoder(v.stream, on_damage, threads) for v in videos)

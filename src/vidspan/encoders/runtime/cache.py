@@ -55,9 +55,12 @@ def _lacks_descriptors() -> bool:
 
 def converted(model: ModelRef, progress: Progress, convert: Callable[[Path, Path], None]) -> Path:
     """Returns the converted model's folder, downloading and converting only if it is missing."""
+    return built(folder_for(model), model.fetch, convert, progress)
+
+
+def folder_for(model: ModelRef) -> Path:
     key = hashlib.sha256(f"{model.name}@{model.revision}".encode()).hexdigest()[:16]
-    folder = cache_folder() / "encoders" / f"{key}-v{CONVERSION_VERSION}"
-    return built(folder, model.fetch, convert, progress)
+    return cache_folder() / "encoders" / f"{key}-v{CONVERSION_VERSION}"
 
 
 def built(

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,26 @@ from vidspan.media.images import Pixels
 
 # OpenVINO's binding deadlocks if two threads make its first conversion of an array at once.
 _binding_lock = threading.Lock()
+_import_lock, _CONVERTER = threading.Lock(), "openvino.tools.ovc"
 _COMPILED = "compiled"  # a folder beside a graph, which OpenVINO keys by file, settings and CPU
 
 
 def import_openvino() -> Any:
     """Imports OpenVINO with its telemetry package hidden, so that nothing is sent to Intel."""
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    import openvino
+    with _import_lock:
+        if "openvino" not in sys.modules:
+            # Its converter takes most of the import's time, so that is left until it is called.
+            sys.modules[_CONVERTER] = None  # type: ignore[assignment]
+            try:
+                vars(import_module("openvino"))["convert_model"] = _convert_model
+            finally:
+                del sys.modules[_CONVERTER]
+    return import_module("openvino")
 
-    return openvino
+
+def _convert_model(*arguments: Any, **settings: Any) -> Any:
+    return import_module(_CONVERTER).convert_model(*arguments, **settings)
 
 
 def _compile(path: Path, settings: dict[str, str], *, is_cached: bool = False) -> Any:

@@ -5,7 +5,7 @@ import platform
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -34,11 +34,22 @@ class VisionTextEncoder:
 
     def __init__(self, model_ref: ModelRef) -> None:
         self.source = model_ref
-        self._images_lock = threading.Lock()
+        self._images_lock, self._text_lock = threading.Lock(), threading.Lock()
 
     def prepare(self, progress: Progress = SILENT) -> Path:
         """Downloads and converts the model if necessary, and returns the converted folder."""
         return cache.converted(self.source, progress, self._convert)
+
+    def preload_text(self) -> None:
+        """Starts loading the text tower on a thread, if the model has been converted."""
+
+        def load() -> None:
+            with self._text_lock, suppress(VidspanError):  # its first use reports that
+                self._text  # noqa: B018
+
+        if os.path.isdir(cache.folder_for(self.source)):  # noqa: PTH112 (Path.is_dir may raise)
+            openvino_runtime.import_openvino()  # which holds the GIL, so a thread would not help
+            threading.Thread(target=load, name="vidspan-preload").start()
 
     @property
     def image_spec(self) -> ImageSpec:
@@ -46,7 +57,8 @@ class VisionTextEncoder:
         return ImageSpec(manifest.picture_width, manifest.picture_height, manifest.crop)
 
     def encode_queries(self, sentences: Sequence[str]) -> list[QueryFeatures]:
-        text, references = self._text
+        with self._text_lock:
+            text, references = self._text
         with self._loading(sqlite3.Error):  # the merges are read as they are needed
             embeddings = text.encode(sentences)
         pairs = zip(embeddings, sentences, strict=True)
