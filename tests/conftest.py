@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from vidspan.library.files import watching
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
+gc.set_threshold(50_000)  # as the program does
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -27,6 +30,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all of PyTorch, transformers and Lightning
 
 
 @pytest.fixture(autouse=True)

@@ -3,21 +3,46 @@
 import json
 
 import av
+import numpy as np
 import pytest
 
 import vidspan
 from measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
 from support.videos import subtitles, write_video
+from vidspan.core.features import l2_normalise
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.runtime.pretrained import load_tokenizer
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
 from vidspan.encoders.vision_text.vocabulary import Vocabulary
+from vidspan.media.frames import FrameReader
+from vidspan.media.images import ImageSpec
 
 pytestmark = pytest.mark.real_encoder
 
 BIKES, BUNNY = map(sample_clip, ("bikes.mp4", "bigbuckbunny.mp4"))
+
+
+@pytest.fixture(scope="module")
+def shared_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(autouse=True)
+def home(shared_home, monkeypatch):
+    """So that each clip is encoded once."""
+    monkeypatch.setenv("VIDSPAN_HOME", str(shared_home))
+
+
+def test_int8_stays_close_to_float32(monkeypatch):
+    frames = FrameReader(BIKES).frames_at([0.5, 2, 5, 9], None)
+    images, embeddings = [frame.image(ImageSpec(224, 224)) for frame in frames], []
+    for precision in ("f32", "int8"):
+        monkeypatch.setenv("VIDSPAN_PRECISION", precision)
+        futures = list(map(VisionTextEncoder(Encoders.named().image).images().submit, images))
+        embeddings.append(l2_normalise(np.array([future.result() for future in futures])))
+    assert 0.99 < np.vecdot(*embeddings).mean() < 0.9999
 
 
 @pytest.mark.parametrize("model", [None, "similarity"])

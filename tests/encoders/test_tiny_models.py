@@ -3,12 +3,14 @@
 import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 import transformers
 
+from support.converting import convert_here
 from support.tiny_models import IMAGE_SIZE, MEAN, STD, TEXT_LENGTH, save_tiny_model
 from vidspan import VidspanError, VidspanWarning
 from vidspan.core.features import l2_normalise
@@ -26,6 +28,8 @@ class Tiny:
     def __init__(self, folder, kind):
         self.kind, self.folder, self.model = kind, folder, save_tiny_model(folder, kind)
         self.encoder = VisionTextEncoder(resolve(str(folder)))
+        with patch("vidspan.encoders.runtime.cache.run_converter", convert_here):
+            self.encoder.prepare()
 
     def embed_images(self):
         pixels = torch.tensor((IMAGES / 255 - MEAN) / STD).float().permute(0, 3, 1, 2)

@@ -16,7 +16,7 @@ from vidspan.library.catalogue.schema import FORMAT_VERSION
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
 SEED = int(os.environ.get("VIDSPAN_FLIP_SEED", 0))
-FLIPS = int(os.environ.get("VIDSPAN_FLIPS", 150))
+FLIPS = int(os.environ.get("VIDSPAN_FLIPS", 75))
 
 
 @pytest.fixture

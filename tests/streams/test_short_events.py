@@ -43,6 +43,10 @@ def assert_each_is_a_clip(features, tolerance):
 def test_a_second_in_a_small_part_of_a_static_shot(tmp_path, key_seconds):
     empty, visited = (flat("grey", SIZE) for _ in range(2))
     visited[200:260, 400:460] = COLOURS["red"]  # 1.2% of the frame
+    # Converted once, and not for each frame.
+    empty, visited = (
+        av.VideoFrame.from_ndarray(i).reformat(format="yuv420p") for i in (empty, visited)
+    )
     images = (visited if event_at(n / RATE) else empty for n in range(SECONDS * RATE))
     features = encoded(tmp_path, images, key_seconds)
     assert_each_is_a_clip(features, tolerance=0.11)
@@ -53,7 +57,8 @@ def test_a_second_of_another_scene_in_real_moving_footage(tmp_path):
     def frames_of(name):
         with av.open(sample_clip(name)) as source:
             frames = islice(source.decode(video=0), 120)
-            return [f.to_ndarray(width=SIZE[0], height=SIZE[1], format="rgb24") for f in frames]
+            planes = [frame.reformat(*SIZE, "yuv420p").to_ndarray() for frame in frames]
+        return [av.VideoFrame.from_ndarray(plane, "yuv420p") for plane in planes]
 
     man, rabbit = frames_of("carphone_pristine.mp4"), frames_of("bigbuckbunny.mp4")
     images = (

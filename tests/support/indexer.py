@@ -5,6 +5,7 @@ It prints a line when its imports are done. LIMIT is the most bytes that a file 
     python -m support.indexer LIMIT ARGUMENT...
 """
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -37,6 +38,7 @@ def start(*arguments, limit=0):
 if __name__ == "__main__":
     import lancedb  # noqa: F401 (so that a random moment is one of work)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     patches = pytest.MonkeyPatch()
     use_colour_encoder(patches)
     use_vector_index(patches)

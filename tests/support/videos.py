@@ -118,7 +118,8 @@ def write_video(
         packets = before(output) if before else []
         stream = output.add_stream(codec, rate=rate, options=options)
         stream.pix_fmt, stream.codec_context.time_base = pixels, tick
-        track = output.add_stream("aac", rate=RATE, layout="mono") if audio else None
+        quick = {"aac_coder": "fast"}
+        track = output.add_stream("aac", RATE, quick, layout="mono") if audio else None
         for count, (time, image) in enumerate(frames):
             frame = image
             if isinstance(image, np.ndarray):

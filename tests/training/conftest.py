@@ -1,6 +1,13 @@
 import pytest
 
+from support.converting import convert_here
 from support.planted import write_planted
+from vidspan.models.checkpoints import converted
+
+
+@pytest.fixture(autouse=True)
+def quick_conversion(monkeypatch):
+    monkeypatch.setattr(converted, "run_converter", convert_here)
 
 
 @pytest.fixture

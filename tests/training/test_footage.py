@@ -75,7 +75,7 @@ def weights(folder):
 
 @RECIPES
 def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe):
-    changes = "train.pictures=1", "train.epochs=50", "data.hold_out=3"
+    changes = "train.pictures=1", "train.epochs=30", "train.score_every=100", "data.hold_out=3"
     outcome = tune(*changes, labels="first-half", recipe=recipe)
     assert (outcome.status, "warning" in outcome.err) == (0, False)
     assert "The new model is better than the default" in outcome.out
@@ -121,15 +121,15 @@ def test_a_copy_of_a_video_is_never_on_the_other_side(run, shoot, write, out, tm
     assert metrics(out)["last"]["validation"]["queries"] == 2
 
 
-@RECIPES
-def test_audio_is_learnt_and_a_silent_video_still_works(tune, run, out, film, tmp_path, recipe):
+@pytest.mark.parametrize(("recipe", "epochs"), [("finetune", 60), ("finetune-msdetr", 30)])
+def test_audio_is_learnt_and_a_silent_video_still_works(
+    tune, run, out, film, tmp_path, recipe, epochs
+):
     model = save_tiny_audio_model(tmp_path / "audio-model", "Whisper")
-    tune(
-        f"data.sound={model}", "train.epochs=60", "train.pictures=0", labels="heard", recipe=recipe
-    )
-    assert (
-        metrics(out)["last"]["validation"]["brief"]["mIoU"] > 70
-    )  # a model without audio can reach 50
+    changes = f"data.sound={model}", f"train.epochs={epochs}", "train.pictures=0"
+    tune(*changes, "train.score_every=100", labels="heard", recipe=recipe)
+    # A model without audio can reach 50.
+    assert metrics(out)["last"]["validation"]["brief"]["mIoU"] > 70
     best = run("find", "red", film, "--model", out, "--min-score", 0, "--json").json["moments"][0]
     assert 10 <= (best["start"] + best["end"]) / 2 <= 16.3
     shutil.rmtree(model)

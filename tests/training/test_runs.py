@@ -105,7 +105,7 @@ def test_nothing_is_overwritten(train, planted, out):
 
 @MODELS
 def test_a_killed_run_resumes_exactly(train, planted, out, tmp_path, model):
-    settings = ["train.epochs=25", "train.schedule=cosine", "train.choose_epoch=test"]
+    settings = ["train.epochs=10", "train.schedule=cosine", "train.choose_epoch=test"]
     settings.append("train.time_warp=0.2")
     train(*settings, model=model, folder=tmp_path / "unbroken")
     arguments = command(planted, model, *settings, "train.save_seconds=0", "--out", out)

@@ -77,26 +77,32 @@ def api(serve, shoot):
     return serve(shoot)
 
 
-@pytest.fixture
-def visit(serve):
-    """Opens a server's page in Chromium. No script may fail, nor ask another address."""
+@pytest.fixture(scope="module")  # not for longer, as Playwright keeps an event loop running
+def browser():
     if not (chromium := next(filter(None, map(shutil.which, _BROWSERS)), None)):
         pytest.skip("Chromium is not installed")
-    faults = []
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        with playwright.chromium.launch(executable_path=chromium, args=quiet) as launched:
+            yield launched
 
-        def open_page(api, width=1280, height=800, url=None):
-            address = str(api.base_url)
-            page = browser.new_page(viewport={"width": width, "height": height})
-            page.set_default_timeout(20_000)
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("request", lambda request: address in request.url or faults.append(request.url))
-            page.goto(url or address)
-            expect(page.locator("nav [aria-current=true]")).to_be_visible()
-            return page
 
-        yield open_page
-        browser.close()
+@pytest.fixture
+def visit(browser, serve):
+    """Opens a server's page in Chromium. No script may fail, nor ask another address."""
+    faults = []
+
+    def open_page(api, width=1280, height=800, url=None):
+        address = str(api.base_url)
+        page = browser.new_page(viewport={"width": width, "height": height})
+        page.set_default_timeout(20_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: address in request.url or faults.append(request.url))
+        page.goto(url or address)
+        expect(page.locator("nav [aria-current=true]")).to_be_visible()
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
     assert not faults

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,8 @@ def is_sound(db: sqlite3.Connection) -> bool:
         schema.migrate(db)
         if db.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
             return False
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as new:
-            schema.migrate(new)
-            if not set(new.execute(_COLUMNS)) <= set(db.execute(_COLUMNS)):
-                return False
+        if not _new_columns() <= set(db.execute(_COLUMNS)):
+            return False
         for row in db.execute(_FILES):
             schema.verified(row)
         for row in db.execute(_STREAMS):
@@ -56,6 +55,13 @@ def is_sound(db: sqlite3.Connection) -> bool:
         db.execute("SELECT text, pair FROM words WHERE words MATCH 'a' ORDER BY rank LIMIT 1")
         return len(db.execute("SELECT token FROM revision").fetchall()) == 1
     return False
+
+
+@cache
+def _new_columns() -> frozenset[object]:
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as new:
+        schema.migrate(new)
+        return frozenset(new.execute(_COLUMNS))
 
 
 def salvage(damaged: sqlite3.Connection, target: Path) -> None:
