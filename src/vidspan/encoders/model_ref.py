@@ -44,6 +44,10 @@ class ModelRef:
     def is_same_model(self, other: "ModelRef") -> bool:
         return (self.name, self.revision) == (other.name, other.revision)
 
+    def pinned_name(self) -> str:
+        """A name that `resolve` turns into this very model."""
+        return str(self.folder) if self.folder else f"{self.name}@{self.revision}"
+
     def described(self) -> str:
         return f"{self} (revision {self.revision[:8]})"
 

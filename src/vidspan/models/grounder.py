@@ -62,7 +62,7 @@ class Grounder(ABC):
     def ground_each(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
-        """Grounds each query in its video. A network overrides this to batch them."""
+        """Grounds each query in its video."""
         return [self.ground(*pair, count) for pair in zip(videos, queries, strict=True)]
 
     def prepare(self, progress: Progress) -> None:  # noqa: B027
@@ -78,3 +78,15 @@ class Grounder(ABC):
         chance = frames @ query.references.T
         bias = PER_MEAN * chance.mean(axis=1) + PER_SPREAD * chance.std(axis=1)
         return np.asarray(frames @ query.embedding - bias)
+
+
+class BatchGrounder(Grounder):
+    """A grounder for which one video is a batch of one."""
+
+    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
+        return self.ground_each([video], [query], count)[0]
+
+    @abstractmethod
+    def ground_each(
+        self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
+    ) -> list[Grounding]: ...

@@ -142,7 +142,7 @@ class BenchmarkFeatures:
 
         model = resolve(str(path) if path.is_dir() else text)
         if model.folder is None:
-            self.text_source = f"{model.name}@{model.revision}"
+            self.text_source = model.pinned_name()
         tokens = model_tokens(model, sentences, self._layout.max_tokens, self._progress)
         return dict(zip(sentences, tokens, strict=True))
 

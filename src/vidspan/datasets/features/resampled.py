@@ -28,9 +28,7 @@ def even_clips(video: VideoFeatures, layout: Layout, longest: float | None = Non
 
 def pinned(layout: Layout) -> Layout:
     """The layout with its text model's revision or full path, so that it is found again."""
-    model = resolve(str(layout.text))
-    text = str(model.folder) if model.folder else f"{model.name}@{model.revision}"
-    return layout.model_copy(update={"text": text})
+    return layout.model_copy(update={"text": resolve(str(layout.text)).pinned_name()})
 
 
 def with_tokens(

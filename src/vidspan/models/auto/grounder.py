@@ -17,7 +17,7 @@ from vidspan.models.auto.footage import Footage
 from vidspan.models.auto.rivals import Rivals
 from vidspan.models.auto.timeline import Timeline
 from vidspan.models.auto.words import parse
-from vidspan.models.grounder import Grounder, Grounding
+from vidspan.models.grounder import BatchGrounder, Grounding
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
 
 _MAX_SCORE = 0.95  # even a clear match may have other ends than a person would give it
@@ -32,7 +32,7 @@ class Scoring:
 
 
 @dataclass(eq=False)
-class AutoGrounder(Grounder):
+class AutoGrounder(BatchGrounder):
     network: TemporalHeadGrounder  # for videos of many topics
     rivals: Rivals
     scoring: Scoring
@@ -49,9 +49,6 @@ class AutoGrounder(Grounder):
 
     def relevance(self, frames: Floats, query: QueryFeatures) -> Floats:
         return self.network.relevance(frames, query)
-
-    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        return self.ground_each([video], [query], count)[0]
 
     def ground_each(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int

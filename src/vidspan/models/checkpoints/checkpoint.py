@@ -24,7 +24,7 @@ from vidspan.models.checkpoints.batches import as_inputs, clip_rows, ground_batc
 from vidspan.models.checkpoints.config import WEIGHTS, read_config, reading_checkpoint, write_config
 from vidspan.models.checkpoints.long_videos import ground_in_segments
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
-from vidspan.models.grounder import Grounder, Grounding
+from vidspan.models.grounder import BatchGrounder, Grounding
 from vidspan.models.network import Network, Outputs, Widths
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
@@ -35,7 +35,7 @@ from vidspan.models.temporal_head.settings import TemporalHeadSettings
 
 
 @dataclass(eq=False)
-class Checkpoint(Grounder):
+class Checkpoint(BatchGrounder):
     """A network, with everything needed to rebuild it and to prepare its inputs."""
 
     name: str
@@ -56,9 +56,6 @@ class Checkpoint(Grounder):
     @abstractmethod
     def _extras(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         """Returns what the subclass adds to the config and to the weights."""
-
-    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        return self.ground_each([video], [query], count)[0]
 
     def outputs(self, video: VideoFeatures, query: QueryFeatures) -> Outputs | None:
         """The network's raw outputs, if it sees a whole video at once."""

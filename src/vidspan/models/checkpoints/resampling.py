@@ -7,19 +7,16 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import between, mean_over
 from vidspan.datasets.features.resampled import even_clips, with_tokens
 from vidspan.models.checkpoints.checkpoint import BenchmarkCheckpoint
-from vidspan.models.grounder import Grounder, Grounding
+from vidspan.models.grounder import BatchGrounder, Grounding
 
 
-class ResamplingGrounder(Grounder):
+class ResamplingGrounder(BatchGrounder):
     def __init__(self, checkpoint: BenchmarkCheckpoint) -> None:
         self._checkpoint, self.encoders = checkpoint, checkpoint.encoders
 
     @property
     def min_score(self) -> float:
         return self._checkpoint.min_score
-
-    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        return self.ground_each([video], [query], count)[0]
 
     def ground_each(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int

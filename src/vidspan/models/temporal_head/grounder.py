@@ -10,7 +10,7 @@ from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats, between, mean_over
 from vidspan.models.calibration import Calibration
 from vidspan.models.embedding_stats import EmbeddingStats
-from vidspan.models.grounder import Grounder, Grounding
+from vidspan.models.grounder import BatchGrounder, Grounding
 from vidspan.models.temporal_head.merging import merge
 from vidspan.models.temporal_head.postprocess import shorten_unsure_spans
 from vidspan.models.temporal_head.pyramid import FeaturePyramid
@@ -36,7 +36,7 @@ class PyramidCache:
 
 
 @dataclass(eq=False)
-class TemporalHeadGrounder(Grounder):
+class TemporalHeadGrounder(BatchGrounder):
     run: Run
     stats: EmbeddingStats
     calibration: Calibration
@@ -49,9 +49,6 @@ class TemporalHeadGrounder(Grounder):
     @property
     def min_score(self) -> float:
         return self.calibration.min_score
-
-    def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        return self.ground_each([video], [query], count)[0]
 
     def ground_each(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
