@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import av
 import numpy as np
 
+from footage import join
 from measuring import default_encoder
 from serving import serving, wait_for_indexing
 from vidspan.core.files import VIDEO_SUFFIXES
@@ -25,23 +25,6 @@ from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import files_in
 from vidspan.models.loading import load_grounder
 from vidspan.streams.frames.draft import draft_video
-
-
-def join(videos: list[Path], target: Path) -> dict[str, float]:
-    """Returns the second at which each video starts."""
-    starts, end, stream = {}, 0, None
-    with av.open(target, "w") as output:
-        for video in videos:
-            with av.open(video) as source:
-                original = source.streams.video[0]
-                stream = stream or output.add_stream_from_template(original)
-                starts[video.stem] = float(end * original.time_base)
-                for packet in filter(lambda packet: packet.size, source.demux(original)):
-                    packet.pts, packet.dts = packet.pts + end, packet.dts + end
-                    packet.stream = stream
-                    output.mux(packet)
-                end += original.duration
-    return starts
 
 
 def answer_times(video: Path) -> tuple[float, float]:

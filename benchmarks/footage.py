@@ -68,6 +68,23 @@ def write(frames: Iterable[av.VideoFrame], targets: dict[Path, str]) -> None:
             stream.container.mux(stream.encode())
 
 
+def join(videos: list[Path], target: Path) -> dict[str, float]:
+    """Copies videos that are encoded alike into one. Returns the second at which each starts."""
+    starts, end, stream = {}, 0, None
+    with av.open(target, "w") as output:
+        for video in videos:
+            with av.open(video) as source:
+                original = source.streams.video[0]
+                stream = stream or output.add_stream_from_template(original)
+                starts[video.stem] = float(end * original.time_base)
+                for packet in filter(lambda packet: packet.size, source.demux(original)):
+                    packet.pts, packet.dts = packet.pts + end, packet.dts + end
+                    packet.stream = stream
+                    output.mux(packet)
+                end += original.duration
+    return starts
+
+
 def enlarge(reel: Path, out: Path) -> None:
     steps = (f"framerate={_RATE}", "scale=640:360", "noise=alls=4:allf=t", "scale=1920:1080")
     targets = {

@@ -9,27 +9,8 @@ the encoder, is measured on that clip alone.
 import tempfile
 from pathlib import Path
 
-import av
-
+from footage import join
 from measuring import Cost, measure, sample_clip
-
-
-def repeat(clip: Path, minutes: int, target: Path) -> Path:
-    """Copies the packets again and again, with later timestamps each time."""
-    with av.open(str(target), "w") as output:
-        stream, elapsed = None, 0
-        while True:
-            with av.open(str(clip)) as source:
-                original = source.streams.video[0]
-                if elapsed * original.time_base >= 60 * minutes:
-                    return target
-                stream = stream or output.add_stream_from_template(original)
-                for packet in source.demux(original):
-                    if packet.size:
-                        packet.pts, packet.dts = packet.pts + elapsed, packet.dts + elapsed
-                        packet.stream = stream
-                        output.mux(packet)
-                elapsed += original.duration
 
 
 def search(video: Path, **environment: str) -> Cost:
@@ -42,7 +23,8 @@ def main() -> None:
         print(f"first run   {search(clip, VIDSPAN_CACHE=folder)}", flush=True)
         peaks = []
         for minutes in (12, 120):
-            cost = search(repeat(clip, minutes, Path(folder, "long.mp4")), VIDSPAN_CACHE=folder)
+            join([clip] * 6 * minutes, video := Path(folder, "long.mp4"))
+            cost = search(video, VIDSPAN_CACHE=folder)
             print(f"{minutes:3} minutes {cost}", flush=True)
             peaks.append(cost.gigabytes)
     print(f"the longer takes {peaks[1] / peaks[0]:.2f} times the memory")
