@@ -162,6 +162,16 @@ def test_a_damaged_conversion_says_what_to_delete(tiny, tmp_path, monkeypatch, p
         VisionTextEncoder(tiny.encoder.source).encode_queries(["a dog"])
 
 
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.99])
+def test_a_compiled_graph_that_was_cut_off_is_compiled_again(tiny, share):
+    expected = embeddings(VisionTextEncoder(tiny.encoder.source), ["a dog"])
+    assert (files := list(tiny.encoder.prepare().glob("compiled/*.blob")))
+    for file in files:
+        content = file.read_bytes()
+        file.unlink(), file.write_bytes(content[: round(share * len(content))])
+    assert (embeddings(VisionTextEncoder(tiny.encoder.source), ["a dog"]) == expected).all()
+
+
 def test_a_model_that_is_not_like_clip_is_refused(tmp_path):
     config = transformers.BertConfig(vocab_size=10, hidden_size=12, num_hidden_layers=1)
     transformers.BertModel(config).save_pretrained(tmp_path)

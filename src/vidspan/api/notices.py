@@ -53,7 +53,7 @@ def partial_results(count: int) -> list[str]:
     videos = "one video has" if count == 1 else f"{count:,} videos have"
     note = (
         f"These results are partial: {videos} only been glanced at so far. Moments may be "
-        "missing, and their times are rough."
+        "missing, and their times and scores are rough."
     )
     return [note] if count else []
 

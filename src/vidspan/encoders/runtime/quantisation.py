@@ -5,6 +5,7 @@ graph runs, because a few tokens are hundreds of times as large as the rest. Cha
 in every token are evened out beforehand, as in SmoothQuant (Xiao et al., 2023).
 """
 
+import platform
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,8 @@ def is_int8_fast() -> bool:
 
     Its other int8 kernels are slower than float32.
     """
+    if platform.machine() not in ("x86_64", "AMD64"):  # whose kernels alone were checked
+        return False
     openvino = import_openvino()
     x = openvino.opset13.parameter([1, 64, 64], np.float32)
     product = openvino.opset13.matmul(x, np.eye(64, dtype=np.float32), False, True)
