@@ -165,7 +165,8 @@ def test_a_damaged_conversion_says_what_to_delete(tiny, tmp_path, monkeypatch, p
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.99])
 def test_a_compiled_graph_that_was_cut_off_is_compiled_again(tiny, share):
     expected = embeddings(VisionTextEncoder(tiny.encoder.source), ["a dog"])
-    assert (files := list(tiny.encoder.prepare().glob("compiled/*.blob")))
+    files = list(tiny.encoder.prepare().glob("compiled/*.blob"))
+    assert files
     for file in files:
         content = file.read_bytes()
         file.unlink(), file.write_bytes(content[: round(share * len(content))])
