@@ -78,6 +78,10 @@ def test_images_in_int8_which_another_encoder_gets_only_on_request(tiny, monkeyp
     errors = l2_normalise(through(queue)) - l2_normalise(tiny.embed_images())
     assert queue.runtime.name.endswith("int8")
     assert 1e-4 < np.abs(errors).max() < 0.05
+    # If OpenVINO did not recognise the pattern, it would compute the same in float32.
+    nodes = (node.get_rt_info() for node in queue.runtime._model.get_runtime_model().get_ops())
+    kinds = [[node[key].astype(str) for key in ("layerType", "runtimePrecision")] for node in nodes]
+    assert ["Convolution", "u8"] in kinds
 
 
 def test_an_unknown_precision_is_refused(tiny, monkeypatch):

@@ -1,9 +1,10 @@
 """Chooses the arithmetic in which a CPU encodes frames."""
 
+import platform
+
 from vidspan.core.device import PRECISION_VARIABLE, requested_precision
 from vidspan.core.errors import VidspanError
 from vidspan.encoders.runtime.openvino_runtime import import_openvino
-from vidspan.encoders.runtime.quantisation import is_int8_fast
 
 
 def cpu_precision(*, may_quantise: bool) -> str:
@@ -15,4 +16,5 @@ def cpu_precision(*, may_quantise: bool) -> str:
         return requested
     if has_bf16:
         return "bf16"
-    return "int8" if may_quantise and is_int8_fast() else "f32"
+    is_x86 = platform.machine() in ("x86_64", "AMD64")  # whose int8 kernels alone were checked
+    return "int8" if may_quantise and is_x86 else "f32"

@@ -5,7 +5,6 @@ graph runs, because a few tokens are hundreds of times as large as the rest. Cha
 in every token are evened out beforehand, as in SmoothQuant (Xiao et al., 2023).
 """
 
-import platform
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -42,27 +41,6 @@ def quantise(source: Path, target: Path) -> None:
     openvino.save_model(graph, target / IMAGE_TOWER, compress_to_fp16=False)
 
 
-def is_int8_fast() -> bool:
-    """Whether OpenVINO has its blocked int8 kernels for this CPU, as with AVX-512 or VNNI.
-
-    Its other int8 kernels are slower than float32.
-    """
-    if platform.machine() not in ("x86_64", "AMD64"):  # whose kernels alone were checked
-        return False
-    openvino = import_openvino()
-    x = openvino.opset13.parameter([1, 64, 64], np.float32)
-    product = openvino.opset13.matmul(x, np.eye(64, dtype=np.float32), False, True)
-    graph = openvino.Model([product], [x])
-    _rewrite(x.output(0), [product], None)
-    nodes = _compiled(graph).get_runtime_model().get_ops()
-    kernels = (node.get_rt_info()["primitiveType"].astype(str).lower() for node in nodes)
-    return any(kernel.startswith("brgemm") and kernel.endswith("8") for kernel in kernels)
-
-
-def _compiled(graph: Any) -> Any:
-    return import_openvino().Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-
-
 def _is_linear_layer(node: Any) -> bool:
     if node.get_type_name() != "MatMul" or node.get_attributes()["transpose_a"]:
         return False
@@ -81,7 +59,9 @@ def _calibrate(graph: Any, inputs: list[Any]) -> list[Floats]:
     """For each of these tensors, (2, channels): the mean, and the greatest distance from it."""
     if not inputs:
         return []
-    model = _compiled(import_openvino().Model(inputs, graph.get_parameters()))
+    openvino = import_openvino()
+    probe = openvino.Model(inputs, graph.get_parameters())
+    model = openvino.Core().compile_model(probe, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     runs = [model([image]).to_tuple() for image in _noise(*graph.input().shape[1:3])]
     tokens = (np.reshape(each, (-1, each[0].shape[-1])) for each in zip(*runs, strict=True))
     return [np.array([x.mean(axis=0), np.abs(x - x.mean(axis=0)).max(axis=0)]) for x in tokens]
@@ -108,12 +88,17 @@ def _rewrite(x: Any, nodes: list[Any], statistics: Floats | None) -> None:
     low, high = (reduce(x, np.int64(-1), True) for reduce in (ops.reduce_min, ops.reduce_max))
     step = ops.maximum(ops.multiply(ops.subtract(high, low), np.float32(1 / 255)), _TINY)
     offset = ops.round(ops.divide(low, step))  # whole, so that 0, which is common, stays exact
+    # OpenVINO's int8 matrix product is slower than float32 with AVX2, and its convolution nearly
+    # twice as fast. So the tokens become a row of pixels: (1, channels, 1, tokens).
+    row = ops.reshape(ops.subtract(ops.divide(x, step), offset), [1, 1, -1, len(mean)], False)
     limits = [np.float32(0), np.float32(255)] * 2
-    levels = ops.fake_quantize(ops.subtract(ops.divide(x, step), offset), *limits, 256)
+    levels = ops.fake_quantize(ops.transpose(row, [0, 3, 1, 2]), *limits, 256)
     for node, matrix in zip(nodes, matrices, strict=True):
         unit = np.abs(scaled := matrix * scale).max(axis=1, keepdims=True) / _MAX_WEIGHT + _TINY**2
         whole = np.round(scaled / unit)
-        weights = ops.multiply(ops.convert(ops.constant(whole.astype(np.int8)), np.float32), unit)
-        product = ops.matmul(levels, weights, False, True)
+        kernel = ops.convert(ops.constant(whole.astype(np.int8)[..., None, None]), np.float32)
+        kernel = ops.multiply(kernel, unit[..., None, None])
+        product = ops.convolution(levels, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+        product = ops.reshape(ops.transpose(product, [0, 2, 3, 1]), list(node.shape), False)
         product = ops.add(product, ops.multiply(offset, (whole * unit).sum(axis=1)))
         openvino.utils.replace_node(node, ops.add(ops.multiply(product, step), matrix @ mean))
