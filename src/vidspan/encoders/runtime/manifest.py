@@ -14,7 +14,7 @@ TOKEN_TABLE = "tokens.npy"
 TOKENIZER = "tokenizer.json"
 MERGES = "merges.sqlite"
 REFERENCES = "references.npy"
-INT8 = "int8-1"  # a folder with a quantised image tower, made when it is first needed
+INT8 = "int8-2"  # a folder with a quantised image tower, made when it is first needed
 _MANIFEST = "manifest.json"
 
 
