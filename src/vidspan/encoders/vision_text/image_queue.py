@@ -30,7 +30,7 @@ class ImageQueue:
         self._changed = threading.Condition()
 
     def submit(self, image: Pixels) -> Future[Floats]:
-        """Queues an image. Blocks while there are capacity to keep every stream busy."""
+        """Queues an image. Blocks while enough are waiting to keep every stream busy."""
         future: Future[Floats] = Future()
         capacity = self.runtime.streams * self.runtime.max_batch_size
         with self._changed:
