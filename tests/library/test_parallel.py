@@ -9,6 +9,7 @@ from support.videos import restless, shots, write_video
 from vidspan.core.errors import VideoError
 from vidspan.core.quality import Quality
 from vidspan.library.indexing import parallel
+from vidspan.library.indexing.parallel import decoder_count
 from vidspan.streams.frames.stream import unpack_frames
 
 
@@ -54,3 +55,9 @@ def test_leaving_early_stops_the_other_decoders_and_keeps_their_work(
     resumed = extractor_with(encoder := ColourEncoder(), monkeypatch, Quality.BEST).video(long)
     assert len(resumed.times) == pytest.approx(200, abs=1)
     assert 0 < encoder.encoded < 170
+
+
+@pytest.mark.parametrize(("cores", "decoders"), [(1, 1), (2, 2), (11, 2), (16, 4), (128, 8)])
+def test_the_number_of_decoders_follows_the_cores(monkeypatch, cores, decoders):
+    monkeypatch.setattr(parallel, "usable_cores", lambda: cores)
+    assert decoder_count() == decoders

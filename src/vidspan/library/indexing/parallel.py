@@ -33,4 +33,6 @@ def map_videos(
 
 
 def decoder_count() -> int:
-    return min(usable_cores() // _CORES_PER_DECODER, _MAX_DECODERS)
+    """At least two, if there are two cores: one decoder leaves them idle between its steps."""
+    cores = usable_cores()
+    return min(max(cores // _CORES_PER_DECODER, 2), cores, _MAX_DECODERS)
