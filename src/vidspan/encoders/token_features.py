@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import torch
@@ -13,12 +12,13 @@ from vidspan.core.progress import Progress
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.runtime.batching import unpadded_batches
 from vidspan.encoders.runtime.devices import find_gpu
+from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.encoders.runtime.pretrained import load_pretrained, load_tokenizer
 
 _BATCH = 64
 
 
-@lru_cache(maxsize=1)  # a search encodes one query after another
+@loaded_once  # a search encodes one query after another
 def _load(model_ref: ModelRef) -> tuple[Any, Any, float]:
     """Returns the text encoder on its device, the tokenizer, and the most tokens that it takes."""
     folder, device = model_ref.fetch(), find_gpu() or "cpu"

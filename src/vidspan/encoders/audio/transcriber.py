@@ -39,6 +39,8 @@ _LOOPING = 2.4  # the compression ratio of text that repeats itself
 _TOKENS_PER_SECOND, _MAX_TOKENS = 30, 440  # scripts that are spelt in bytes need this many
 _TELLS_LANGUAGE_STEPS = 5 * RATE // STEP  # less speech takes its channel's last language
 
+_generator_lock = threading.Lock()  # all threads sample from torch's one random generator
+
 
 class _Clip(NamedTuple):
     """An utterance with a margin."""
@@ -118,7 +120,7 @@ class Transcriber:
     def _segments(
         self, features: torch.Tensor, seconds: float, language: str | None
     ) -> Iterator[Line]:
-        with torch.inference_mode(), torch.random.fork_rng([]):
+        with _generator_lock, torch.inference_mode(), torch.random.fork_rng([]):
             torch.default_generator.manual_seed(0)  # a retry at a higher temperature samples
             output = self._model.generate(
                 features,

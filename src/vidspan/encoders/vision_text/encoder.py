@@ -6,10 +6,11 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from vidspan.core.device import requested_device
 from vidspan.core.errors import VidspanError
@@ -18,6 +19,7 @@ from vidspan.core.progress import SILENT, Progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import DEFAULT_ENCODER, MAX_LOADED_MODELS, ModelRef
 from vidspan.encoders.runtime import cache, openvino_runtime
+from vidspan.encoders.runtime.loaded_models import LOADING_LOCK
 from vidspan.encoders.runtime.manifest import IMAGE_TOWER, INT8, REFERENCES, Manifest
 from vidspan.encoders.runtime.precision import cpu_precision
 from vidspan.encoders.runtime.quantisation import quantise
@@ -102,10 +104,11 @@ class VisionTextEncoder:
             from vidspan.encoders.runtime.devices import find_gpu
 
             if device := find_gpu():
-                from vidspan.encoders.vision_text import torch_runtime  # imports transformers
+                original, manifest = self.source.fetch(), self._manifest
+                with LOADING_LOCK:
+                    from vidspan.encoders.vision_text import torch_runtime  # imports transformers
 
-                original = self.source.fetch()
-                return ImageQueue(torch_runtime.ImageRuntime(original, self._manifest, device))
+                    return ImageQueue(torch_runtime.ImageRuntime(original, manifest, device))
         with self._loading() as folder:
             # Only the default encoder's accuracy in int8 is known. A cache may be read-only.
             is_to_be_had = (folder / INT8).is_dir() or os.access(folder, os.W_OK)
@@ -118,7 +121,7 @@ class VisionTextEncoder:
             return ImageQueue(openvino_runtime.ImageRuntime(tower / IMAGE_TOWER, precision))
 
 
-@lru_cache(maxsize=MAX_LOADED_MODELS)
+@cached(LRUCache(MAX_LOADED_MODELS), condition=threading.Condition())
 def load_encoder(model_ref: ModelRef) -> VisionTextEncoder:
     return VisionTextEncoder(model_ref)
 

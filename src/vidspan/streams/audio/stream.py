@@ -1,14 +1,14 @@
 """The audio stream: an embedding for each second."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vidspan.core.features import VideoFeatures
 from vidspan.core.spans import between, split_evenly
-from vidspan.encoders.model_ref import MAX_LOADED_MODELS, ModelRef
+from vidspan.encoders.model_ref import ModelRef
+from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.streams.spec import IndexOptions, StreamData, StreamSpec, VideoInput
 
 if TYPE_CHECKING:  # it imports transformers
@@ -51,7 +51,7 @@ def with_audio(video: VideoFeatures, data: StreamData | None) -> VideoFeatures:
     return replace(video, embeddings=embeddings, times=times, edges=edges, audio=np.array(audio))
 
 
-@lru_cache(maxsize=MAX_LOADED_MODELS)
+@loaded_once
 def _audio_encoder(model: ModelRef) -> "AudioEncoder":
     from vidspan.encoders.audio.encoder import AudioEncoder
 

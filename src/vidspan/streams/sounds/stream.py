@@ -1,13 +1,12 @@
 """The sound stream: a CLAP embedding of each window that is not silent."""
 
-import threading
 from typing import TYPE_CHECKING
 
 import numpy as np
-from cachetools import cached
 
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import ModelRef
+from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.streams.checkpoints import checkpoints, resumed
 from vidspan.streams.spec import Arrays, StreamData, StreamSpec, VideoInput
 
@@ -63,7 +62,7 @@ class SoundStream(StreamSpec):
         return StreamData(snapshot(), self.version)
 
 
-@cached({}, condition=threading.Condition())
+@loaded_once
 def load_clap() -> "ClapEncoder":
     from vidspan.encoders.audio.clap import ClapEncoder
 

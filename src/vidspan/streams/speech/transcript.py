@@ -1,11 +1,11 @@
 """A video's transcript. It is stored, but searched only through the speech stream."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 from vidspan.core.features import FeatureSpec
-from vidspan.encoders.model_ref import MAX_LOADED_MODELS, ModelRef
+from vidspan.encoders.model_ref import ModelRef
+from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.streams.lines import pack_lines, unpack_lines
 from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
 
@@ -43,7 +43,7 @@ class Transcript(StreamSpec):
         return StreamData(pack_lines(lines), self.version)
 
 
-@lru_cache(maxsize=MAX_LOADED_MODELS)
+@loaded_once
 def _transcriber(model: ModelRef) -> "Transcriber":
     from vidspan.encoders.audio.transcriber import Transcriber
 
