@@ -41,6 +41,7 @@ def server_for(app: object) -> uvicorn.Server:
     # No log of requests, which would hold the token and what people search for.
     config = uvicorn.Config(
         app,  # type: ignore[arg-type]
+        log_config=None,  # the default closes every log handler in the process
         log_level="warning",
         ws="none",
         server_header=False,
