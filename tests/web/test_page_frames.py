@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.clips import beeping, watch
-from support.page import cards, downloaded, export, on_screen, press, seek, show
+from support.page import cards, downloaded, export, on_screen, press, rests_at, seek, show
 from support.videos import frame_number, numbered, write_video
 from support.waiting import eventually
 
@@ -35,24 +35,29 @@ SOURCES = {
 }
 
 
+def comes_to_show(page, number):
+    """Waits for a numbered frame to be on screen, as painting may lag on a busy CPU."""
+    eventually(lambda: frame_number(np.array(on_screen(page))) == number, 20)
+
+
 @pytest.mark.parametrize("name", SOURCES)
 def test_marking_frames_30_to_75_exports_just_those(visit, serve, tmp_path, name):
     times, settings = SOURCES[name]
     video = write_video(tmp_path / name, numbered(120, times=times), **{"rate": RATE} | settings)
     cards(page := visit(serve(video))).click()
     expect(page.locator("#name")).to_have_text(name)
-    (times, _, duration), shown = watch(video), lambda: frame_number(np.array(on_screen(page)))
+    times, _, duration = watch(video)
     for number, key in ((30, "i"), (75, "o")):
         seek(page, sum(times[number - 3 : number - 1]) / 2, duration)
         press(page, *["ArrowRight"] * 4, "ArrowLeft", key)
         expect(page.locator("#time")).to_have_text(f"0:0{times[number] + 1e-9:.2f}")
-        eventually(lambda number=number: shown() == number, 20)  # painting may lag on a busy CPU
+        comes_to_show(page, number)
     # It plays for under two seconds, which a test that polls the button could miss.
     page.evaluate("() => video.addEventListener('playing', () => (window.hasPlayed = true))")
     press(page, "r")
     page.wait_for_function("() => window.hasPlayed")
     expect(page.locator("#play")).to_have_text("Play")
-    eventually(lambda: shown() == 75, 20)  # playing runs past it, and then seeks back
+    comes_to_show(page, 75)  # playing runs past it, and then seeks back
     assert watch(downloaded(page, lambda: press(page, "d")))[1] == list(range(30, 76))
 
     press(page, "s"), show(page, "selects")
@@ -65,3 +70,27 @@ def test_marking_frames_30_to_75_exports_just_those(visit, serve, tmp_path, name
     # A timeline has one rate. The variable file's frame 30 falls between two of its frames.
     first = 31 if name == "variable.mp4" else 30
     assert (np.searchsorted(times, ends + 0.0015) - 1).tolist() == [first, 75]
+
+
+# Each key follows the seek before it at once, which is faster than a screen is refreshed.
+STEP_QUICKLY = """async (keys) => {
+  for (const key of keys) {
+    const seeked = new Promise((resolve) => video.addEventListener("seeked", resolve, { once: true }));
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    await seeked;
+  }
+}"""
+
+
+def test_the_last_of_many_quick_steps_is_the_frame_on_screen(visit, serve, tmp_path):
+    video = write_video(tmp_path / "a.mp4", numbered(250, RATE), rate=RATE, options={"g": "1"})
+    cards(page := visit(serve(video))).click()
+    expect(page.locator("#name")).to_have_text("a.mp4")
+    seek(page, 0.1, 10)
+    rests_at(page, "0:00.08")
+    comes_to_show(page, 2)
+    for number in range(3, 11):
+        page.evaluate(STEP_QUICKLY, ["ArrowRight"] * 3 + ["ArrowLeft"] * 2)
+        comes_to_show(page, number)
+    press(page, "Space")  # the paused frame must not stay over the playing video
+    expect(page.locator("#still")).to_be_hidden()
