@@ -75,7 +75,7 @@ def test_marking_frames_30_to_75_exports_just_those(visit, serve, tmp_path, name
 # Each key follows the seek before it at once, which is faster than a screen is refreshed.
 STEP_QUICKLY = """async (keys) => {
   for (const key of keys) {
-    const seeked = new Promise((resolve) => video.addEventListener("seeked", resolve, { once: true }));
+    const seeked = new Promise((done) => video.addEventListener("seeked", done, { once: true }));
     document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
     await seeked;
   }
