@@ -1,28 +1,19 @@
 """References to pretrained models, on the Hugging Face hub or in a folder."""
 
 import hashlib
-import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from vidspan.core.errors import VidspanError, excerpt, reason
+from vidspan.encoders import hub
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 _DEFAULT_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 DEFAULT_TRANSCRIBER = "openai/whisper-base"
 MAX_LOADED_MODELS = 4  # models of each kind that stay in memory
 _FOLDER = "folder"  # stands for a folder's name, so that moving it keeps its features valid
-
-# Never *.bin, which are pickles, and never *.py.
-_MODEL_FILES = ("*.json", "*.txt", "model*.safetensors")
-# Variants such as model.fp32-00001-of-00002.safetensors are other copies of the same weights.
-_VARIANTS = ["model*.fp[0-9]*", "model*.bf16*"]
-_TIMEOUT_SECONDS = 30
 _HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 
 
@@ -39,7 +30,7 @@ class ModelRef:
 
     def fetch(self) -> Path:
         """The folder with the model's files, downloaded if need be."""
-        return self.folder or _snapshot(self.name, self.revision)
+        return self.folder or hub.snapshot(self.name, self.revision)
 
     def is_same_model(self, other: "ModelRef") -> bool:
         return (self.name, self.revision) == (other.name, other.revision)
@@ -105,22 +96,18 @@ def resolve(encoder: str) -> ModelRef:
             f"Give a folder saved by transformers, or a name like {DEFAULT_ENCODER}."
         )
     # The hub's cache names a snapshot's folder after its commit.
-    return ModelRef(parts["name"], _snapshot(parts["name"], parts["revision"]).name)
-
-
-def _has_weights(folder: Path) -> bool:
-    return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
+    return ModelRef(parts["name"], hub.snapshot(parts["name"], parts["revision"]).name)
 
 
 def _digest(folder: Path) -> str:
     """Hashes a model: small files whole, and weights by sampled blocks, as training alters all."""
-    if not _has_weights(folder):
+    if not hub.has_weights(folder):
         raise VidspanError(
             f"{folder}: there is no config.json and model.safetensors here. "
             "Give a folder written by a transformers model's save_pretrained()."
         )
     digest, block, blocks = hashlib.sha256(), 4096, 1024
-    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
+    for path in sorted(path for pattern in hub.MODEL_FILES for path in folder.glob(pattern)):
         try:
             size = path.stat().st_size
             digest.update(f"{path.name} {size}".encode(errors="replace"))
@@ -131,56 +118,3 @@ def _digest(folder: Path) -> str:
         except OSError as error:
             raise VidspanError(f"{path}: cannot be read ({reason(error)}).") from error
     return digest.hexdigest()[:40]
-
-
-@contextmanager
-def _quiet_hub() -> Iterator[None]:
-    """Temporarily disables the hub's telemetry and retry logs."""
-    from huggingface_hub import constants
-
-    logger = logging.getLogger("huggingface_hub")
-    level, was_disabled = logger.level, constants.HF_HUB_DISABLE_TELEMETRY
-    logger.setLevel(logging.ERROR)
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-        constants.HF_HUB_DISABLE_TELEMETRY = was_disabled
-
-
-def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import errors, model_info, snapshot_download
-
-    download = partial(
-        snapshot_download,
-        name,
-        revision=revision,
-        allow_patterns=[*_MODEL_FILES],
-        ignore_patterns=_VARIANTS,
-    )
-    with suppress(OSError):  # not cached yet
-        if _has_weights(cached := Path(download(local_files_only=True))):
-            return cached
-    try:
-        with _quiet_hub():
-            # Fails at once without a network, where a download would keep trying.
-            model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
-            folder = Path(download(local_files_only=False))
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
-        raise VidspanError(
-            f"The encoder {name} is not a folder, and the Hugging Face hub has no such model or "
-            "revision that you may read. Check the name, or log in with `hf auth login`."
-        ) from error
-    except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses
-        raise VidspanError(
-            f"The encoder {name} could not be downloaded from the Hugging Face hub "
-            f"({reason(error.__cause__ or error)}). Check the network and the free disk space, "
-            "or give a folder that holds the model with --encoder."
-        ) from error
-    if not _has_weights(folder):
-        raise VidspanError(
-            f"The encoder {name} has no model.safetensors, or the hub could not be reached to "
-            "download it. Pickled weights are not read: convert them, and give their folder."
-        )
-    return folder
