@@ -10,6 +10,7 @@ import vidspan
 from support.videos import restless, shots, write_video
 from vidspan import VidspanError, VidspanWarning
 from vidspan.library.files import drives
+from vidspan.library.storage import LibraryStorage
 from vidspan.library.store import stream_file
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "settled")
@@ -87,6 +88,17 @@ def test_an_unplugged_drive_keeps_its_features(library, shoot, film, home, leave
     assert (found(library), statuses(library)["red.mp4"]) == (["film.mp4"], "offline")
     away.rename(shoot)
     assert (found(library), stored(home)) == (["film.mp4", "red.mp4"], 4)
+
+
+def test_an_offline_video_does_not_make_each_search_read_the_rest(library, shoot, monkeypatch):
+    library.index(shoot)
+    (shoot / "blue.mp4").rename(shoot.with_name("away.mp4"))
+    assert found(library) == ["red.mp4"]
+    with monkeypatch.context() as patch:
+        patch.delattr(LibraryStorage, "read")
+        assert found(library, "green") == ["green.mp4"]
+    (shoot / "red.mp4").rename(shoot.with_name("also away.mp4"))
+    assert found(library) == []
 
 
 def test_a_drive_within_the_folder_may_be_unplugged_too(library, shoot, home, monkeypatch):

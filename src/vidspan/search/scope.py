@@ -95,9 +95,13 @@ class Scope:
         return [self.at(*paths) for content, paths in copies.items() if content]
 
     def without_missing(self) -> Self:
+        """The same scope is returned while the same files are missing, so it keeps its caches."""
         files = self.listing().files.values()
-        present = {file.path for file in files if file.state.is_unchanged(file.path)}
-        return replace(self.only(present.__contains__), is_verified=True)
+        return self._verified(frozenset(f.path for f in files if f.state.is_unchanged(f.path)))
+
+    @cached_property
+    def _verified(self) -> Callable[[frozenset[str]], Self]:
+        return lru_cache(1)(lambda paths: replace(self.only(paths.__contains__), is_verified=True))
 
     def without(self, lost: StreamEntry) -> Self:
         return replace(self, lost=self.lost | {lost.key})
