@@ -26,7 +26,7 @@ import numpy as np
 
 from vidspan.datasets.annotations.reader import read_annotations
 
-_CLIENTS = 20
+_CLIENTS, _SEARCHES = 20, 160
 _PIECE_SECONDS, _PIECE_BYTES = 2, 2 * 25_000_000 // 8
 _LEAST_SECONDS = 30
 
@@ -94,6 +94,7 @@ def main() -> None:
     arguments, stop = parser.parse_args(), threading.Event()
     queries = itertools.cycle([e.query for e in read_annotations(arguments.annotations)])
     with tempfile.TemporaryDirectory() as work:
+        os.environ["VIDSPAN_HOME"] = work  # or each run would search the uploads of those before
         write_heavy(heavy := Path(work, "heavy.mp4"))
         with serving(arguments.videos, heavy) as client, ThreadPoolExecutor(_CLIENTS + 1) as pool:
             wait_for_indexing(client)
@@ -104,7 +105,7 @@ def main() -> None:
 
             search()  # loads the models
             for clients in (1, _CLIENTS):
-                began, count = time.perf_counter(), 20 + 2 * clients
+                began, count = time.perf_counter(), _SEARCHES
                 with ThreadPoolExecutor(clients) as idle:
                     requests = list(idle.map(lambda _: search(), range(count)))
                 rate = count / (time.perf_counter() - began)
@@ -115,7 +116,7 @@ def main() -> None:
                 for _ in range(_CLIENTS)
             ]
             began = time.perf_counter()
-            content = arguments.new.read_bytes() + os.urandom(8)  # so that it is not stored yet
+            content = arguments.new.read_bytes()
             added = client.post("videos", params={"name": arguments.new.name}, content=content)
             added.raise_for_status()
             problems, seconds = wait_for_indexing(client), time.perf_counter() - began
