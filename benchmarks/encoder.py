@@ -26,11 +26,11 @@ from plain import PlainEncoder, one_a_second
 from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders, resolve
+from vidspan.encoders.runtime.batch_queue import BatchQueue
 from vidspan.encoders.runtime.devices import find_gpu
 from vidspan.encoders.runtime.manifest import Manifest
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
-from vidspan.encoders.vision_text.image_queue import ImageQueue
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import files_in
 from vidspan.library.indexing import parallel
@@ -56,7 +56,7 @@ class _RandomEncoder(VisionTextEncoder):
         return self.source.fetch()
 
 
-def noise(queue: ImageQueue) -> np.ndarray:
+def noise(queue: BatchQueue) -> np.ndarray:
     count = 16 * queue.runtime.streams * queue.runtime.max_batch_size
     return np.random.default_rng(0).integers(0, 256, (count, _SIDE, _SIDE, 3), np.uint8)
 
@@ -66,7 +66,7 @@ def plain_images_per_second(plain: PlainEncoder, images: np.ndarray) -> float:
     return len(images) / min(seconds)
 
 
-def images_per_second(queue: ImageQueue) -> float:
+def images_per_second(queue: BatchQueue) -> float:
     images = noise(queue)
     began = time.perf_counter()
     for future in [queue.submit(image) for image in images]:

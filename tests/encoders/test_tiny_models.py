@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import numpy as np
@@ -16,9 +17,9 @@ from vidspan import VidspanError, VidspanWarning
 from vidspan.core.features import l2_normalise
 from vidspan.encoders.model_ref import resolve
 from vidspan.encoders.runtime import quantisation
+from vidspan.encoders.runtime.batch_queue import BatchQueue
 from vidspan.encoders.runtime.manifest import IMAGE_TOWER, TEXT_TOWER, TEXT_WEIGHTS, Manifest
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
-from vidspan.encoders.vision_text.image_queue import ImageQueue
 from vidspan.encoders.vision_text.torch_runtime import ImageRuntime
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (35, IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8)
@@ -92,7 +93,7 @@ def test_an_unknown_precision_is_refused(tiny, monkeypatch):
 
 def test_images_through_the_runtime_for_gpus(tiny):
     manifest = Manifest.load(tiny.encoder.prepare())
-    ours = through(ImageQueue(ImageRuntime(tiny.folder, manifest, "cpu")))
+    ours = through(BatchQueue(ImageRuntime(tiny.folder, manifest, "cpu")))
     assert ours == pytest.approx(tiny.embed_images(), abs=1e-4)
 
 
@@ -131,6 +132,13 @@ def test_framing_follows_the_models_own_preprocessing(tiny):
 def test_sentences(tiny):
     sentences = ["a dog", "people are dancing on a stage", "zebra", *["a boat"] * 17]
     ours = embeddings(tiny.encoder, sentences)
+    assert ours == pytest.approx(tiny.embed_sentences(sentences), abs=1e-3)
+
+
+def test_sentences_from_many_threads_each_get_their_own_embedding(tiny):
+    sentences = ["a dog", "people are dancing on a stage", "a boat"] * 20
+    with ThreadPoolExecutor(20) as pool:
+        ours = np.vstack(list(pool.map(lambda one: embeddings(tiny.encoder, [one]), sentences)))
     assert ours == pytest.approx(tiny.embed_sentences(sentences), abs=1e-3)
 
 

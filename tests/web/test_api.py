@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,10 +13,29 @@ from PIL import Image
 from support.clips import watch
 from support.videos import colour_of, flat, numbered, shots, slide, subtitles, write_video
 from vidspan import VidspanError
+from vidspan.core.errors import warn
 from vidspan.datasets.annotations.reader import read_annotations
 
 RED = ("red.mp4", 10, 16)
 skips_a_file = pytest.mark.filterwarnings("ignore:Skipped")
+
+
+@pytest.mark.filterwarnings("ignore:About")
+def test_queries_reach_the_encoder_together_and_keep_their_own_warnings(api, colour_encoder):
+    queries = [f"{colour} {number}" for colour in ("red", "blue") for number in range(4)]
+    encode, together = colour_encoder.encode_queries, threading.Barrier(len(queries), timeout=20)
+
+    def encode_together(sentences):
+        together.wait()
+        warn(f"About {sentences[0]}")
+        return encode(sentences)
+
+    colour_encoder.encode_queries = encode_together
+    with ThreadPoolExecutor(len(queries)) as clients:
+        answers = clients.map(lambda q: api.get("/api/search", params={"query": q}).json(), queries)
+    for query, answer in zip(queries, answers, strict=True):
+        assert answer["notes"] == [f"About {query}"]
+        assert answer["moments"][0]["video"]["name"] == f"{query.split()[0]}.mp4"
 
 
 def test_searching_by_scope_and_page(api):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from vidspan.api import notices
 from vidspan.api.engine import Engine
@@ -21,7 +22,7 @@ from vidspan.api.serving.previews import Previews
 from vidspan.api.serving.query_images import QueryImages
 from vidspan.api.serving.training import train_model
 from vidspan.api.serving.video_registry import VideoRegistry, id_of
-from vidspan.core.errors import ConflictError, NotFoundError, VidspanError
+from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, collecting_warnings
 from vidspan.core.features import Curve
 from vidspan.core.progress import SILENT, Stoppable, stderr_progress
 from vidspan.core.quality import Quality
@@ -37,7 +38,7 @@ from vidspan.streams.registry import streams_for
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
-__all__ = ["AppState", "Candidate", "Collection", "Select", "Settings", "in_time_order"]
+__all__ = ["AppState", "Candidate", "Collection", "Encoded", "Select", "Settings", "in_time_order"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class Settings:
     listen: bool = False
     stores: Sequence[Path] = ()
     watch: bool = False
+
+
+class Encoded(NamedTuple):
+    requests: Sequence[Request]
+    searchers: Sequence[Searcher]
+    warnings: list[str]
 
 
 class AppState:
@@ -142,15 +149,21 @@ class AppState:
 
         return self.jobs.start(Job("train", "Training on your labels"), work)
 
+    def encode(self, requests: Sequence[Request], model: str | None) -> Encoded:
+        """Encodes requests that differ only in their queries."""
+        with collecting_warnings(warnings := list[str]()):
+            if len(requests) > 1:
+                searchers = self.engine.searchers(requests, self.models.get(model))
+            else:
+                searchers = [self._searcher_for(requests[0], model)]
+        return Encoded(requests, searchers, warnings)
+
     def search(
-        self, requests: Sequence[Request], model: str | None, folder: str | None, video: str | None
+        self, encoded: Encoded, folder: str | None, video: str | None
     ) -> list[list[Candidate]]:
-        """Returns the moments of each request. They differ only in their queries."""
+        """Returns the moments of each request."""
+        requests, searchers, _ = encoded
         scope = requests[0].recorded.narrowed(self.videos.scope(folder, video))
-        if len(requests) > 1:
-            searchers = self.engine.searchers(requests, self.models.get(model))
-        else:
-            searchers = [self._searcher_for(requests[0], model)]
         return [self.engine.search(*pair, scope) for pair in zip(requests, searchers, strict=True)]
 
     def gaps(self, request: Request, folder: str | None, video: str | None) -> list[str]:

@@ -19,11 +19,11 @@ from vidspan.core.progress import SILENT, Progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import DEFAULT_ENCODER, MAX_LOADED_MODELS, ModelRef
 from vidspan.encoders.runtime import cache, openvino_runtime
+from vidspan.encoders.runtime.batch_queue import BatchQueue
 from vidspan.encoders.runtime.loaded_models import LOADING_LOCK
 from vidspan.encoders.runtime.manifest import IMAGE_TOWER, INT8, REFERENCES, Manifest
 from vidspan.encoders.runtime.precision import cpu_precision
 from vidspan.encoders.runtime.quantisation import quantise
-from vidspan.encoders.vision_text.image_queue import ImageQueue
 from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
 from vidspan.encoders.vision_text.text import TextEncoder
 from vidspan.media.images import ImageSpec
@@ -66,7 +66,7 @@ class VisionTextEncoder:
         pairs = zip(embeddings, sentences, strict=True)
         return [QueryFeatures(embedding, references, text=text) for embedding, text in pairs]
 
-    def images(self) -> ImageQueue:
+    def images(self) -> BatchQueue:
         with self._images_lock:
             return self._images
 
@@ -99,7 +99,7 @@ class VisionTextEncoder:
             return TextEncoder(folder), np.load(folder / REFERENCES)
 
     @cached_property
-    def _images(self) -> ImageQueue:
+    def _images(self) -> BatchQueue:
         if _may_have_gpu():
             from vidspan.encoders.runtime.devices import find_gpu
 
@@ -108,7 +108,7 @@ class VisionTextEncoder:
                 with LOADING_LOCK:
                     from vidspan.encoders.vision_text import torch_runtime  # imports transformers
 
-                    return ImageQueue(torch_runtime.ImageRuntime(original, manifest, device))
+                    return BatchQueue(torch_runtime.ImageRuntime(original, manifest, device))
         with self._loading() as folder:
             # Only the default encoder's accuracy in int8 is known. A cache may be read-only.
             is_to_be_had = (folder / INT8).is_dir() or os.access(folder, os.W_OK)
@@ -118,7 +118,7 @@ class VisionTextEncoder:
             tower = folder
             if precision == "int8":
                 tower = cache.built(folder / INT8, self.prepare, quantise, SILENT)
-            return ImageQueue(openvino_runtime.ImageRuntime(tower / IMAGE_TOWER, precision))
+            return BatchQueue(openvino_runtime.ImageRuntime(tower / IMAGE_TOWER, precision))
 
 
 @cached(LRUCache(MAX_LOADED_MODELS), condition=threading.Condition())

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi import Request as HttpRequest
 
 from vidspan.api.request import Request, recording_filter
-from vidspan.api.serving.app_state import AppState, Candidate, in_time_order
+from vidspan.api.serving.app_state import AppState, Candidate, Encoded, in_time_order
 from vidspan.core.errors import VidspanError, collecting_warnings
 from vidspan.web.dependencies import Pools, State, binary
 from vidspan.web.schemas import search as schemas
@@ -21,17 +21,19 @@ async def search(
 ) -> schemas.Results:
     """Returns the best moments, best first. An empty list means no match."""
 
-    def results() -> schemas.Results:
-        return _results(state, [request_for(state, args, **_settings(args))], args)[0]
+    def encode() -> Encoded:
+        return state.encode([request_for(state, args, **_settings(args))], args.model)
 
-    return await pools.searching(results)
+    has_image = args.picture or args.frame_of  # which takes a core and much memory to read
+    encoded = await (pools.searching if has_image else pools.queries)(encode)
+    return (await pools.searching(lambda: _results(state, encoded, args)))[0]
 
 
 @router.post("/searches")
 async def search_many(state: State, pools: Pools, args: schemas.Searches) -> list[schemas.Results]:
     """Searches with each of up to 100 queries, which are encoded together."""
     requests = [Request(query, **_settings(args)) for query in args.queries]
-    return await pools.searching(lambda: _results(state, requests, args))
+    return await pools.searching(lambda: _results(state, state.encode(requests, args.model), args))
 
 
 @router.get("/videos/{video}/saliency")
@@ -79,11 +81,12 @@ def _settings(args: schemas.Search | schemas.Searches) -> dict[str, Any]:
 
 
 def _results(
-    state: AppState, requests: list[Request], args: schemas.Search | schemas.Searches
+    state: AppState, encoded: Encoded, args: schemas.Search | schemas.Searches
 ) -> list[schemas.Results]:
-    gaps, results = state.gaps(requests[0], args.folder, args.video), []
+    requests, results = encoded.requests, []
+    gaps = state.gaps(requests[0], args.folder, args.video) + encoded.warnings
     with collecting_warnings(gaps):
-        each = state.search(requests, args.model, args.folder, args.video)
+        each = state.search(encoded, args.folder, args.video)
     for request, found in zip(requests, each, strict=True):
         notes = gaps + state.hints(request)
         page = found if args.all else found[: args.top]

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from vidspan.encoders.vision_text.image_queue import ImageQueue
+from vidspan.encoders.runtime.batch_queue import BatchQueue
 
 
 class Doubling:
@@ -23,7 +23,7 @@ class Doubling:
 
 
 def test_what_waits_meanwhile_is_one_batch():
-    queue = ImageQueue(runtime := Doubling())
+    queue = BatchQueue(runtime := Doubling())
     futures = [queue.submit(np.array(0))]
     runtime.began.wait()
     futures += [queue.submit(np.array(n)) for n in range(1, 5)]
@@ -33,7 +33,7 @@ def test_what_waits_meanwhile_is_one_batch():
 
 
 def test_each_thread_gets_its_own_answers():
-    queue = ImageQueue(runtime := Doubling())
+    queue = BatchQueue(runtime := Doubling())
     runtime.may_end.set()
     with ThreadPoolExecutor(8) as decoders:
         futures = list(decoders.map(queue.submit, np.arange(500)))
@@ -41,7 +41,7 @@ def test_each_thread_gets_its_own_answers():
 
 
 def test_a_failure_reaches_whoever_waits_and_blocks_nobody():
-    queue = ImageQueue(runtime := Doubling())
+    queue = BatchQueue(runtime := Doubling())
     runtime.may_end.set()
     with pytest.raises(MemoryError):
         queue.submit(np.array(-1)).result()

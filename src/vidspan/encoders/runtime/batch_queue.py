@@ -1,43 +1,43 @@
-"""A queue that batches images from any number of decoders for one image tower."""
+"""A queue that batches the inputs of one tower: images from decoders, or queries from searches."""
 
 import threading
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.spans import Floats
-from vidspan.media.images import Pixels
 
 
-class ImageRuntime(Protocol):
+class Runtime(Protocol):
     name: str
     streams: int  # how many calls of `encode` can run concurrently
     max_batch_size: int
 
-    def encode(self, images: Pixels) -> Floats:
-        """Embeds images: (batch, height, width, 3) -> (batch, dim)."""
+    def encode(self, inputs: NDArray[Any], /) -> Floats:
+        """Embeds inputs of one shape: (batch, ...) -> (batch, dim)."""
 
 
-class ImageQueue:
+class BatchQueue:
     """Batches dynamically: a free stream takes whatever is queued, even a partial batch."""
 
-    def __init__(self, runtime: ImageRuntime) -> None:
+    def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self._streams = ThreadPoolExecutor(runtime.streams, thread_name_prefix="vidspan-encoder")
-        self._waiting: deque[tuple[Pixels, Future[Floats]]] = deque()
+        self._waiting: deque[tuple[NDArray[Any], Future[Floats]]] = deque()
         self._changed = threading.Condition()
 
-    def submit(self, image: Pixels) -> Future[Floats]:
-        """Queues an image. Blocks while enough are waiting to keep every stream busy."""
+    def submit(self, item: NDArray[Any]) -> Future[Floats]:
+        """Queues an input. Blocks while enough are waiting to keep every stream busy."""
         future: Future[Floats] = Future()
         capacity = self.runtime.streams * self.runtime.max_batch_size
         with self._changed:
             self._changed.wait_for(lambda: len(self._waiting) < capacity)
-            # In this order, Ctrl-C between the two leaves no image without a task to encode it.
+            # In this order, Ctrl-C between the two leaves no input without a task to encode it.
             self._streams.submit(self._encode_waiting)
-            self._waiting.append((image, future))
+            self._waiting.append((item, future))
         return future
 
     def _encode_waiting(self) -> None:
@@ -48,7 +48,7 @@ class ImageQueue:
         if not batch:
             return
         try:
-            embeddings = self.runtime.encode(np.stack([image for image, _ in batch]))
+            embeddings = self.runtime.encode(np.stack([item for item, _ in batch]))
         except Exception as error:  # must reach the waiting callers
             for _, future in batch:
                 future.set_exception(error)
