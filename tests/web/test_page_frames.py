@@ -94,3 +94,29 @@ def test_the_last_of_many_quick_steps_is_the_frame_on_screen(visit, serve, tmp_p
         comes_to_show(page, number)
     press(page, "Space")  # the paused frame must not stay over the playing video
     expect(page.locator("#still")).to_be_hidden()
+
+
+# What Chromium does about once in 600 times on a busy machine, by a frame.
+MISS_THE_SEEK_AFTER_PLAYING = """() => {
+  const { get, set } = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+  const miss = (time) => {
+    delete video.currentTime;
+    set.call(video, time + 0.2);
+    window.hasMissed = true;
+  };
+  const settings = { get, set: miss, configurable: true };
+  video.addEventListener("playing", () => Object.defineProperty(video, "currentTime", settings));
+}"""
+
+
+def test_playing_ends_on_the_last_frame_even_if_the_seek_back_misses(visit, serve, tmp_path):
+    video = write_video(tmp_path / "a.mp4", numbered(250, RATE), rate=RATE)
+    cards(page := visit(serve(video))).click()
+    expect(page.locator("#name")).to_have_text("a.mp4")
+    seek(page, 2.02, 10)
+    rests_at(page, "0:02.00")
+    comes_to_show(page, 50)
+    page.evaluate(MISS_THE_SEEK_AFTER_PLAYING)
+    press(page, "o", "r")
+    page.wait_for_function("() => window.hasMissed")
+    comes_to_show(page, 50)

@@ -8,6 +8,8 @@ import { coverWhilePaused } from "./still.js";
 const PREVIEW_GRID = 20; // seconds; previews start and end on it, so that they are used again
 const PREVIEW_MARGIN = 5;
 const MAX_PREVIEW = 120;
+const SETTLE_MILLISECONDS = 250;
+const NUDGE = 0.0005; // seconds, as a browser may skip a seek to where it already is
 const MAX_INSET = 0.05; // seconds into a long frame
 
 export class Player {
@@ -20,6 +22,7 @@ export class Player {
   #frame = null; // the one that it rests on, or that it began to play from
   #wanted = null; // a promise of the frame that was last asked for
   #isPlaying = false; // or about to, once it has loaded
+  #hasRun = false; // since it last came to rest
   #turn = 0; // counts seeks, so that a stale one is dropped
   #onTime;
 
@@ -85,6 +88,7 @@ export class Player {
   async #go(frame, isPlaying, stopAt) {
     const turn = ++this.#turn;
     [this.#wanted, this.#isPlaying, this.#stopAt] = [frame, isPlaying, stopAt];
+    this.#hasRun ||= !this.#element.paused || this.#element.ended;
     this.#element.pause();
     frame = await frame;
     if (turn !== this.#turn) return;
@@ -93,7 +97,7 @@ export class Player {
     this.#seek(turn).catch((error) => turn === this.#turn && say(error.message));
   }
 
-  async #seek(turn) {
+  async #seek(turn, nudge = 0) {
     // To its middle, as at its very start a browser may show the frame before.
     const time = this.#frame.start + Math.min((this.#frame.end - this.#frame.start) / 2, MAX_INSET);
     if (!this.#part || time < this.#part.start || time >= this.#part.end) await this.#load(time, turn);
@@ -102,8 +106,15 @@ export class Player {
       await new Promise((resolve) => setTimeout(resolve, 10));
     }
     if (turn !== this.#turn) return;
-    this.#element.currentTime = time - this.#part.zero;
-    if (!this.#isPlaying) return;
+    this.#element.currentTime = time + nudge - this.#part.zero;
+    if (!this.#isPlaying) {
+      if (!this.#hasRun) return;
+      // On a busy machine, Chromium may keep the last frame played despite a seek right after it.
+      await new Promise((resolve) => setTimeout(resolve, SETTLE_MILLISECONDS));
+      if (turn !== this.#turn) return;
+      this.#hasRun = false;
+      return this.#seek(turn, NUDGE);
+    }
     // Browsers refuse to play before the user has done something. The frame is shown anyway.
     await this.#element.play().catch((error) => error.name === "NotAllowedError" && turn === this.#turn && this.show(this.#frame));
   }
