@@ -67,3 +67,8 @@ def test_a_model_that_another_program_cached_is_used_offline(hub):
     hub.cache(WANTED)
     hub.is_online = False
     assert fetched() == WANTED
+
+
+def test_naming_a_cached_model_does_not_ask_the_hub(hub):
+    hub.cache(WEIGHTS)
+    assert (resolve("a/model").revision, hub.asked_for) == (COMMIT, [])

@@ -18,15 +18,17 @@ def has_weights(folder: Path) -> bool:
     return (folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))
 
 
-def snapshot(name: str, revision: str | None) -> Path:
-    """Returns the folder with a model's files, which is named after their commit."""
+def commit(name: str, revision: str | None) -> str:
+    """Returns the commit that a revision means, without the network if the model is cached."""
+    folder = _cached(name, revision) or _download(name, revision)
+    return folder.name  # the hub's cache names a snapshot's folder after its commit
+
+
+def snapshot(name: str, revision: str) -> Path:
+    """Returns the folder with a model's files, and downloads those that are missing."""
     from huggingface_hub import errors, get_cached_repo_tree
 
-    try:
-        cached = _files(name, revision, local_files_only=True)
-    except OSError:  # not cached yet, or known to lack files
-        return _download(name, revision)
-    if not has_weights(cached):
+    if not (cached := _cached(name, revision)):
         return _download(name, revision)
     try:
         get_cached_repo_tree(name, revision=cached.name)
@@ -36,6 +38,13 @@ def snapshot(name: str, revision: str | None) -> Path:
         with suppress(VidspanError):
             _download(name, cached.name)
     return cached
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    with suppress(OSError):  # not cached yet, or known to lack files
+        if has_weights(folder := _files(name, revision, local_files_only=True)):
+            return folder
+    return None
 
 
 def _files(name: str, revision: str | None, *, local_files_only: bool) -> Path:

@@ -95,8 +95,7 @@ def resolve(encoder: str) -> ModelRef:
             f"The encoder {excerpt(encoder, 200)} is neither a folder nor the name of a model. "
             f"Give a folder saved by transformers, or a name like {DEFAULT_ENCODER}."
         )
-    # The hub's cache names a snapshot's folder after its commit.
-    return ModelRef(parts["name"], hub.snapshot(parts["name"], parts["revision"]).name)
+    return ModelRef(parts["name"], hub.commit(parts["name"], parts["revision"]))
 
 
 def _digest(folder: Path) -> str:
