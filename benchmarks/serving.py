@@ -105,10 +105,10 @@ def main() -> None:
 
             search()  # loads the models
             for clients in (1, _CLIENTS):
-                began, count = time.perf_counter(), _SEARCHES
+                began = time.perf_counter()
                 with ThreadPoolExecutor(clients) as idle:
-                    requests = list(idle.map(lambda _: search(), range(count)))
-                rate = count / (time.perf_counter() - began)
+                    requests = list(idle.map(lambda _: search(), range(_SEARCHES)))
+                rate = _SEARCHES / (time.perf_counter() - began)
                 report(f"{clients} on an idle server, {rate:.2f} searches a second", requests)
             viewer = pool.submit(list, watch(client, video, stop))
             searchers = [

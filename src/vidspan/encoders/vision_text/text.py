@@ -56,7 +56,7 @@ class TextEncoder:
                     f"its first {length} tokens."
                 )
         rows = np.array([(each.ids, each.attention_mask) for each in encodings], np.int64)
-        if len(rows) > 1:
+        if len(rows) > 1:  # the queue would split it by timing, which changes the rounding
             return self._tower.encode(rows)
         return self._queue.submit(rows[0]).result()[None]  # batched with other threads' queries
 
