@@ -3,8 +3,10 @@
 import asyncio
 import base64
 import io
+import itertools
 import os
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,18 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 
 from support.clips import watch
-from support.videos import COLOURS, shots, write_video
+from support.videos import COLOURS, shots, subtitles, write_video
 from support.waiting import eventually
 from vidspan.api.confined import ConfinedLibrary
-from vidspan.mcp_server import server_for
+from vidspan.core.errors import warn
+from vidspan.exporting import writing
+from vidspan.mcp import server
+from vidspan.mcp.tools import server_for
 
-pytestmark = pytest.mark.usefixtures("colour_encoder", "brief_quiet")
+pytestmark = [
+    pytest.mark.usefixtures("colour_encoder", "meanings", "brief_quiet"),
+    pytest.mark.filterwarnings("ignore:.*passed over"),
+]
 
 
 @pytest.fixture
@@ -26,6 +34,7 @@ def secret(library, shoot, tmp_path):
     """A video that is in the same library, and that a link in the shoot leads to."""
     video = write_video(tmp_path / "secret.mp4", shots(("grey", 5), ("red", 7)))
     (shoot / "link.mp4").symlink_to(video)
+    (shoot / "red.srt").symlink_to(subtitles(tmp_path / "secret.srt", (1, 2, "A banana.")))
     library.index([video, shoot])
     return video
 
@@ -39,6 +48,25 @@ def call(shoot, secret, tmp_path):
                 return await client.call_tool(tool, arguments)
 
         yield lambda tool, **arguments: asyncio.run(call(tool, **arguments))
+
+
+@pytest.fixture
+def exporting(shoot, library, tmp_path, monkeypatch):
+    """A server whose export of two clips stalls in the second, and that export's arguments."""
+    cuts = itertools.count()
+
+    def write_cut(_, file, settings, report):
+        file.write_bytes(b"part of a clip")
+        for _ in range(1200 * next(cuts)):
+            report(0.5)
+            time.sleep(0.05)
+
+    monkeypatch.setattr(writing, "write_cut", write_cut)
+    monkeypatch.setattr(server, "PROGRESS_SECONDS", 0.05)
+    library.index(shoot)
+    span = {"video": str(shoot / "red.mp4"), "start": 0, "end": 1}
+    confined = ConfinedLibrary([str(shoot)], tmp_path / "exports")
+    return server_for(confined), {"moments": [span, span], "name": "reds"}
 
 
 def error(result):
@@ -86,6 +114,89 @@ def test_a_mistake_is_explained(call, shoot):
     assert "within its 24 s" in error(call("look", video=video, start=30, end=31))
     assert "no moments" in error(call("export", moments=[], name="a"))
     assert "empty" in error(call("search", query=" "))
+
+
+def test_subtitles_behind_a_link_are_not_searched_and_the_notes_say_what_is_missing(call, library):
+    assert call("list_videos").structured_content["links_passed_over"] == 2
+    found = call("search", query="banana", match="said").structured_content
+    links, speech = found["notes"]
+    assert found["moments"] == []
+    assert links.startswith("2 links were passed over")
+    assert speech.startswith("None of these videos has subtitles or a transcript")
+
+
+def test_an_unknown_argument_is_refused(call, shoot):
+    assert "takes no 'limit'. It takes: query, video" in error(call("search", query="a", limit=1))
+    span = {"video": str(shoot / "red.mp4"), "start": 0, "end": 1, "pad": 3}
+    assert "pad" in error(call("export", moments=[span], name="a"))
+
+
+def test_search_has_the_options_of_find(call, shoot, secret):
+    def found(**arguments):
+        moments = call("search", **arguments).structured_content["moments"]
+        return [(Path(m["video"]).stem, round(m["start"]), round(m["end"])) for m in moments]
+
+    every = found(query="grey", all=True, top=1, sort="time")
+    assert every == [("blue", 4, 16), ("green", 0, 11), ("red", 0, 10), ("red", 16, 24)]
+    assert found(query="grey", top=2, offset=1) == found(query="grey")[1:3]
+    assert call("search", query="grey", top=3).structured_content["more"]
+    assert found(query="grey", then="green", then_within=1) == [("green", 0, 18)]
+    assert found(query="red", exclude=["red"]) == found(query="red", after="2020-01-01") == []
+    assert [end - start for _, start, end in found(query="red", max_length=5)] == [5]
+    assert found(frame_of=str(shoot / "blue.mp4"), frame_at=1)[0] == ("blue", 0, 4)
+    assert "not one of the listed" in error(call("search", frame_of=str(secret)))
+
+
+@pytest.mark.filterwarnings("ignore:A frame is missing")
+def test_an_export_returns_its_warnings(call, shoot, monkeypatch):
+    def write_cut(_, file, *__):
+        warn("A frame is missing.")
+        file.touch()
+
+    monkeypatch.setattr(writing, "write_cut", write_cut)
+    span = {"video": str(shoot / "red.mp4"), "start": 0, "end": 1}
+    done = call("export", moments=[span], name="a").structured_content
+    assert done["notes"] == ["A frame is missing."]
+
+
+@pytest.mark.parametrize("is_terminated", [False, True])
+def test_an_export_reports_progress_and_leaves_nothing_if_cancelled(
+    exporting, tmp_path, is_terminated
+):
+    tools, arguments = exporting
+
+    async def session():
+        halfway = asyncio.Event()
+
+        async def on_progress(progress, total, message):
+            if message == "Clips: 50%, Cutting: 50%":
+                halfway.set()
+
+        async with Client(tools) as client:
+            call = client.call_tool("export", arguments, progress_callback=on_progress)
+            running = asyncio.create_task(call)
+            await asyncio.wait_for(halfway.wait(), 30)
+            assert len(list(tmp_path.glob("exports/reds/*"))) == 2
+            if is_terminated:
+                tools.cancel_work(seconds=30)
+                assert "cancelled" in error(await running)
+            else:
+                running.cancel()
+            await asyncio.to_thread(eventually, lambda: not any(tmp_path.glob("exports/*")), 30)
+
+    asyncio.run(session())
+
+
+def test_the_printed_setting_needs_no_environment_and_no_working_folder(
+    run, shoot, home, monkeypatch
+):
+    monkeypatch.chdir(shoot)
+    monkeypatch.setenv("HF_HOME", "models")
+    printed = run("mcp", "day 2", "--export-to", "out", "--print-config").json
+    setting = printed["mcpServers"]["vidspan"]
+    assert setting["args"][2:] == ["mcp", str(shoot / "day 2"), "--export-to", str(shoot / "out")]
+    assert setting["env"]["VIDSPAN_HOME"] == str(home)
+    assert setting["env"]["HF_HOME"] == str(shoot / "models")
 
 
 def test_new_videos_are_indexed_meanwhile(call, shoot):

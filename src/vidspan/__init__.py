@@ -6,10 +6,10 @@ The names here are the whole of the Python interface. Everything in the subpacka
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vidspan.api.moment import Moment
+from vidspan.api.moment import Moment, Moments
 from vidspan.core.errors import VidspanError, VidspanWarning
 
-__all__ = ["Library", "Moment", "VidspanError", "VidspanWarning", "export", "find"]
+__all__ = ["Library", "Moment", "Moments", "VidspanError", "VidspanWarning", "export", "find"]
 
 if TYPE_CHECKING:
     from vidspan.api.exporting import export

@@ -1,6 +1,7 @@
 """Folders that are kept indexed."""
 
 import json
+import os
 import shutil
 import signal
 import threading
@@ -12,20 +13,23 @@ import pytest
 from support import indexer
 from support.videos import shots, write_video
 from support.waiting import eventually
-from vidspan import VidspanError
-from vidspan.api.watching import Watcher
-from vidspan.library.files import watching
+from vidspan import VidspanError, VidspanWarning
+from vidspan.api import watching as loop
+from vidspan.api.library import summarise, watcher_for
+from vidspan.core.errors import VideoError
+from vidspan.library.files import events, walking, watching
+from vidspan.library.indexing import indexer as indexing
 
-pytestmark = pytest.mark.usefixtures("colour_encoder")
+pytestmark = pytest.mark.usefixtures("colour_encoder", "brief_quiet")
 
 
 @contextmanager
 def watched(library, folder):
-    watcher, passes = Watcher(library, [str(folder)]), []
+    watcher, passes = watcher_for(library, [str(folder)]), []
 
     def follow():
         with suppress(KeyboardInterrupt):  # if it is stopped during a pass
-            passes.extend(watcher)
+            watcher.run(lambda snapshot, stats: passes.append(summarise(stats, snapshot.scan)))
 
     (thread := threading.Thread(target=follow)).start()
     try:
@@ -37,55 +41,147 @@ def watched(library, folder):
 
 
 def names(library):
-    return sorted(video.path.rpartition("/")[2] for video in library.videos())
+    ready = (video for video in library.videos() if video.status == "ready")
+    return sorted(video.path.rpartition("/")[2] for video in ready)
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    (folder := tmp_path / "inbox").mkdir()
+    return folder
+
+
+@pytest.fixture
+def only_events(monkeypatch):
+    monkeypatch.setattr(watching, "SCAN_SECONDS", 3600)
 
 
 def test_a_slow_copy_is_indexed_once_and_whole_and_leaves_when_deleted(
-    library, tmp_path, monkeypatch
+    library, inbox, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(watching, "QUIET_SECONDS", 2)
     # Any part of a transport stream can be played, so nothing else would stop it being indexed.
     source = write_video(tmp_path / "source.ts", shots(("grey", 20), ("red", 5))).read_bytes()
-    (folder := tmp_path / "inbox").mkdir()
-    with watched(library, folder) as passes:
-        write_video(folder / "other.mp4", shots(("blue", 3)))  # causes a pass during the copy
-        with (folder / "late.ts").open("wb", buffering=0) as copy:
+    with watched(library, inbox) as passes:
+        write_video(inbox / "other.mp4", shots(("blue", 3)))  # causes a pass during the copy
+        with (inbox / "late.ts").open("wb", buffering=0) as copy:
             for first in range(0, len(source), step := len(source) // 40):
                 copy.write(source[first : first + step])
                 time.sleep(0.1)
         eventually(lambda: sum(done.encoded for done in passes) >= 2)
-        assert [round(video.duration) for video in library.videos([folder / "late.ts"])] == [25]
+        assert [round(video.duration) for video in library.videos([inbox / "late.ts"])] == [25]
         assert library.search("red")[0].start == pytest.approx(20, abs=0.2)
-        (folder / "late.ts").unlink()
-        eventually(lambda: names(library) == ["other.mp4"])
+        (inbox / "late.ts").unlink()
+        eventually(lambda: len(library.videos()) == 1)
     assert sum(done.encoded for done in passes) == 2
     assert not any(done.skipped for done in passes)
 
 
-@pytest.mark.usefixtures("brief_quiet")
-def test_a_folder_is_moved_in_and_out(library, shoot, tmp_path):
-    (folder := tmp_path / "inbox").mkdir()
-    with watched(library, folder):
-        shutil.move(shoot, folder / "v1.0")
+@pytest.mark.usefixtures("only_events")
+def test_a_folder_is_moved_in_and_out(library, inbox, shoot, tmp_path):
+    with watched(library, inbox):
+        shutil.move(shoot, inbox / "v1.0")
         eventually(lambda: names(library) == ["blue.mp4", "green.mp4", "red.mp4"])
-        shutil.move(folder / "v1.0" / "day 2", tmp_path)
-        eventually(lambda: names(library) == ["blue.mp4", "red.mp4"])
+        shutil.move(inbox / "v1.0" / "day 2", tmp_path)
+        eventually(lambda: len(library.videos()) == 2)
 
 
-def test_the_library_inside_a_watched_folder_and_other_files_cause_no_pass(tmp_path):
-    watch = watching.Watch([str(tmp_path)], tmp_path / "home")
-    (tmp_path / "notes.docx").touch()
-    paths = "home/uploads/a.mp4", "notes.docx", ".a.mp4.part", "a.MP4", "a.en.srt", "gone"
-    assert [watch._matters(str(tmp_path / path)) for path in paths] == [False] * 3 + [True] * 3
+@pytest.mark.usefixtures("only_events")
+def test_a_name_that_is_not_utf_8_ends_nothing(library, inbox, film):
+    with watched(library, inbox):
+        (inbox / os.fsdecode(b"caf\xe9.txt")).touch()
+        (inbox / os.fsdecode(b"d\xe9p\xf4t")).mkdir()
+        shutil.copy(film, inbox / "a.mp4")
+        eventually(lambda: names(library) == ["a.mp4"])
+        shutil.copy(film, inbox / "b.mp4")
+        eventually(lambda: names(library) == ["a.mp4", "b.mp4"])
 
 
-def test_a_limit_of_the_system_is_named_with_a_way_round_it(library, shoot, monkeypatch):
-    def refuse(*_, **__):
-        raise OSError("OS file watch limit reached")
+@pytest.mark.parametrize("fault", [OSError("OS file watch limit reached"), None])
+def test_scans_find_what_the_system_does_not_report(library, inbox, film, monkeypatch, fault):
+    def deaf(*_, stop_event, **__):
+        if fault:
+            raise fault
+        stop_event.wait()
+        yield from ()
 
-    monkeypatch.setattr(watching.watchfiles, "watch", refuse)
-    with pytest.raises(VidspanError, match=r"watch limit.*WATCHFILES_FORCE_POLLING"):
-        list(Watcher(library, [str(shoot)]))
+    monkeypatch.setattr(events.watchfiles, "watch", deaf)
+    monkeypatch.setattr(watching, "SCAN_SECONDS", 0.2)
+    (inbox / "up").symlink_to("..")
+    film = film.rename(film.with_suffix(".bin"))
+    with watched(library, inbox):
+        shutil.copy(film, inbox / "a.mp4")
+        eventually(lambda: names(library) == ["a.mp4"])
+        old = inbox.rename(inbox.with_name("unplugged"))
+        time.sleep(1)
+        inbox.mkdir()
+        shutil.copy(film, inbox / "b.mp4")
+        eventually(lambda: names(library) == ["b.mp4"])
+        shutil.rmtree(inbox)
+        old.rename(inbox)
+        eventually(lambda: names(library) == ["a.mp4"])
+
+
+def test_an_unreadable_folder_and_a_bad_file_are_named_once(library, inbox, film, monkeypatch):
+    def refuse(folder, listed=walking._visible_in):
+        if folder.endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return listed(folder)
+
+    monkeypatch.setattr(walking, "_visible_in", refuse)
+    (inbox / "locked").mkdir()
+    (inbox / "bad.mp4").write_bytes(b"no video")
+    with pytest.warns(VidspanWarning) as warned, watched(library, inbox) as passes:  # noqa: PT031
+        shutil.copy(film, inbox)
+        eventually(lambda: any(done.encoded for done in passes))
+    assert [("locked" in str(w.message), "bad" in str(w.message)) for w in warned] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*for a moment")
+@pytest.mark.parametrize("error", [VideoError, VidspanError, OSError, ZeroDivisionError])
+def test_a_failure_is_tried_again_although_nothing_changes(
+    library, inbox, film, monkeypatch, error
+):
+    failures = [error("It failed for a moment")] * 2
+
+    def flaky(*arguments, run_job=indexing.run_job):
+        if failures:
+            raise failures.pop()
+        return run_job(*arguments)
+
+    monkeypatch.setattr(indexing, "run_job", flaky)
+    monkeypatch.setattr(loop, "FIRST_RETRY_SECONDS", 0.1)
+    with watched(library, inbox):
+        shutil.copy(film, inbox)
+        eventually(lambda: names(library) == ["film.mp4"])
+
+
+def test_the_store_and_other_files_cause_no_scan(tmp_path):
+    (tmp_path / "v1.0").mkdir()
+    watch = watching.Watch([str(tmp_path)], tmp_path / "home", boundary=None)
+    watch.take()
+    watch.close()
+    (tmp_path / "v1.0").rmdir()
+    ignored = ["home/uploads/a.mp4", "notes.docx", ".a.mp4.part", "deleted.tmp", "deleted"]
+    paths = [*ignored, "a.MP4", "a.en.srt", "v1.0"]
+    assert [path for path in paths if not watch._matters(str(tmp_path / path))] == ignored
+
+
+def test_other_files_cause_no_pass(shoot, tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "SCAN_SECONDS", 0.1)
+    watch = watching.Watch([str(shoot)], tmp_path / "home", boundary=None)
+    watch.take()
+    (shoot / "notes.tmp").touch()
+    (waiting := threading.Thread(target=watch.wait)).start()
+    waiting.join(2)
+    assert waiting.is_alive()
+    (shoot / "red.srt").touch()
+    waiting.join(60)
+    watch.close()
+    assert not waiting.is_alive()
 
 
 def test_the_command_prints_each_pass_until_interrupted(run, shoot):

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -101,7 +102,7 @@ def whisper(monkeypatch):
     class Transcriber:
         lines, videos = (Line(2, 4, "Nobody wrote this down."),), list[str]()
 
-        def transcribe(self, video, duration, report):
+        def transcribe(self, video, duration, report, start):
             self.videos.append(video.name)
             return self.lines
 
@@ -148,17 +149,25 @@ def test_a_file_that_is_passed_over_does_not_stop_transcription(library, film, w
     assert library.search("nobody", match="said")[0].start == 2
 
 
-def test_an_old_transcript_is_kept_until_the_flag_replaces_it(library, film, whisper):
-    options = IndexOptions(None, None, ModelRef("openai/whisper-base", "1"))
-    old = transcript.Transcript(options, transcript.WITHOUT_VOICE_DETECTOR)
+def test_results_from_an_old_transcript_say_so_until_it_is_replaced(library, film, whisper):
+    class WithoutVoiceDetector(transcript.Transcript):
+        @property
+        def version(self):
+            return replace(super().version, sampling=transcript.WITHOUT_VOICE_DETECTOR)
+
+    old = WithoutVoiceDetector(IndexOptions(None, None, ModelRef("openai/whisper-base", "1")))
     VideoFolder(FeatureStore(library.home), film, SILENT).load(old)
     whisper.lines = (Line(5, 6, "Something else."),)
-    library.index(film, transcribe=True)
-    assert "--retranscribe" in library.videos()[0].problem
-    assert library.search("nobody", match="said")[0].start == 2
-    for again in (True, True, False):
-        library.index(film, retranscribe=again)
-        assert [len(library.search(q, match="said")) for q in ("nobody", "something")] == [0, 1]
+    library.index(film)
+    assert "--transcribe" in library.videos()[0].problem
+    found = library.search("nobody", match="said")
+    assert found[0].start == 2
+    assert ["may have invented lines" in note for note in found.notes] == [True]
+    for transcribe in (True, True, False):
+        library.index(film, transcribe=transcribe)
+        assert library.search("nobody", match="said") == []
+        found = library.search("something", match="said")
+        assert (len(found), found.notes) == (1, [])
     assert len(whisper.videos) == 2
 
 

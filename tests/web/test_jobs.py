@@ -5,6 +5,7 @@ import httpx
 import psutil
 import pytest
 
+from vidspan.api.serving import jobs
 from vidspan.exporting import writing
 
 
@@ -91,3 +92,13 @@ def test_selects_of_version_1_open_and_a_damaged_file_is_named(serve, shoot, hom
     )
     (moment,) = api.get(f"/api/selects/{'a' * 20}").json()["moments"]
     assert (moment["query"], moment["end"], moment["video"]["available"]) == ("a boat", 2.5, False)
+
+
+def test_indexing_jobs_do_not_push_out_an_export(api, monkeypatch):
+    monkeypatch.setattr(jobs, "_MAX_ENDED", 2)
+    moments = [{"video": api.id_of("red"), "start": 0, "end": 1}]
+    export = api.finish(api.post("/api/jobs/export", json={"format": "csv", "moments": moments}))
+    for _ in range(5):
+        api.finish(api.post("/api/jobs/index", json={}))
+    assert api.get(f"/api/jobs/{export['id']}/file").status_code == 200
+    assert len(api.get("/api/status").json()["jobs"]) == 4

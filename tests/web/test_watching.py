@@ -33,9 +33,14 @@ def test_a_watching_server_indexes_new_files_in_its_first_job(serve, shoot):
 @pytest.mark.filterwarnings("ignore:Skipped")
 def test_a_problem_stays_listed_while_its_file_is_put_off(serve, shoot, monkeypatch):
     monkeypatch.setattr(watching, "QUIET_SECONDS", 0.5)
-    monkeypatch.setattr(watching.Watch, "is_complete", lambda _, path: "broken" not in path)
     (shoot / "broken.mp4").write_bytes(b"no video")
     client = serve(shoot, watch=True)
     (shoot / "blue.mp4").unlink()
-    eventually(lambda: len(client.get("/api/status").json()["jobs"]) > 1)
+
+    def has_another_pass_ended():
+        with (shoot / "broken.mp4").open("ab") as file:
+            file.write(b".")
+        return [job["status"] for job in client.get("/api/status").json()["jobs"]][1:2] == ["done"]
+
+    eventually(has_another_pass_ended)
     assert ["broken.mp4" in problem for problem in client.wait()["problems"]] == [True]

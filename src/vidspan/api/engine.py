@@ -3,18 +3,18 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from vidspan.api import notices
-from vidspan.api.moment import Moment, Moments
+from vidspan.api.gaps import without_remarks
+from vidspan.api.notes import warn_of
 from vidspan.api.request import Request
+from vidspan.core.boundary import Boundary
 from vidspan.core.errors import VidspanError, warn
-from vidspan.core.features import Curve, QueryFeatures
+from vidspan.core.features import QueryFeatures
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
@@ -22,8 +22,8 @@ from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.library.catalogue.catalogue import CATALOGUE
 from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import VideoPath, catalogue_roots, display_name
-from vidspan.library.folder_list import add_folders
-from vidspan.library.indexing.indexer import Indexer, IndexStats, OnPlan
+from vidspan.library.folder_list import given_paths
+from vidspan.library.indexing.indexer import Indexer, IndexStats, OnPlan, OnSkip
 from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
@@ -38,8 +38,8 @@ from vidspan.search.ranking import best_first
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
-from vidspan.streams.retriever import Candidate, Query, Video
-from vidspan.streams.spec import IndexOptions, Remark, StreamSpec
+from vidspan.streams.retriever import Candidate, Query
+from vidspan.streams.spec import IndexOptions, StreamSpec
 
 
 class Model(NamedTuple):
@@ -53,6 +53,10 @@ class Model(NamedTuple):
         return cls(grounder, encoders, load_ranker(model, encoders.image))
 
 
+def warn_of_skip(video: VideoPath, why: str) -> None:
+    warn(f"Skipped {why}")
+
+
 class Engine:
     """Keeps the scopes and the vector indexes open between calls. Thread-safe."""
 
@@ -63,11 +67,21 @@ class Engine:
         self.drafts: LibraryStorage | None = None  # of videos that are being encoded
         self._scope = lru_cache(maxsize=8)(self._read_scope)
 
-    def scope(self, within: Sequence[str] | None = None, *, is_own: bool = False) -> Scope:
-        """The indexed videos at or under these paths, or all: in every store, or only its own."""
+    def scope(
+        self,
+        within: Sequence[str] | None = None,
+        *,
+        is_own: bool = False,
+        is_confined: bool = False,
+    ) -> Scope:
+        """The indexed videos at or under these paths, or all: in every store, or only its own.
+
+        A scope that `is_confined` has nothing that lies behind a link out of those paths.
+        """
         given, roots = (None, None) if within is None else (tuple(within), catalogue_roots(within))
         storages = (self.storage,) if is_own else self._storages()
-        return self._scope(storages, tuple(s.catalogue.revision() for s in storages), given, roots)
+        revisions = tuple(storage.catalogue.revision() for storage in storages)
+        return self._scope(storages, revisions, given, roots, is_confined)
 
     def revisions(self) -> list[str]:
         return [storage.catalogue.revision() for storage in self._storages()]
@@ -78,17 +92,16 @@ class Engine:
         videos: Sequence[VideoPath],
         options: IndexOptions,
         progress: Progress,
+        *,
         ray: str | None = None,
         on_plan: OnPlan | None = None,
+        on_skip: OnSkip = warn_of_skip,
     ) -> IndexStats:
         """Indexes every stream of the `videos`, which are those found at or under the `paths`."""
         self.storage.check()
-        indexer = Indexer(
-            self.storage, streams_to_encode(options), lambda why: warn(f"Skipped {why}")
-        )
+        indexer = Indexer(self.storage, streams_to_encode(options), on_skip)
         stats = indexer.run(videos, catalogue_roots(paths), progress, ray, on_plan)
-        add_folders(self.storage.store.home, {video.root for video in videos if not video.is_named})
-        notices.warn_of(stats.notes)
+        warn_of(without_remarks(stats.notes))
         self.update_indexes(options.encoders, progress)
         return stats
 
@@ -140,35 +153,6 @@ class Engine:
             )
         return in_time_order(found) if request.sort == "time" else found
 
-    def moments(
-        self,
-        requests: Sequence[Request],
-        searchers: Sequence[Searcher],
-        scope: Scope,
-        problems: Sequence[str] = (),
-    ) -> Moments:
-        """Warns of `problems` and of gaps, searches, and returns the results' public form."""
-        streams, first = list(searchers[0].retrievers), requests[0]
-        notices.warn_of([*problems, *notices.causes_of_silence(streams, scope)])
-        notices.warn_of(notices.hints(requests))
-        passing = first.recorded.narrowed(scope)
-        notices.warn_of(gaps := notices.gaps(streams, first, scope, passing))
-        pairs = list(zip(requests, searchers, strict=True))
-        moments, found_by = list[Moment](), dict[Path, tuple[Searcher, Video]]()
-        for request, searcher in self.progress.each("Searching", pairs) if pairs[1:] else pairs:
-            for found in self.search(request, searcher, passing):
-                moments.append(_public(found, request.query))
-                found_by.setdefault(Path(found.video.name), (searcher, found.video))
-
-        def curve_of(video: Path) -> Curve | None:
-            searcher, found = found_by.get(video, (None, None))
-            with suppress(MissingFileError):
-                return searcher.curve(passing.video(found)) if searcher and found else None
-            return None
-
-        remarks = [gap for gap in gaps if isinstance(gap, Remark)]
-        return Moments(moments, curve_of, self.storage, remarks, is_batch=len(pairs) > 1)
-
     def _everything(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
         """Grounds every video whole, one at a time, so that memory does not grow with them."""
         found, scorers = list[Candidate](), searcher.scorers(scope, request.limits)
@@ -219,8 +203,13 @@ class Engine:
         revisions: tuple[str, ...],
         given: tuple[str, ...] | None,
         roots: tuple[str, ...] | None,
+        is_confined: bool,
     ) -> Scope:
-        return Scope(storages, self.progress, roots, display_name(given))
+        scope = Scope(storages, self.progress, roots, display_name(given))
+        if not is_confined:
+            return scope
+        homes = (given_paths(s.store.home, s.catalogue.listing()) for s in storages)
+        return scope.confined(Boundary.around(roots or chain.from_iterable(homes)))
 
 
 def _existing_store(home: Path) -> LibraryStorage:
@@ -230,23 +219,6 @@ def _existing_store(home: Path) -> LibraryStorage:
             "VIDSPAN_HOME when videos were indexed."
         )
     return LibraryStorage(home.absolute())
-
-
-def _public(found: Candidate, query: str | None) -> Moment:
-    return Moment(
-        found.video.name,
-        found.start,
-        found.end,
-        round(found.score, 4),
-        found.matched,
-        found.said,
-        query,
-        found.region,
-        found.written,
-        found.video.recording.time_at(found.start),
-        found.video.recording.camera or None,
-        found.video.copies,
-    )
 
 
 def _warn_of_loss(error: LostStreamError, searcher: Searcher, scope: Scope) -> None:

@@ -1,9 +1,13 @@
 """`vidspan.find`: indexes some videos and searches them, in one call."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from vidspan.api.answering import answers, as_moments
 from vidspan.api.engine import Engine, Model
-from vidspan.api.moment import Moment
+from vidspan.api.gaps import without_remarks
+from vidspan.api.moment import Moments
+from vidspan.api.notes import warn_of
 from vidspan.api.request import (
     Queries,
     When,
@@ -13,15 +17,15 @@ from vidspan.api.request import (
     requests_for,
 )
 from vidspan.api.videos import checked_videos, is_fatal
-from vidspan.core.errors import VideoError
+from vidspan.core.errors import VideoError, collecting_warnings
 from vidspan.core.progress import stderr_progress
-from vidspan.library.extraction.extractor import damage_warning
-from vidspan.library.files.paths import PathLike, Paths, catalogue_roots, path_list
+from vidspan.library.files.paths import PathLike, Paths, VideoPath, catalogue_roots, path_list
 from vidspan.library.indexing.indexer import Indexer
 from vidspan.library.storage import is_large
 from vidspan.library.store.feature_store import default_home
+from vidspan.search.coverage import Coverage, known_gaps
 from vidspan.search.scope import Scope
-from vidspan.streams.registry import streams_to_encode
+from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
 from vidspan.streams.spec import IndexOptions
 
 
@@ -49,10 +53,11 @@ def find(
     then: str | None = None,
     then_within: float | None = None,
     progress: bool = True,
-) -> list[Moment]:
+) -> Moments:
     """Finds the moments that a sentence describes, best first. An empty list means no match.
 
     A video is encoded the first time that it is searched. The encoder stays loaded between calls.
+    The list has `notes`, which say what the search did not cover.
 
     Args:
         query: What happens, in plain words. It may be None with an `image`. For a list of queries,
@@ -92,22 +97,37 @@ def find(
     more = recording_filter(after, before, camera), exclusions(exclude), then, then_within
     requests = requests_for(query, *settings, *more)
     chosen, paths = Model.load(model, encoder), path_list(path)
-    videos, engine = checked_videos(paths), Engine(default_home(), stderr_progress(progress))
-    searchers = engine.searchers(requests, chosen, sampling)  # before the slow work, as it may fail
-    streams = streams_to_encode(IndexOptions(chosen.encoders, sampling), match)
-    stats = Indexer(engine.storage, streams).run(
-        videos, roots := catalogue_roots(paths), engine.progress
-    )
-    for video, problem in (skipped := stats.skipped).items():
-        if is_fatal(video, len(skipped), videos):
-            raise VideoError(problem)
+    engine = Engine(default_home(), stderr_progress(progress))
+    with collecting_warnings(warnings := list[str]()):
+        videos = checked_videos(paths)
+        # Before the slow work, as it may fail.
+        searchers = engine.searchers(requests, chosen, sampling)
+        options = IndexOptions(chosen.encoders, sampling)
+        scope = indexed_scope(engine, paths, videos, options, match)
+    offline = known_gaps(whole := engine.scope(paths)).offline
+    coverage = Coverage(offline=[whole.name_of(path) or path for path in offline])
+    results = answers(engine, requests, searchers, scope, warnings=warnings, coverage=coverage)
+    return as_moments(results, scope)
 
-    names = {video.path: video.name for video in videos if video not in skipped}
+
+def indexed_scope(
+    engine: Engine,
+    paths: Sequence[str],
+    videos: Sequence[VideoPath],
+    options: IndexOptions,
+    match: str,
+) -> Scope:
+    """Indexes what a search of the videos at or under `paths` needs, and returns their scope."""
+    roots, streams = catalogue_roots(paths), streams_to_encode(options, match)
+    stats = Indexer(engine.storage, streams).run(videos, roots, engine.progress)
+    for video, problem in stats.skipped.items():
+        if is_fatal(video, len(stats.skipped), videos):
+            raise VideoError(problem)
+    warn_of([*(f"Skipped {why}" for why in stats.skipped.values()), *without_remarks(stats.notes)])
+
+    names = {video.path: video.name for video in videos if video not in stats.skipped}
     scope = Scope((engine.storage,), engine.progress, roots, names.get, is_verified=True)
-    indexes = [scope.index(stream) for stream in searchers[0].retrievers]
-    if any(is_large(*index.tables.values()) for index in indexes):
-        engine.update_indexes(chosen.encoders, engine.progress)
-    damages = {i.video(e.key).name: e.damage for i in indexes for e in i.entries() if e.damage}
-    problems = [f"Skipped {problem}" for problem in skipped.values()]
-    problems += [damage_warning(*damage) for damage in damages.items()]
-    return engine.moments(requests, searchers, scope, problems + stats.notes)
+    searched = (stream for stream in streams_for(options, match) if STREAMS[type(stream)])
+    if any(is_large(*scope.index(stream).tables.values()) for stream in searched):
+        engine.update_indexes(options.encoders, engine.progress)
+    return scope

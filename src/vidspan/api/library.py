@@ -1,14 +1,15 @@
 """`vidspan.Library` and the results of its methods."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from vidspan.api import arrays
+from vidspan.api.answering import answers, as_moments
 from vidspan.api.engine import Engine, Model
-from vidspan.api.moment import Moment
+from vidspan.api.moment import Moments
 from vidspan.api.request import (
     Queries,
     When,
@@ -18,22 +19,24 @@ from vidspan.api.request import (
     recording_filter,
     requests_for,
 )
-from vidspan.core.errors import VidspanError, excerpt
-from vidspan.core.progress import stderr_progress
+from vidspan.api.watching import Watcher
+from vidspan.core.errors import VidspanError, collecting_warnings, excerpt
+from vidspan.core.progress import Progress, stderr_progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
 from vidspan.library import inventory, maintenance
-from vidspan.library.catalogue.catalogue import FileEntry, Listing
+from vidspan.library.catalogue.catalogue import FileEntry
 from vidspan.library.files.paths import (
     PathLike,
     Paths,
     catalogue_roots,
-    find_videos,
     path_list,
 )
-from vidspan.library.indexing.indexer import IndexStats
+from vidspan.library.files.scanning import Scan, check_paths, checked_scan
+from vidspan.library.files.watching import Snapshot
+from vidspan.library.indexing.indexer import IndexStats, OnSkip
 from vidspan.library.store.feature_store import default_home
-from vidspan.media.subtitles.sidecars import READABLE
+from vidspan.search.scope import Scope
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions
 from vidspan.streams.speech.stream import SpeechStream
@@ -53,12 +56,15 @@ class IndexSummary:
     """The number of files in the folders that are not taken for videos or subtitles, by suffix."""
 
 
-def summarise(stats: IndexStats, others: Counter[str]) -> IndexSummary:
-    """`others` counts the suffixes of the files that are no videos."""
-    skipped = {p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()}
-    passed_over = {kind: count for kind, count in others.most_common() if kind not in READABLE}
-    counts = stats.encoded, stats.recognised, stats.unchanged, stats.removed
-    return IndexSummary(*counts, skipped, passed_over)
+def summarise(stats: IndexStats, found: Scan) -> IndexSummary:
+    return IndexSummary(
+        encoded=stats.encoded,
+        recognised=stats.recognised,
+        unchanged=stats.unchanged,
+        removed=stats.removed,
+        skipped={p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()},
+        passed_over=dict(found.others.most_common()),
+    )
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,25 @@ class StoredVideo:
     """The bytes of its features, which its copies share."""
     problem: str | None
     """Why it was skipped, what is damaged in it, or what of its speech could not be read."""
+
+
+def stored_videos(scope: Scope) -> list[StoredVideo]:
+    listing, store = scope.listing(), scope.storages[0].store
+    deleted = inventory.deleted_in(listing)
+
+    def describe(file: FileEntry) -> StoredVideo:
+        entries = listing.streams.get(file.content, {}).values()
+        is_deleted = file.path in deleted
+        return StoredVideo(
+            file.path,
+            status="deleted" if is_deleted else inventory.status_of(file, store.fingerprints),
+            duration=max((entry.seconds for entry in entries), default=0.0),
+            lines=lines.rows if (lines := listing.linked(file, SpeechStream.kind)) else 0,
+            size=inventory.size_of(store.folder_of(file.content)) if file.content else 0,
+            problem=inventory.problem_of(file, listing),
+        )
+
+    return list(map(describe, listing.files.values()))
 
 
 class Library:
@@ -113,7 +138,6 @@ class Library:
         *,
         quality: str | None = None,
         transcribe: bool | PathLike = False,
-        retranscribe: bool = False,
         read_text: bool = False,
         listen: bool = False,
         ray: str | None = None,
@@ -125,19 +149,21 @@ class Library:
             quality: As in `find`.
             transcribe: Whether to transcribe videos that have no subtitles, or the name or folder
                 of the Whisper model to do it with.
-            retranscribe: Whether to transcribe, and also replace the transcripts that were made
-                without a voice detector.
             read_text: Whether to read the text on screen. It needs the `ocr` extra.
             listen: Whether to encode the sounds.
             ray: The address of a Ray cluster to do the work, whose machines share the videos and
                 the home.
         """
-        engine, paths, others = self._engine, path_list(path), Counter[str]()
-        options = self._options(quality, transcribe, retranscribe, read_text, listen)
-        videos = find_videos(
-            paths, lambda f: bool(engine.scope([f], is_own=True).listing().files), others
+        engine, paths = self._engine, path_list(path)
+        options = self._options(
+            quality=quality, transcribe=transcribe, read_text=read_text, listen=listen
         )
-        return summarise(engine.index(paths, videos, options, engine.progress, ray), others)
+        found = checked_scan(
+            paths, may_be_empty=lambda folder: bool(engine.scope([folder], is_own=True).states)
+        )
+        return summarise(
+            engine.index(paths, found.videos, options, engine.progress, ray=ray), found
+        )
 
     def search(
         self,
@@ -160,8 +186,8 @@ class Library:
         exclude: Queries = None,
         then: str | None = None,
         then_within: float | None = None,
-    ) -> list[Moment]:
-        """Searches the indexed videos. Unlike `find`, it does not look for new files.
+    ) -> Moments:
+        """Searches the indexed videos. New files are named in the `notes`, and not indexed.
 
         Args:
             within: Searches only these videos or folders. The other arguments are as in `find`.
@@ -178,7 +204,11 @@ class Library:
                 f"No video is indexed {where} with this encoder. Give a video or a folder to "
                 "`vidspan find`, or run `vidspan index` first."
             )
-        return self._engine.moments(requests, self._engine.searchers(requests, self._model), scope)
+        with collecting_warnings(warnings := list[str]()):
+            searchers = self._engine.searchers(requests, self._model)
+        return as_moments(
+            answers(self._engine, requests, searchers, scope, warnings=warnings), scope
+        )
 
     def curve(self, query: str, video: PathLike) -> tuple[Floats, Floats]:
         """Returns how well each part of an indexed video matches, as timelines draw it.
@@ -203,11 +233,8 @@ class Library:
 
     def videos(self, within: Paths | None = None) -> list[StoredVideo]:
         """Lists the indexed files, or those at or under some paths, with their current status."""
-        listing = self._engine.scope(
-            None if within is None else path_list(within), is_own=True
-        ).listing()
-        deleted = inventory.deleted_in(listing)
-        return [self._describe(file, listing, deleted) for file in listing.files.values()]
+        given = None if within is None else path_list(within)
+        return stored_videos(self._engine.scope(given, is_own=True))
 
     def size(self) -> int:
         """Returns the library's size on disk, in bytes."""
@@ -226,29 +253,35 @@ class Library:
 
     def _options(
         self,
+        *,
         quality: str | None = None,
         transcribe: bool | PathLike = False,
-        retranscribe: bool = False,
         read_text: bool = False,
         listen: bool = False,
     ) -> IndexOptions:
         sampling, transcriber = parse_quality(quality), None
-        if transcribe := transcribe or retranscribe:
+        if transcribe:
             transcriber = resolve(DEFAULT_TRANSCRIBER if transcribe is True else str(transcribe))
-        requested = optional_streams(read_text=read_text, listen=listen)
-        return IndexOptions(self._model.encoders, sampling, transcriber, retranscribe, requested)
-
-    def _describe(self, file: FileEntry, listing: Listing, deleted: set[str]) -> StoredVideo:
-        entries, store = listing.streams.get(file.content, {}).values(), self._engine.storage.store
-        return StoredVideo(
-            file.path,
-            "deleted" if file.path in deleted else inventory.status_of(file),
-            duration=max((entry.seconds for entry in entries), default=0.0),
-            lines=lines.rows if (lines := listing.linked(file, SpeechStream.kind)) else 0,
-            size=inventory.size_of(store.folder_of(file.content)) if file.content else 0,
-            problem=inventory.problem_of(file, listing),
+        return IndexOptions(
+            encoders=self._model.encoders,
+            quality=sampling,
+            transcriber=transcriber,
+            requested=optional_streams(read_text=read_text, listen=listen),
         )
 
     @cached_property
     def _model(self) -> Model:
         return Model.load(*self._choice)
+
+
+def watcher_for(
+    library: Library, paths: Sequence[str], ray: str | None = None, **settings: Any
+) -> Watcher:
+    """Returns what keeps the paths indexed, with the settings of `Library.index`."""
+    check_paths(paths)
+    engine, options = library._engine, library._options(**settings)
+
+    def index(snapshot: Snapshot, progress: Progress, on_skip: OnSkip) -> IndexStats:
+        return engine.index(paths, snapshot.complete, options, progress, ray=ray, on_skip=on_skip)
+
+    return Watcher(engine, paths, index)

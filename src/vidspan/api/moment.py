@@ -1,12 +1,13 @@
 """`vidspan.Moment`, the result of a search."""
 
-from collections.abc import Iterable
+import html
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vidspan.core.errors import VidspanError, excerpt
+from vidspan.core.errors import VidspanError, excerpt, printable
 from vidspan.core.progress import SILENT, Progress
 
 if TYPE_CHECKING:  # importing vidspan imports no more than it must
@@ -50,32 +51,37 @@ class Moment:
 
 
 class Moments(list[Moment]):
-    """A list of moments that keeps its search, for saliency curves and exports."""
+    """The result of a search: a list of moments, with `notes` on what it did not cover."""
 
     def __init__(
         self,
         moments: Iterable[Moment],
+        notes: Mapping[str | None, list[str]] | None = None,
         curve_of: "CurveOf | None" = None,
         storage: "LibraryStorage | None" = None,
-        remarks: Iterable[str] = (),
-        is_batch: bool = False,
     ) -> None:
+        """`notes` are by query. The rest is kept for saliency curves and exports."""
         super().__init__(moments)
+        self._notes = dict(notes or {})
         self._curve_of, self._storage = curve_of, storage
-        self._remarks, self._is_batch = list(remarks), is_batch
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on the videos that were left out or searched in part, and any warnings."""
+        return list(dict.fromkeys(note for notes in self._notes.values() for note in notes))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Moments, (list(self),)
+        return Moments, (list(self), self._notes)
 
     def _repr_html_(self) -> str:
         from vidspan.exporting.sheets import as_html
 
-        return as_html(selection_of(self, SILENT).timed_cuts())
+        notes = "".join(f"<p>{html.escape(printable(note))}</p>" for note in self.notes)
+        return notes + as_html(selection_of(self, SILENT).timed_cuts())
 
 
-def remarks_on(moments: list[Moment]) -> list[str]:
-    """What the command line says of the search, beyond its warnings."""
-    return moments._remarks if isinstance(moments, Moments) else []
+def notes_by_query(moments: Moments) -> Mapping[str | None, list[str]]:
+    return moments._notes
 
 
 def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
@@ -85,7 +91,7 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
     found = moments if isinstance(moments, Moments) else Moments(moments)
     if invalid := [moment for moment in found if not isinstance(moment, Moment)]:
         raise VidspanError(f"{excerpt(invalid[0])} is not a Moment. Give what `find` returns.")
-    is_batch = found._is_batch
+    is_batch = len(found._notes) > 1
     cuts = [
         Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said, is_batch, m.written)
         for m in found

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vidspan.library.files.paths import VideoPath, find_videos
+from vidspan.library.files.paths import VideoPath
+from vidspan.library.files.scanning import checked_scan
 from vidspan.media.container import probe_duration
 
 
 def checked_videos(given: Sequence[str]) -> list[VideoPath]:
     """Finds the videos, and probes those that were named directly, before any slow work."""
-    videos = find_videos(given)
+    videos = checked_scan(given).videos
     for video in videos:
         if video.is_named:
             probe_duration(Path(video.name))

@@ -1,74 +1,123 @@
-"""Keeps folders indexed, for `vidspan index --watch` and `vidspan mcp`."""
+"""Keeps paths indexed. This is the one loop of `index --watch`, `serve` and `mcp`."""
 
-import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from typing import Any
+import math
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 
-from vidspan.api.library import IndexSummary, Library, StoredVideo, summarise
-from vidspan.core.errors import VidspanError, warn
-from vidspan.core.progress import Stoppable, stderr_progress
-from vidspan.library.files.paths import VideoPath, find_videos
-from vidspan.library.files.watching import Watch
+from vidspan.api.engine import Engine
+from vidspan.api.notes import links_passed_over
+from vidspan.core.boundary import Boundary
+from vidspan.core.errors import VidspanError, reason, warn
+from vidspan.core.files import FileState
+from vidspan.core.progress import Progress, Stoppable
+from vidspan.library.departures import Departures
+from vidspan.library.files.drives import is_gone
+from vidspan.library.files.paths import VideoPath, catalogue_roots, outside
+from vidspan.library.files.watching import Snapshot, Watch
+from vidspan.library.indexing.indexer import IndexStats, OnSkip
+
+FIRST_RETRY_SECONDS = 30.0  # after a failure, and twice as long after each further one
+_LONGEST_RETRY_SECONDS = 3600.0
+
+Index = Callable[[Snapshot, Progress, OnSkip], IndexStats]
 
 
 class Watcher:
-    """Iterating indexes the paths, and again after each change, and yields what was done."""
+    """Calls `index` at the start, and again whenever a change has come to rest."""
 
     def __init__(
         self,
-        library: Library,
+        engine: Engine,
         paths: Sequence[str],
-        is_wanted: Callable[[str], bool] = lambda path: True,
-        ray: str | None = None,
-        **settings: Any,
+        index: Index,
+        boundary: Boundary | None = None,
+        progress: Progress | None = None,
     ) -> None:
-        """`ray` and `settings` are those of `Library.index`."""
-        find_videos(paths, may_be_empty=lambda folder: True)  # raises if a path is missing
-        self._engine, self._options = library._engine, library._options(**settings)
-        self._paths, self._is_wanted, self._ray = paths, is_wanted, ray
-        self._watch, self._progress = Watch(paths, library.home), Stoppable(stderr_progress())
-        self.problem = ""  # what ended the work in the background
+        self._index, self._progress = index, Stoppable(progress or engine.progress)
+        self._watch = Watch(paths, engine.storage.store.home, boundary)
+        self._roots = catalogue_roots(paths)
+        self._departures = Departures(engine.storage, self._roots)
+        self._thread: threading.Thread | None = None
+        self._reported: set[str] = set()  # the problems of the latest pass
+        self._retry_seconds = math.inf
+        self.problem = ""  # why the latest pass failed
+        self.wake = self._watch.wake
 
-    def __iter__(self) -> Iterator[IndexSummary]:
-        for number, _ in enumerate(self._watch):
-            try:
-                found = self._videos(others := Counter[str]())
-                videos = [video for video in found if self._watch.is_complete(video.path)]
-                how = self._options, self._progress, self._ray
-                stats = self._engine.index(self._paths, videos, *how)
-            except VidspanError as error:
-                if not number:  # a mistake in the settings, most likely
-                    raise
-                warn(f"{error} Indexing is tried again at the next change.")
-            else:
-                yield summarise(stats, others)
+    def covers(self, path: str) -> bool:
+        return not outside(self._roots, [path])
 
-    def start(self) -> None:
-        """Iterates in the background, until `stop`."""
+    def run(self, after_pass: Callable[[Snapshot, IndexStats], None]) -> None:
+        """Watches on this thread. It raises only if the first pass fails, as for a bad setting."""
+        with closing(self._watch):
+            after_pass(*self.index_once(self._progress))
+            self._repeat(lambda: after_pass(*self.index_once(self._progress)))
+
+    def start(self, run_pass: Callable[[], object] | None = None) -> None:
+        """Watches in the background until `stop`. A server's `run_pass` wraps `index_once`."""
 
         def work() -> None:
-            try:
-                with suppress(KeyboardInterrupt):  # which is how its progress stops it
-                    for _ in self:
-                        pass
-            except VidspanError as error:
-                self.problem = str(error)
-                warn(self.problem)
+            one_pass = run_pass or (lambda: self.index_once(self._progress))
+            with closing(self._watch), suppress(KeyboardInterrupt):  # from its stopped progress
+                self._attempt(one_pass)
+                self._repeat(one_pass)
 
-        self._watch.follow(work)
+        self._thread = threading.Thread(target=work, name="watch", daemon=True)
+        self._thread.start()
 
     def stop(self) -> None:
+        """Ends the loop and its pass. `join` waits for that."""
         self._progress.stop()
         self._watch.stop()
 
-    def waiting(self, stored: Sequence[StoredVideo]) -> int:
-        """The number of videos that are not among `stored` as they are now."""
-        known = {video.path for video in stored if video.status != "changed"}
-        return sum(video.path not in known for video in self._videos())
+    def join(self) -> None:
+        if self._thread:
+            self._thread.join()
 
-    def _videos(self, others: Counter[str] | None = None) -> list[VideoPath]:
-        present = list(filter(os.path.exists, self._paths))
-        videos = find_videos(present, lambda folder: True, others)
-        return [video for video in videos if self._is_wanted(video.path)]
+    def index_once(self, progress: Progress) -> tuple[Snapshot, IndexStats]:
+        earlier, self._reported = self._reported, set()
+        waited, self._retry_seconds = self._retry_seconds, math.inf
+        longer = FIRST_RETRY_SECONDS if math.isinf(waited) else 2 * waited
+
+        def report(problem: str) -> None:
+            self._reported.add(problem)
+            if problem not in earlier:  # or a month's log would hold little else
+                warn(problem)
+
+        def on_skip(video: VideoPath, why: str) -> None:
+            if not is_gone(video.path):
+                report(f"Skipped {why}")
+
+        try:
+            snapshot = self._watch.take()
+            for problem in snapshot.scan.problems:
+                report(problem)
+            if links := snapshot.scan.links_out:
+                report(links_passed_over(links))
+            stats = self._index(snapshot, progress, on_skip)
+            waiting = filter(None, map(FileState.at, snapshot.changing))
+            stats.removed += self._departures.update({state.size for state in waiting})
+        except Exception:
+            self._retry_seconds = min(longer, _LONGEST_RETRY_SECONDS)
+            raise
+        if stats.may_succeed_later:
+            self._retry_seconds = min(longer, _LONGEST_RETRY_SECONDS)
+        self.problem = ""
+        return snapshot, stats
+
+    def _repeat(self, one_pass: Callable[[], object]) -> None:
+        while self._watch.wait(at_most=self._retry_seconds):
+            self._attempt(one_pass)
+
+    def _attempt(self, one_pass: Callable[[], object]) -> None:
+        """Outlasts any failure, as nobody is there to start the watcher again."""
+        try:
+            one_pass()
+        except BrokenPipeError:  # whoever read the summaries has left
+            raise
+        except Exception as error:
+            if not isinstance(error, VidspanError | OSError):
+                traceback.print_exc()
+            self.problem = str(error) if isinstance(error, VidspanError) else f"{reason(error)}."
+            warn(f"{self.problem} Indexing will be tried again.")

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from vidspan.api.moment import Moment, remarks_on, selection_of
+from vidspan.api.moment import Moment, Moments, notes_by_query, selection_of
 from vidspan.cli import options
 from vidspan.cli.export import export_options, take_exports, write_exports
 from vidspan.cli.moments import print_each, print_moments
 from vidspan.cli.tables import say
-from vidspan.core.errors import VidspanError, excerpt
+from vidspan.core.errors import VidspanError, collecting_warnings, excerpt
 from vidspan.core.progress import stderr_progress
 
 
@@ -88,32 +88,44 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
         query, paths = read_queries(queries), list(words)
     else:
         query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
-    exports, stores = take_exports(settings), settings.pop("stores")
-    if paths and not stores:
-        from vidspan.api import finding
-
-        moments = finding.find(query, paths, **settings)
-    else:
-        from vidspan.api.library import Library
-
-        if settings.pop("quality"):
-            remedy = "Leave out --store, or it" if stores else "Give one, or leave it out"
-            raise VidspanError(f"--quality needs a PATH to encode. {remedy}.")
-        model, encoder = settings.pop("model"), settings.pop("encoder")
-        library = Library(model=model, encoder=encoder, stores=stores)
-        moments = library.search(query, within=paths or None, **settings)
-    for remark in remarks_on(moments):
-        say(remark)
+    exports = take_exports(settings)
+    with collecting_warnings(warned := list[str]()):
+        moments = _search(query, paths, settings)
+    for note in moments.notes:
+        if note not in warned:
+            say(note)
     selection = selection_of(moments, stderr_progress())
     listed, is_later_page = defaultdict(list), settings["offset"] > 0
     for moment in moments:
         listed[moment.query].append(_as_row(moment, settings["match"]))
     if isinstance(query, list):
-        print_each([(text, listed[text]) for text in query], as_json=as_json)
+        results = [(text, listed[text]) for text in query]
+        print_each(results, notes=notes_by_query(moments), as_json=as_json)
     else:
-        rows, curve_of = listed[query], selection.curve_of
-        print_moments(query, rows, as_json=as_json, is_later_page=is_later_page, curve_of=curve_of)
+        print_moments(
+            query,
+            listed[query],
+            notes=moments.notes,
+            as_json=as_json,
+            is_later_page=is_later_page,
+            curve_of=selection.curve_of,
+        )
     write_exports(exports, selection)
+
+
+def _search(query: str | list[str] | None, paths: list[str], settings: dict[str, Any]) -> Moments:
+    stores = settings.pop("stores")
+    if paths and not stores:
+        from vidspan.api import finding
+
+        return finding.find(query, paths, **settings)
+    from vidspan.api.library import Library
+
+    if settings.pop("quality"):
+        remedy = "Leave out --store, or it" if stores else "Give one, or leave it out"
+        raise VidspanError(f"--quality needs a PATH to encode. {remedy}.")
+    library = Library(model=settings.pop("model"), encoder=settings.pop("encoder"), stores=stores)
+    return library.search(query, within=paths or None, **settings)
 
 
 def _as_row(moment: Moment, match: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import click
 from vidspan.cli import options
 from vidspan.cli.export import export_options, take_exports, write_exports
 from vidspan.cli.moments import print_moments
+from vidspan.core.errors import collecting_warnings
 from vidspan.core.progress import stderr_progress
 
 
@@ -35,9 +36,10 @@ def highlights(
     from vidspan.api.highlighting import find_highlights
 
     exports = take_exports(settings)
-    parts = find_highlights(video, query, length, progress=stderr_progress(), **settings)
+    with collecting_warnings(notes := list[str]()):
+        parts = find_highlights(video, query, length, progress=stderr_progress(), **settings)
     moments = [
         {"video": str(video), "start": c.start, "end": c.end, "score": c.score} for c in parts.cuts
     ]
-    print_moments(query, moments, as_json=as_json)
+    print_moments(query, moments, notes=notes, as_json=as_json)
     write_exports(exports, parts)

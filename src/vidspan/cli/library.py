@@ -1,5 +1,6 @@
 """`vidspan index`, `status`, `forget` and `prune`."""
 
+import itertools
 import json
 from collections import Counter
 from dataclasses import asdict
@@ -13,12 +14,12 @@ from vidspan.core.errors import VidspanError, printable
 from vidspan.core.times import clock
 
 if TYPE_CHECKING:
-    from vidspan.api.library import IndexSummary
+    from vidspan.api.library import IndexSummary, Library
 
 _STATUSES = {
     "changed": "changed since they were indexed",
     "deleted": "deleted; `vidspan prune` frees their space",
-    "offline": "offline, as on a drive that is unplugged",
+    "offline": "offline: on a drive that is unplugged, or in a folder that is missing",
     "skipped": "skipped as unusable",
 }
 
@@ -29,7 +30,6 @@ _STATUSES = {
 @click.option(
     "--transcriber", metavar="MODEL", help="The Whisper model to use.", show_default="whisper-base"
 )
-@click.option("--retranscribe", is_flag=True, help="Also replace the first release's transcripts.")
 @options.read_text
 @options.listen
 @options.model
@@ -58,18 +58,30 @@ def index(
     library = Library(model=model, encoder=encoder)
     settings["transcribe"] = transcriber or transcribe
     if watch:
-        from vidspan.api.watching import Watcher
-
-        for number, done in enumerate(Watcher(library, paths, **settings)):
-            if not number or done.encoded or done.recognised or done.removed:
-                _print_summary(done, as_json)
-            if not number:
-                say("Watching for changes. Ctrl-C stops.")
+        _watch(library, paths, settings, as_json)
         return
     done = library.index(paths, **settings)
     if done.skipped and not (done.encoded or done.recognised or done.unchanged):
         raise VidspanError(f"Nothing is indexed: {counted(len(done.skipped), 'file')} skipped.")
     _print_summary(done, as_json)
+
+
+def _watch(
+    library: "Library", paths: tuple[str, ...], settings: dict[str, Any], as_json: bool
+) -> None:
+    from vidspan.api.library import summarise, watcher_for
+
+    passes = itertools.count()
+
+    def show(snapshot: Any, stats: Any) -> None:
+        done = summarise(stats, snapshot.scan)
+        if next(passes) == 0:
+            _print_summary(done, as_json)
+            say("Watching for changes. Ctrl-C stops.")
+        elif done.encoded or done.recognised or done.removed:
+            _print_summary(done, as_json)
+
+    watcher_for(library, paths, **settings).run(after_pass=show)
 
 
 def _print_summary(done: "IndexSummary", as_json: bool) -> None:

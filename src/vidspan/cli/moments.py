@@ -18,13 +18,14 @@ def print_moments(
     query: str | None,
     moments: Sequence[Mapping[str, Any]],
     *,
+    notes: Sequence[str],
     as_json: bool,
     is_later_page: bool = False,
     curve_of: CurveOf | None = None,
 ) -> None:
     """Prints the moments, and exits with status 1 if there are none."""
     if as_json:
-        print(json.dumps({"query": query, "moments": moments}))
+        print(json.dumps({"query": query, "moments": moments, "notes": notes}))
     elif moments:
         print(_table(moments, cache(curve_of) if curve_of and sys.stdout.isatty() else None))
     elif is_later_page:
@@ -36,12 +37,15 @@ def print_moments(
 
 
 def print_each(
-    results: Sequence[tuple[str, Sequence[Mapping[str, Any]]]], *, as_json: bool
+    results: Sequence[tuple[str, Sequence[Mapping[str, Any]]]],
+    *,
+    notes: Mapping[str | None, Sequence[str]],
+    as_json: bool,
 ) -> None:
     """Prints each query's moments, and exits with status 1 if no query has any."""
     for number, (query, moments) in enumerate(results):
         if as_json:
-            print(json.dumps({"query": query, "moments": moments}))
+            print(json.dumps({"query": query, "moments": moments, "notes": notes[query]}))
         else:
             table = _table(moments, None) if moments else "No match."
             print("\n" * bool(number) + printable(query), table, sep="\n")

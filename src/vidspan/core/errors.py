@@ -40,13 +40,13 @@ class BadValueError(Exception):
     """An invalid value, with its remedy. The file reader adds the location."""
 
 
-_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+_collected: ContextVar[tuple[list[str], ...]] = ContextVar("collected", default=())
 
 
 @contextmanager
 def collecting_warnings(into: list[str]) -> Iterator[None]:
     """Also appends this context's warnings to a list. Python's own way is not thread-safe."""
-    token = _collected.set(into)
+    token = _collected.set((*_collected.get(), into))
     try:
         yield
     finally:
@@ -54,7 +54,7 @@ def collecting_warnings(into: list[str]) -> Iterator[None]:
 
 
 def warn(message: str) -> None:
-    if (collected := _collected.get()) is not None:
+    for collected in _collected.get():
         collected.append(message)
     warnings.warn(message, VidspanWarning, stacklevel=2)
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
 
@@ -56,6 +57,40 @@ class Stoppable(Progress):
                 show(completed)
 
             yield report
+
+
+@dataclass(eq=False)
+class Task:
+    label: str
+    total: float | None
+    done: float
+
+
+class Tracked(Progress):
+    """Keeps its running tasks for another thread to read.
+
+    Once it is cancelled, its next report raises KeyboardInterrupt, as Ctrl-C would.
+    """
+
+    def __init__(self) -> None:
+        self.tasks, self.cancelled = list[Task](), threading.Event()
+
+    @contextmanager
+    def task(self, label: str, total: float | None = None, done: float = 0) -> Iterator[Report]:
+        def report(completed: float) -> None:
+            self.check()
+            task.done = completed
+
+        self.tasks.append(task := Task(label, total, done))
+        try:
+            report(done)
+            yield report
+        finally:
+            self.tasks.remove(task)
+
+    def check(self) -> None:
+        if self.cancelled.is_set():
+            raise KeyboardInterrupt
 
 
 class ProgressLines(Progress):

@@ -8,6 +8,8 @@ from filelock import FileLock
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import read_versioned, write_versioned
+from vidspan.library.catalogue.catalogue import Listing
+from vidspan.library.files.paths import outside
 
 _NAME, _VERSION = "folders.json", 1
 
@@ -16,6 +18,17 @@ def indexed_folders(home: Path) -> set[str]:
     with suppress(VidspanError, OSError, KeyError, TypeError):
         return set(map(str, read_versioned(home / _NAME, _VERSION)["folders"]))
     return set()
+
+
+def given_paths(home: Path, listing: Listing) -> list[str]:
+    """The paths that a library was made of: whole folders, and the files outside them."""
+    files = listing.files.values()
+    folders = indexed_folders(home)
+    # The oldest stores have no list. A file that was named by itself is directly in its anchor.
+    for file in files:
+        if Path(file.anchor.folder) in Path(file.path).parents[1:]:
+            folders.add(file.anchor.folder)
+    return [*sorted(folders), *outside(folders, listing.files)]
 
 
 def add_folders(home: Path, folders: Collection[str]) -> None:

@@ -8,11 +8,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from vidspan.core.files import FileState
+from vidspan.core.errors import VideoError
+from vidspan.core.files import SETTLED_SECONDS, FileState
 from vidspan.core.locks import try_lock
+from vidspan.core.progress import SILENT
 from vidspan.library import scratch
+from vidspan.library.catalogue.catalogue import Listing
 from vidspan.library.files import drives
 from vidspan.library.files.fingerprint import CachedHash
+from vidspan.library.files.scanning import scan
 from vidspan.library.folder_list import remove_folders
 from vidspan.library.inventory import deleted_in, status_of
 from vidspan.library.storage import LibraryStorage
@@ -37,7 +41,7 @@ def forget(storage: LibraryStorage, within: Collection[str]) -> int:
             contents.setdefault(entry.path, entry.content)
     remove_files(storage, contents)
     remove_folders(storage.store.home, within)
-    _remove_unused(storage, {*contents.values()} - {""})
+    remove_unused(storage, {*contents.values()} - {""})
     return len(contents)
 
 
@@ -49,12 +53,17 @@ def prune(storage: LibraryStorage) -> None:
     listing, store = storage.catalogue.listing(), storage.store
     gone = deleted_in(listing)
     # Bad files are forgotten too, so that they are tried once more.
-    outdated = {p for p, file in listing.files.items() if status_of(file) in ("changed", "skipped")}
+    outdated = {
+        path
+        for path, file in listing.files.items()
+        if status_of(file, store.fingerprints) in ("changed", "skipped")
+    }
+    _recognise_renamed(storage, listing, leaving=gone | outdated)
     remove_files(storage, gone | outdated)
     for entry in store.fingerprints.cached():
         if entry.path not in listing.files and not _may_be_valid(entry):
             store.fingerprints.forget(entry.path)
-    _remove_unused(storage, [folder.name for folder in store.home.glob("videos/*/*")])
+    remove_unused(storage, [folder.name for folder in store.home.glob("videos/*/*")])
     folders = "videos/*/*", "paths", "uploads", "index/*", "selects"
     for pattern in (*(f"{folder}/.*.tmp" for folder in folders), ".*.tmp", ".*.token"):
         for leftover in store.home.glob(pattern):
@@ -63,7 +72,20 @@ def prune(storage: LibraryStorage) -> None:
                     leftover.unlink()
 
 
-def _remove_unused(storage: LibraryStorage, contents: Iterable[str]) -> None:
+def _recognise_renamed(storage: LibraryStorage, listing: Listing, leaving: set[str]) -> None:
+    """Hashes the new files that may be those which are leaving, as a cached hash keeps features."""
+    files = [listing.files[path] for path in leaving]
+    sizes = {file.state.size for file in files if file.content}
+    for video in scan(sorted({file.anchor.folder for file in files if file.content})).videos:
+        state = FileState.at(video.path)
+        if video.path not in listing.files and state and state.size in sizes:
+            time.sleep(0 if state.has_settled else SETTLED_SECONDS)  # or its hash is not cached
+            with suppress(VideoError):
+                storage.store.fingerprints.of(Path(video.path), SILENT)
+
+
+def remove_unused(storage: LibraryStorage, contents: Iterable[str]) -> None:
+    """Removes the features of these contents, unless some file has them."""
     catalogue, store = storage.catalogue, storage.store
     files = catalogue.listing().files.values()
     # The hash cache also has videos that were encoded for training, unlike the catalogue.
@@ -82,6 +104,9 @@ def _remove_unused(storage: LibraryStorage, contents: Iterable[str]) -> None:
     for content in unused:
         with suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(store.folder_of(content))
+        with suppress(OSError):  # it holds other videos
+            store.folder_of(content).parent.rmdir()
+    store.drop_unsaved(unused)
     kept = {stream.key for stream in catalogue.streams()}
     for index in storage.indexes():
         index.keep_only(kept)

@@ -1,10 +1,12 @@
 """Streaming decoding, one frame at a time, that continues past damage."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, dropwhile
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from vidspan.media.images import WHOLE_FRAME, ImageSpec, Orientation, Pixels, Re
 from vidspan.media.timing import Clock
 
 _SEEK_MARGIN = 1.0  # seconds; frames next to a keyframe may reference the previous GOP
+_RESUME_MARGINS = (_SEEK_MARGIN, 4.0, 16.0)  # a broadcast stream seeks to any frame, key or not
 _MAX_GAP_SECONDS = 3.0  # shorter gaps are decoded through instead of seeking
 _MAX_READ_FAILURES = 100  # in a row; a demuxer that fails without advancing would loop forever
 
@@ -69,15 +72,31 @@ class FrameReader:
         self.damage = ""
 
     def __iter__(self) -> Iterator[Frame]:
-        if self._start > 0:
-            frames = self._frames(max(self._start - _SEEK_MARGIN, 0))
+        for margin in _RESUME_MARGINS if self._start > 0 else ():
+            frames = self._frames(max(self._start - margin, 0), self.seekable_duration)
             first = next(frames, None)
             if first is not None and first.time == self._start:
                 self.damage = ""  # a decoder may complain of frames from before the seek
                 yield from chain([first], frames)
                 return
-            del frames  # seeking missed the frame, so count up to it from the beginning
-        yield from self._frames(None)
+            frames.close()
+        yield from self._frames(None)  # seeking missed the frame, so count up to it
+
+    @cached_property
+    def seekable_duration(self) -> float | None:
+        """A `duration` for the methods below, when the true one is not known yet."""
+        with open_video(self._path) as video, suppress(av.FFmpegError):
+            if Clock(video).is_continuous(video.packets(video.stream)):
+                return video.header_duration
+        return None
+
+    def frame_to_start_at(self, time: float) -> Frame | None:
+        """Returns a frame at or before `time` that makes a good `start`: a key frame if it can."""
+        for margin in _RESUME_MARGINS:
+            for frame in self.key_frames([max(time - margin, 0)], self.seekable_duration):
+                if time - _RESUME_MARGINS[-1] <= frame.time <= time:
+                    return frame
+        return next(self.frames_from(time, self.seekable_duration), None)
 
     def frames_from(self, time: float, duration: float | None = None) -> Generator[Frame]:
         """Yields frames from the one on screen at `time`, or from the first if that is later.
@@ -115,7 +134,7 @@ class FrameReader:
             last = time
             yield shown if following or time < self.duration else None
 
-    def key_frames(self, times: Iterable[float], duration: float) -> Iterator[Frame]:
+    def key_frames(self, times: Iterable[float], duration: float | None) -> Iterator[Frame]:
         """Yields the key frames that increasing times seek to. None if the video cannot seek."""
         last = -math.inf
         for time in times:
@@ -212,3 +231,9 @@ class FrameReader:
 
     def _note_damage(self) -> None:
         self.damage = self.damage or f"some frames are damaged, from about {self._read_until:.0f} s"
+
+
+def damage_before(seconds: float, damage: str) -> str:
+    """Returns a reader's `damage` if it starts before that time, and so is not just a cut end."""
+    start = re.search(r"from about (\d+) s", damage)
+    return damage if start and int(start[1]) < seconds else ""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
+from typing import Any
 
 from av.format import Flags
+from av.packet import Packet
 from av.video.frame import VideoFrame
 
 from vidspan.media.container import OpenVideo
@@ -37,6 +39,13 @@ class Clock:
         return not self._may_reset or (
             duration is not None and abs(duration - self._header_duration) < 1
         )
+
+    def is_continuous(self, packets: Iterable["Packet[Any]"]) -> bool:
+        """Whether the timestamps never reset. Packets are read only for formats that allow it."""
+        if not self._may_reset:
+            return True
+        stamps = (float(packet.dts * self._tick) for packet in packets if packet.dts is not None)
+        return all(_follows(stamp, before) for before, stamp in pairwise(stamps))
 
     def measure_delay(self, first_frames: Iterator[VideoFrame]) -> None:
         """Measures the decoder's delay before a seek. Without one, `times` does it."""
@@ -86,5 +95,9 @@ class Clock:
         if self._last is None:
             return False
         if self._may_reset:
-            return not self._last - 0.5 < time < self._last + _MAX_PAUSE_SECONDS
+            return not _follows(time, self._last)
         return time < self._last - 1
+
+
+def _follows(time: float, before: float) -> bool:
+    return before - 0.5 < time < before + _MAX_PAUSE_SECONDS

@@ -11,11 +11,14 @@ from typing import Self
 import numpy as np
 from cachetools import LRUCache, cached
 
+from vidspan.core.boundary import Boundary
 from vidspan.core.features import VideoFeatures
+from vidspan.core.files import FileState
 from vidspan.core.progress import Progress
 from vidspan.core.recording import Recording
 from vidspan.core.spans import Floats
 from vidspan.core.words import Order
+from vidspan.library import inventory
 from vidspan.library.catalogue import full_text
 from vidspan.library.catalogue.catalogue import FileEntry, Listing, StreamEntry, stream_key
 from vidspan.library.catalogue.stream_table import StreamTable
@@ -41,6 +44,7 @@ class Scope:
     roots: tuple[str, ...] | None  # the paths at or under which its files are, or anywhere
     name_of: Callable[[str], str | None]  # a path's name to show, or None to leave it out
     is_verified: bool = False  # whether the files were just checked
+    boundary: Boundary | None = None  # for a server: nothing behind a link out of it is searched
     lost: frozenset[int] = frozenset()  # the keys of stream files that cannot be read
     _indexes: dict[StreamSpec, "ScopedIndex"] = field(default_factory=dict, init=False)
 
@@ -73,9 +77,28 @@ class Scope:
         return found
 
     @cached_property
-    def file_count(self) -> int:
+    def usable(self) -> frozenset[str]:
+        """The paths of its files, but for those that were skipped."""
         paths = chain.from_iterable(s.catalogue.paths(self.roots) for s in self.storages)
-        return len(set(filter(self.name_of, paths)))
+        return frozenset(filter(self.name_of, paths))
+
+    @cached_property
+    def states(self) -> dict[str, FileState]:
+        """The state in which each of its files was indexed."""
+        each = (storage.catalogue.states(self.roots) for storage in reversed(self.storages))
+        return {path: state for one in each for path, state in one.items() if self.name_of(path)}
+
+    def is_current(self, file: FileEntry) -> bool:
+        """Whether a file is still there as it was indexed, and within the boundary."""
+        if self.boundary and not self.boundary.contains(file.path):
+            return False
+        return inventory.is_current(file, self.storages[0].store.fingerprints, self.progress)
+
+    def confined(self, boundary: Boundary) -> Self:
+        """Leaves out the files behind links that lead out, which `vidspan index` does follow."""
+        paths = chain.from_iterable(s.catalogue.states(self.roots) for s in self.storages)
+        outside = set(boundary.outside(paths))
+        return replace(self.only(lambda path: path not in outside), boundary=boundary)
 
     def only(self, is_wanted: Callable[[str], bool]) -> Self:
         return replace(self, name_of=lambda path: self.name_of(path) if is_wanted(path) else None)
@@ -97,7 +120,7 @@ class Scope:
     def without_missing(self) -> Self:
         """The same scope is returned while the same files are missing, so it keeps its caches."""
         files = self.listing().files.values()
-        return self._verified(frozenset(f.path for f in files if f.state.is_unchanged(f.path)))
+        return self._verified(frozenset(f.path for f in files if self.is_current(f)))
 
     @cached_property
     def _verified(self) -> Callable[[frozenset[str]], Self]:
@@ -122,14 +145,19 @@ class ScopedIndex:
             )
             paths.update(found)
             contents.update(map(self._identity, found.values()))
-        self.file_count, self.videos = len(paths), _Videos(self)
+        self._file_count, self.videos = len(paths), _Videos(self)
         self.durations = np.concatenate([table.seconds for table in self.tables.values()])
         self._files = lru_cache(_CACHED_VIDEOS)(self._read_files)
         recent = LRUCache[int, VideoFeatures](_CACHED_CLIPS, _clip_count)
         self._remembered = cached(recent, lambda key, _: key, threading.Lock())(_made)
 
-    def entries(self) -> Iterator[StreamEntry]:
-        return chain.from_iterable(table.values() for table in self.tables.values())
+    @cached_property
+    def lacking(self) -> list[str]:
+        """The paths of the scope's usable files that do not have this stream."""
+        scope = self._scope
+        if self._file_count == len(scope.usable):
+            return []
+        return sorted(scope.usable.difference(*map(self._scan, scope.storages)))
 
     def key_of(self, content: str) -> int | None:
         keys = (stream_key(content, name) for name in self._names)
@@ -138,7 +166,7 @@ class ScopedIndex:
     def video(self, key: int) -> Video:
         files = self._files(key)
         if not self._scope.is_verified:
-            files = [file for file in files if file.state.is_unchanged(file.path)]
+            files = [file for file in files if self._scope.is_current(file)]
         if not files:
             raise MissingFileError
         name, *copies = (self._scope.name_of(file.path) or file.path for file in files)
@@ -187,7 +215,21 @@ class ScopedIndex:
                     found[path] = min(best, entry, key=lambda one: self._names.index(one.name))
 
         storage.catalogue.scan(scope.roots, self._stream, visit)
+        if scope.boundary and not self._names:
+            for path in self._read_through_links(storage, list(found)):
+                del found[path]
         return found
+
+    def _read_through_links(self, storage: LibraryStorage, paths: list[str]) -> Iterator[str]:
+        """The files whose stream may come from a sidecar outside the boundary."""
+        options = replace(self._stream.options, boundary=self._scope.boundary)
+        stream = replace(self._stream, options=options)
+        for path in paths:
+            if stream.links_out(Path(path)):
+                file = storage.catalogue.listing([path]).files.get(path)
+                link = file.links.get(stream.kind) if file else None
+                if not (link and link.digest.startswith(stream.for_path(Path(path))[1])):
+                    yield path
 
     def _identity(self, entry: StreamEntry) -> str:
         return entry.content if self._names else entry.content + entry.name

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vidspan.core.boundary import Boundary
 from vidspan.core.features import FeatureSpec
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
@@ -25,8 +26,8 @@ class IndexOptions:
     encoders: Encoders
     quality: Quality | None = None  # None takes the best that is stored, or else balanced
     transcriber: ModelRef | None = None
-    retranscribe: bool = False  # whether to replace transcripts that an earlier method made
     requested: frozenset[str] = frozenset()  # the optional streams to encode, by `--match` value
+    boundary: Boundary | None = None  # a file beside a video is not read if it leads out of this
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,14 @@ class StreamData:
 
 
 class Remark(str):
-    """A note for the user that is no cause for a warning, as nothing went wrong."""
+    """What indexing notes about a file, although it is no cause for a warning."""
+
+
+class Beginning(NamedTuple):
+    """A stream of the same file when it was shorter, as while it is being recorded."""
+
+    data: StreamData
+    until: float  # seconds; what follows was near the end, where a frame may have been cut off
 
 
 class Rows(NamedTuple):
@@ -78,8 +86,11 @@ class VideoInput(Protocol):
     def load(self, stream: "StreamSpec") -> StreamData | None:
         """Reads a stream, or encodes and stores it. None if the video has no such stream."""
 
-    def latest(self, kind: str) -> StreamData | None:
-        """Reads the newest stream of a kind, whatever its version."""
+    def stored(self, kind: str) -> list[StreamData]:
+        """Reads the streams of a kind, whatever their versions, from the newest."""
+
+    def beginning(self, stream: "StreamSpec") -> Beginning | None:
+        """Returns what `encode` can build on, if the file has only grown since it was indexed."""
 
     def read_partial(self, stream: "StreamSpec") -> StreamData | None:
         """Reads the checkpoint of an interrupted `encode`, if any."""
@@ -97,7 +108,8 @@ class StreamSpec(ABC):
     matches: ClassVar[tuple[str, ...]] = ()  # the values of --match that read it, its own first
     is_optional: ClassVar[bool] = False  # if so, it is encoded only when it is asked for
     has_rows: ClassVar[bool] = True  # whether it is in the vector index
-    if_missing: ClassVar[str] = ""  # what a video without it lacks, and how to get it
+    if_missing: ClassVar[str] = ""  # what a video without it lacks
+    how_to_add: ClassVar[str] = ""  # a sentence that names the command
 
     @classmethod
     def is_enabled(cls, options: IndexOptions) -> bool:
@@ -136,6 +148,10 @@ class StreamSpec(ABC):
         The stream is up to date if the digest that it was made with starts with this one.
         """
         return self, ""
+
+    def links_out(self, path: Path) -> list[Path]:
+        """Returns the files beside a video that `for_path` passes over, for their boundary."""
+        return []
 
     def resolve(self, video: VideoInput) -> Self | None:
         """Binds what depends on the video itself. None if the video has no such stream."""

@@ -9,7 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from vidspan.api import notices
+from vidspan.api import gaps
+from vidspan.api.answering import Answer, answers
 from vidspan.api.engine import Engine
 from vidspan.api.request import Request, optional_streams
 from vidspan.api.serving.drafts import Drafts
@@ -27,18 +28,16 @@ from vidspan.core.features import Curve
 from vidspan.core.progress import SILENT, Stoppable, stderr_progress
 from vidspan.core.quality import Quality
 from vidspan.library import maintenance
-from vidspan.library.files.paths import find_videos
+from vidspan.library.files.scanning import check_paths
 from vidspan.library.labels import Labels
 from vidspan.library.scratch import Scratch
 from vidspan.library.selects import Collection, Select, Selects
 from vidspan.library.store.feature_store import default_home
-from vidspan.search.filters import in_time_order
 from vidspan.search.pipeline import Searcher
-from vidspan.streams.registry import streams_for
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
-__all__ = ["AppState", "Candidate", "Collection", "Encoded", "Select", "Settings", "in_time_order"]
+__all__ = ["AppState", "Candidate", "Collection", "Encoded", "Select", "Settings"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class AppState:
         self.uploads, self.selects = home / "uploads", Selects(home / "selects")
         self.labels = Labels(settings.labels or home / "labels.jsonl")
         self.labels.entries()
-        find_videos(settings.paths, may_be_empty=lambda folder: True)
+        check_paths(settings.paths)
         self.models = ModelRegistry(settings.models, settings.encoder, home / "models")
         encoders = self.models.encoders
         self.videos = VideoRegistry(self.engine, encoders, settings.paths, self.uploads)
@@ -96,10 +95,9 @@ class AppState:
 
     def close(self) -> None:
         self.videos.on_missing = lambda path: None
-        self.indexing.close()
         for progress in self._requests:
             progress.stop()
-        self.jobs.stop()
+        self.indexing.close()
         self.scratch.close()
         with suppress(VidspanError):  # its labels are all there without this
             self.labels.tidy()
@@ -116,7 +114,7 @@ class AppState:
 
     def files(self) -> list[ServedFile]:
         scope, found = self.videos.scope(), self.indexing.found.copy()
-        return file_states(scope.listing(), found, self.videos.partial(scope), self._options)
+        return file_states(scope, found, self.videos.partial(scope), self._options)
 
     def file(self, file_id: str) -> ServedFile:
         if found := next((file for file in self.files() if id_of(file.path) == file_id), None):
@@ -158,23 +156,12 @@ class AppState:
                 searchers = [self._searcher_for(requests[0], model)]
         return Encoded(requests, searchers, warnings)
 
-    def search(
-        self, encoded: Encoded, folder: str | None, video: str | None
-    ) -> list[list[Candidate]]:
-        """Returns the moments of each request."""
-        requests, searchers, _ = encoded
-        scope = requests[0].recorded.narrowed(self.videos.scope(folder, video))
-        return [self.engine.search(*pair, scope) for pair in zip(requests, searchers, strict=True)]
-
-    def gaps(self, request: Request, folder: str | None, video: str | None) -> list[str]:
-        """Says which videos the request cannot cover."""
-        streams = streams_for(IndexOptions(self.models.encoders), request.match)
+    def search(self, encoded: Encoded, folder: str | None, video: str | None) -> list[Answer]:
         scope = self.videos.scope(folder, video)
-        gaps = notices.gaps(streams, request, scope, request.recorded.narrowed(scope))
-        return [*notices.partial_results(len(self.videos.partial(scope))), *gaps]
-
-    def hints(self, request: Request) -> list[str]:
-        return notices.hints([request])
+        partial = gaps.partial_results(len(self.videos.partial(scope)))
+        requests, searchers, warnings = encoded
+        results = answers(self.engine, requests, searchers, scope, warnings=warnings)
+        return [answer._replace(notes=partial + answer.notes) for answer in results]
 
     def curve(self, request: Request, model: str | None, video: str) -> Curve:
         scope = self.videos.scope(video=video)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from vidspan.api.serving.video_registry import ID_DIGITS, distinct_titles
 from vidspan.library import inventory
-from vidspan.library.catalogue.catalogue import FileEntry, Listing
+from vidspan.library.catalogue.catalogue import FileEntry
+from vidspan.search.scope import Scope
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions
 
@@ -26,19 +27,20 @@ class ServedFile:
 
 
 def file_states(
-    listing: Listing, found: Iterable[str], partial: Collection[str], options: IndexOptions
+    scope: Scope, found: Iterable[str], partial: Collection[str], options: IndexOptions
 ) -> list[ServedFile]:
     """`found` are the files that a scan saw, which indexing may not have reached.
 
     `partial` are the contents that have only a draft.
     """
+    listing, fingerprints = scope.listing(), scope.storages[0].store.fingerprints
     waiting = [path for path in found if path not in listing.files and os.path.exists(path)]  # noqa: PTH110
     titles, deleted = distinct_titles([*listing.files, *waiting]), inventory.deleted_in(listing)
     streams = [stream for stream in streams_for(options) if stream.matches and stream.has_rows]
 
     def describe(file: FileEntry) -> ServedFile:
         frames, *_ = entries = [listing.entry(file, stream) for stream in streams]
-        status = "deleted" if file.path in deleted else inventory.status_of(file)
+        status = "deleted" if file.path in deleted else inventory.status_of(file, fingerprints)
         pairs = zip(streams, entries, strict=True)
         shown = PARTIAL if file.content in partial else status
         return ServedFile(

@@ -1,22 +1,27 @@
 """A server's indexing jobs."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
-from vidspan.api.engine import Engine
+from vidspan.api.engine import Engine, warn_of_skip
+from vidspan.api.notes import links_passed_over, warn_of
 from vidspan.api.request import optional_streams
 from vidspan.api.serving.drafts import Drafts
 from vidspan.api.serving.jobs import Job, Jobs
 from vidspan.api.serving.video_registry import VideoRegistry
+from vidspan.api.watching import Watcher
+from vidspan.core.boundary import Boundary
 from vidspan.core.errors import VidspanError, warn
+from vidspan.core.progress import Progress
 from vidspan.encoders.model_ref import DEFAULT_TRANSCRIBER, resolve
-from vidspan.library.files.paths import catalogue_roots, find_videos
-from vidspan.library.files.watching import Watch
-from vidspan.library.folder_list import indexed_folders
+from vidspan.library.files.paths import catalogue_roots, outside
+from vidspan.library.files.scanning import scan
+from vidspan.library.files.watching import Snapshot
+from vidspan.library.folder_list import given_paths
+from vidspan.library.indexing.indexer import IndexStats, OnSkip
 from vidspan.library.labels import Labels
 from vidspan.streams.spec import IndexOptions
 
@@ -34,8 +39,7 @@ class Indexing:
         self._drafts = drafts
         self._engine, self._videos, self._labels, self._jobs = engine, videos, labels, jobs
         self._options, self._waiting = options, dict[object, Job]()
-        self._watch: Watch | None = None
-        self._watch_problem: list[str] = []
+        self._watcher: Watcher | None = None
         self._gone: set[Path] = set()  # files that are yet to be looked for
         self.problems: dict[str, str] = {}  # by path, as of the latest look at each
         self.found: set[str] = set()  # the paths that scans saw, whether indexed yet or not
@@ -46,32 +50,34 @@ class Indexing:
 
     def watch(self) -> None:
         """Indexes what is served, and again whenever it changes, until `close`."""
-        paths = [path for path in self._served() if self._videos.within or Path(path).is_dir()]
-        self._watch = watch = Watch(paths, self._engine.storage.store.home)
+        paths = self._served()
+        boundary = Boundary.around(paths)
+        options = replace(self._options, boundary=boundary)
+        watcher = Watcher(self._engine, paths, partial(self._run, paths, options), boundary)
 
-        def first(job: Job) -> str:
-            watch.has_begun.wait()
-            # Files that are merely new are not put off: clients wait for this job, and then search.
-            return self._index(None, job, is_complete=lambda path: not watch.is_changing(path))
+        def work(job: Job) -> str:
+            return _summary(watcher.index_once(job)[1])
 
-        def follow() -> None:
-            try:
-                for _ in islice(watch, 1, None):
-                    work = partial(self._index, None, is_complete=watch.is_complete)
-                    self._start("Indexing what has changed", None, work)
-            except VidspanError as error:
-                self._watch_problem = [str(error)]
-                warn(str(error))
+        # It is listed from now on, as clients wait for it before they search.
+        first = [self._start("Indexing what is new", "watched", work)]
 
-        watch.follow(follow)
-        self._start("Indexing what is new", None, first)
+        def run_pass() -> None:
+            job = first.pop() if first else self._start("Indexing what has changed", None, work)
+            job.ended.wait()
+
+        self._watcher = watcher
+        watcher.start(run_pass)
 
     def all_problems(self) -> list[str]:
-        return [*self._watch_problem, *self.problems.copy().values()]
+        return list(self.problems.copy().values())
 
     def close(self) -> None:
-        if self._watch:
-            self._watch.stop()
+        """Ends the watching, and all jobs."""
+        if self._watcher:
+            self._watcher.stop()
+        self._jobs.stop()
+        if self._watcher:
+            self._watcher.join()
 
     def add(self, upload: Path) -> Job:
         self.found.add(path := os.path.realpath(upload))
@@ -79,6 +85,9 @@ class Indexing:
 
     def look_for(self, gone: Path) -> None:
         """Looks through the served folder of a file that has gone, as it may have been renamed."""
+        if self._watcher and self._watcher.covers(str(gone)):
+            self._watcher.wake()
+            return
 
         def work(job: Job) -> str:
             files, self._gone = self._gone, set()
@@ -124,46 +133,59 @@ class Indexing:
         """The given paths, or else the folders that were indexed and the files outside them."""
         if self._videos.within:
             return self._videos.within
-        files = self._engine.scope(is_own=True).listing().files.values()
-        folders = indexed_folders(self._engine.storage.store.home) | {str(self._videos.uploads)}
-        # Earlier releases kept no list. A file that was named by itself is directly in its anchor.
-        anchors = ((file.anchor.folder, Path(file.path).parents[1:]) for file in files)
-        folders |= {anchor for anchor, above in anchors if Path(anchor) in above}
-        return [*sorted(folders), *_outside(folders, (file.path for file in files))]
+        listing = self._engine.scope(is_own=True).listing()
+        uploads = os.path.realpath(self._videos.uploads)
+        return [uploads, *outside([uploads], given_paths(self._engine.storage.store.home, listing))]
 
     def _index(
-        self,
-        paths: Sequence[str] | None,
-        job: Job,
-        options: IndexOptions | None = None,
-        is_complete: Callable[[str], bool] = lambda path: True,
+        self, paths: Sequence[str] | None, job: Job, options: IndexOptions | None = None
     ) -> str:
-        """Returns a summary."""
-        paths = self._served() if paths is None else paths
-        roots = set(catalogue_roots(paths))
+        """Indexes these paths as they are now, or all that is served, and returns a summary."""
+        served = self._served()
+        boundary = Boundary.around(served)
+        found = scan(served if paths is None else paths, boundary)
+        warn_of(found.problems)
+        if found.links_out:
+            warn(links_passed_over(found.links_out))
+        options = replace(options or self._options, boundary=boundary)
+        snapshot = Snapshot(found, changing=frozenset())
+        return _summary(
+            self._run(served if paths is None else paths, options, snapshot, job, warn_of_skip)
+        )
+
+    def _run(
+        self,
+        paths: Sequence[str],
+        options: IndexOptions,
+        snapshot: Snapshot,
+        progress: Progress,
+        on_skip: OnSkip,
+    ) -> IndexStats:
+        roots = catalogue_roots(paths)
+        self.found = {*outside(roots, self.found.copy()), *(v.path for v in snapshot.scan.videos)}
         try:
-            videos = find_videos(list(filter(os.path.exists, paths)), lambda _: True)
-            self.found = {*_outside(roots, self.found.copy()), *(video.path for video in videos)}
-            put_off = {video.path for video in videos if not is_complete(video.path)}
-            videos = [video for video in videos if video.path not in put_off]
-            with self._drafts.during_indexing(job) as draft:
-                how = options or self._options
-                stats = self._engine.index(paths, videos, how, job, on_plan=draft)
+            with self._drafts.during_indexing(progress) as draft:
+                stats = self._engine.index(
+                    paths, snapshot.complete, options, progress, on_plan=draft, on_skip=on_skip
+                )
         except VidspanError as error:
             self.problems[""] = str(error)
             raise
         self._labels.follow({video.content: str(video.path) for video in self._videos.present()})
         earlier = self.problems.copy()
-        unseen = {*_outside(roots, earlier), *put_off} - {""}
+        unseen = {*outside(roots, earlier), *snapshot.changing} - {""}
         self.problems = {path: why for path, why in earlier.items() if path in unseen} | {
             video.path: why for video, why in stats.skipped.items()
         }
-        counts = {"new": stats.encoded, "moved or copied": stats.recognised, "gone": stats.removed}
-        counts |= {"skipped": len(stats.skipped), "indexed before": stats.unchanged}
-        return (
-            ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "No videos"
-        )
+        return stats
 
 
-def _outside(roots: set[str], paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if roots.isdisjoint((path, *map(str, Path(path).parents)))]
+def _summary(stats: IndexStats) -> str:
+    counts = {
+        "new": stats.encoded,
+        "moved or copied": stats.recognised,
+        "gone": stats.removed,
+        "skipped": len(stats.skipped),
+        "indexed before": stats.unchanged,
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "No videos"

@@ -3,70 +3,47 @@
 import secrets
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from vidspan.core.errors import NotFoundError, VidspanError, collecting_warnings, reason
-from vidspan.core.progress import Progress, Report
+from vidspan.core.progress import Tracked
 
 Kind = Literal["index", "export", "train"]
 Status = Literal["waiting", "running", "done", "failed", "cancelled"]
 _THREADS: dict[Kind, int] = {"index": 1, "export": 4, "train": 1}
-_MAX_ENDED = 50  # that are remembered
+_MAX_ENDED = 50  # indexing jobs that are remembered. The others stay until they are dismissed.
 
 
-@dataclass(eq=False)
-class Task:
-    label: str
-    total: float | None
-    done: float
-
-
-class Job(Progress):
-    """Once it is cancelled, its next report raises KeyboardInterrupt, as Ctrl-C would."""
-
+class Job(Tracked):
     def __init__(self, kind: Kind, title: str) -> None:
+        super().__init__()
         self.id, self.kind, self.title = secrets.token_hex(10), kind, title
         self.status: Status = "waiting"
-        self.tasks, self.warnings, self.error = list[Task](), list[str](), ""
+        self.warnings, self.error = list[str](), ""
         self.result: Any = None
         self.clean_up: Callable[[], None] = lambda: None  # called when it is forgotten
         self.is_listed = True
-        self.cancelled, self.ended = threading.Event(), threading.Event()
-
-    @contextmanager
-    def task(self, label: str, total: float | None = None, done: float = 0) -> Iterator[Report]:
-        def report(completed: float) -> None:
-            self.check()
-            task.done = completed
-
-        self.tasks.append(task := Task(label, total, done))
-        try:
-            report(done)
-            yield report
-        finally:
-            self.tasks.remove(task)
-
-    def check(self) -> None:
-        if self.cancelled.is_set():
-            raise KeyboardInterrupt
+        self.ended = threading.Event()
 
 
 class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
-        self._lock = threading.RLock()
+        self._lock, self._is_stopped = threading.RLock(), False
         self._pools = {k: ThreadPoolExecutor(n, f"vidspan-{k}") for k, n in _THREADS.items()}
 
     def start(self, job: Job, work: Callable[[Job], Any]) -> Job:
         with self._lock:
-            for old in [other for other in self.all() if other.ended.is_set()][:-_MAX_ENDED]:
+            ended = [one for one in self.all() if one.kind == "index" and one.ended.is_set()]
+            for old in ended[:-_MAX_ENDED]:
                 self.remove(old.id)
             self._jobs[job.id] = job
-            self._pools[job.kind].submit(self._run, job, work)
+            if self._is_stopped:
+                self.cancel(job)
+            else:
+                self._pools[job.kind].submit(self._run, job, work)
         return job
 
     def all(self) -> list[Job]:
@@ -98,8 +75,10 @@ class Jobs:
 
     def stop(self) -> None:
         """Cancels all, and waits for them to end. Indexing saves what it has encoded."""
-        for job in self.all():
-            self.cancel(job)
+        with self._lock:
+            self._is_stopped = True
+            for job in self.all():
+                self.cancel(job)
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
 

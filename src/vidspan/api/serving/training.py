@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vidspan.api.serving.jobs import Job, Task
+from vidspan.api.serving.jobs import Job
 from vidspan.core.errors import VidspanError, warn
+from vidspan.core.progress import Task
 
 COMMAND = [sys.executable, "-m", "vidspan.api.serving.trainer"]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,28 +10,34 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from vidspan.api.engine import Engine
 from vidspan.core.errors import NotFoundError, printable
-from vidspan.core.files import FileState
 from vidspan.encoders.model_ref import Encoders
+from vidspan.library.catalogue.catalogue import FileEntry
 from vidspan.search.scope import Scope
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.spec import IndexOptions
 from vidspan.streams.speech.stream import SpeechStream
 
 ID_DIGITS = 20
+_MAX_DEPARTED = 1000
 
 
 @dataclass(frozen=True)
 class ServedVideo:
     path: Path
-    content: str
-    state: FileState
+    file: FileEntry
     duration: float
     is_damaged: bool
     has_speech: bool
     is_partial: bool  # whether it has only a draft
     title: str = ""  # its name, after as many folders as tell it from the others
+
+    @property
+    def content(self) -> str:
+        return self.file.content
 
     @property
     def id(self) -> str:
@@ -50,12 +57,14 @@ class VideoRegistry:
         self._engine, self._frames = engine, FrameStream(IndexOptions(encoders))
         self.uploads, self.within = uploads, [*paths, str(uploads)] if paths else None
         self._read = lru_cache(maxsize=1)(self._contents)
-        self._names: dict[str, str] = {}  # by id, also of videos that have left since
+        self._departed = LRUCache[str, str](_MAX_DEPARTED)  # titles by id
+        self._titles: dict[str, str] = {}  # of the latest contents, by id
+        self._lock = threading.Lock()
         self.missing: set[Path] = set()  # the files that were asked for, and were gone or changed
         self.on_missing: Callable[[Path], None] = lambda path: None
 
     def scope(self, folder: str | None = None, video: str | None = None) -> Scope:
-        whole = self._engine.scope(self.within)
+        whole = self._engine.scope(self.within, is_confined=True)
         if video is not None:
             return whole.at(str(self.get(video).path))
         if folder is None:
@@ -74,13 +83,14 @@ class VideoRegistry:
 
     def present(self) -> list[ServedVideo]:
         """Lists one copy of each video whose file is still as it was indexed."""
-        each = self._read(self.scope()).videos.values()
-        return [video for copies in each if (video := self._first_present(copies))]
+        each = self._read(scope := self.scope()).videos.values()
+        return [video for copies in each if (video := self._first_present(copies, scope))]
 
     def find(self, video: str, preferred: str = "") -> ServedVideo | None:
         """Returns an existing copy of a video, by id or SHA-256: the `preferred` if possible."""
-        copies = self._read(self.scope()).videos.get(video[:ID_DIGITS], ())
-        return self._first_present(sorted(copies, key=lambda copy: str(copy.path) != preferred))
+        copies = self._read(scope := self.scope()).videos.get(video[:ID_DIGITS], ())
+        ordered = sorted(copies, key=lambda copy: str(copy.path) != preferred)
+        return self._first_present(ordered, scope)
 
     def get(self, video: str, preferred: str = "") -> ServedVideo:
         if found := self.find(video, preferred):
@@ -90,11 +100,12 @@ class VideoRegistry:
         raise NotFoundError("That video is not in the library, or its file is gone or changed.")
 
     def last_name(self, video: str) -> str | None:
-        return self._names.get(video[:ID_DIGITS])
+        with self._lock:
+            return self._titles.get(video[:ID_DIGITS]) or self._departed.get(video[:ID_DIGITS])
 
-    def _first_present(self, copies: Iterable[ServedVideo]) -> ServedVideo | None:
+    def _first_present(self, copies: Iterable[ServedVideo], scope: Scope) -> ServedVideo | None:
         for copy in copies:
-            if copy.state.is_unchanged(str(copy.path)):
+            if scope.is_current(copy.file):
                 self.missing.discard(copy.path)
                 return copy
             if copy.path not in self.missing:
@@ -113,10 +124,18 @@ class VideoRegistry:
             if not (frames := listing.entry(file, self._frames)):
                 continue
             has_speech = bool((lines := listing.linked(file, SpeechStream.kind)) and lines.rows)
-            known = file.content, file.state, frames.seconds, bool(frames.damage), has_speech
-            video = ServedVideo(Path(file.path), *known, file.content in partial, titles[file.path])
+            video = ServedVideo(
+                path=Path(file.path),
+                file=file,
+                duration=frames.seconds,
+                is_damaged=bool(frames.damage),
+                has_speech=has_speech,
+                is_partial=file.content in partial,
+                title=titles[file.path],
+            )
             videos.setdefault(video.id, []).append(video)
-            self._names[video.id] = video.title
+        self._remember(videos)
+        self.missing &= set(map(Path, listing.files))
         every = [copy.path.parents for copies in videos.values() for copy in copies]
         counts = Counter(folder for parents in every for folder in parents)
         direct = {parents[0] for parents in every}
@@ -127,6 +146,14 @@ class VideoRegistry:
             if folder in direct or (count < len(every) and self._is_offered(folder))
         }
         return _Contents(videos, folders)
+
+    def _remember(self, videos: dict[str, list[ServedVideo]]) -> None:
+        """Keeps the titles of the last videos to leave, for messages about them."""
+        with self._lock:
+            self._departed.update(
+                {k: title for k, title in self._titles.items() if k not in videos}
+            )
+            self._titles = {key: copies[-1].title for key, copies in videos.items()}
 
     def _is_offered(self, folder: Path) -> bool:
         roots = self.within and map(os.path.realpath, self.within)

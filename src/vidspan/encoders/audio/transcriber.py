@@ -66,8 +66,10 @@ class Transcriber:
         encoder, recent = self._model.get_encoder(), LRUCache[bytes, Any](8)
         encoder.forward = cached(recent, _audio_key, threading.Lock())(encoder.forward)
 
-    def transcribe(self, video: Path, duration: float, report: Report) -> list[Line]:
-        """Returns the lines of each audio channel in turn."""
+    def transcribe(
+        self, video: Path, duration: float, report: Report, start: float = 0.0
+    ) -> list[Line]:
+        """Returns the lines of each audio channel in turn, from `start` seconds on."""
         lines, packs = defaultdict[int, list[Line]](list), defaultdict[int, list[_Clip]](list)
         languages: dict[int, str | None] = {}
 
@@ -77,7 +79,7 @@ class Transcriber:
                 languages[channel] = self._language(self._features(clips))
             lines[channel] += self._lines(clips, languages.get(channel))
 
-        for channel, clip in _clips(video, duration, report):
+        for channel, clip in _clips(video, start, duration, report):
             if packs[channel] and _starts([*packs[channel], clip])[-1] > _PACK_SECONDS:
                 flush(channel)
             packs[channel].append(clip)
@@ -146,9 +148,12 @@ def _starts(clips: list[_Clip]) -> list[float]:
     return list(accumulate(((len(clip.samples) + _GAP) / RATE for clip in clips), initial=0.0))
 
 
-def _clips(video: Path, duration: float, report: Report) -> Iterator[tuple[int, _Clip]]:
+def _clips(
+    video: Path, start: float, duration: float, report: Report
+) -> Iterator[tuple[int, _Clip]]:
     """Yields each utterance, with its channel."""
-    offset, carried, done = 0, None, defaultdict[int, int](int)
+    offset, carried = 0, None
+    done = defaultdict[int, int](lambda: int(start / _SECONDS))  # steps, of each channel
     for chunk in read_channels(video, RATE, _CHUNK_STEPS * _SECONDS, duration):
         channels = chunk if carried is None else np.hstack([carried, chunk])
         # An utterance that starts after the cut may go on in the next chunk, so it waits.

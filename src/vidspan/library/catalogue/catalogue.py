@@ -7,7 +7,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -130,6 +130,17 @@ class Catalogue:
         def read(db: sqlite3.Connection) -> list[str]:
             found = (db.execute(query.format(c), values) for c, values in _conditions(within))
             return list(dict.fromkeys(os.fsdecode(path) for rows in found for (path,) in rows))
+
+        return self._database.read(read)
+
+    def states(self, within: Collection[str] | None) -> dict[str, FileState]:
+        """Maps each file to the state in which it was indexed. It is quicker than `listing`."""
+        query = "SELECT path, state FROM files WHERE {}"
+
+        def read(db: sqlite3.Connection) -> dict[str, FileState]:
+            found = (db.execute(query.format(c), values) for c, values in _conditions(within))
+            rows = chain.from_iterable(found)
+            return {os.fsdecode(path): FileState(*json.loads(state)) for path, state in rows}
 
         return self._database.read(read)
 

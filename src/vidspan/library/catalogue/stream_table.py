@@ -42,6 +42,11 @@ class StreamTable(Mapping[int, StreamEntry]):
         return len(self._keys)
 
     @cached_property
+    def keys_with_damage(self) -> list[int]:
+        keys: list[int] = self._keys[self._table["damage"] != ""].tolist()
+        return keys
+
+    @cached_property
     def keys_with_rows(self) -> frozenset[int]:
         """A stream may be empty, as are the regions of a video whose camera moves."""
         return frozenset(self._keys[self.rows > 0].tolist())

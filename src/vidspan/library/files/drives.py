@@ -15,7 +15,18 @@ class Anchor(NamedTuple):
     @property
     def is_in_place(self) -> bool:
         """Whether the folder is unchanged. Never for a mount point: drives share root inodes."""
-        return _identity(self.folder) == self.identity and not os.path.ismount(self.folder)
+        return identity(self.folder) == self.identity and not os.path.ismount(self.folder)
+
+    def is_replaced(self, on_the_drive_of: Path) -> bool:
+        """Whether another folder has its path on that drive, and it was not just renamed."""
+        now = identity(self.folder)
+        devices = {one.partition(":")[0] for one in (self.identity, now, identity(on_the_drive_of))}
+        if now == self.identity or len(devices) > 1:
+            return False
+        try:
+            return self.identity not in map(identity, Path(self.folder).parent.iterdir())
+        except OSError:
+            return False
 
 
 class Anchors:
@@ -50,10 +61,11 @@ def _anchor_above(folder: str, root: str) -> Anchor:
     anchor = Path(os.path.realpath(folder))
     while Path(root) in anchor.parents and not os.path.ismount(anchor):
         anchor = anchor.parent
-    return Anchor(str(anchor), _identity(anchor))
+    return Anchor(str(anchor), identity(anchor))
 
 
-def _identity(folder: str | Path) -> str:
+def identity(folder: str | Path) -> str:
+    """Returns its device and inode, or nothing if it is missing."""
     try:
         status = Path(folder).stat()
     except OSError:

@@ -2,67 +2,22 @@
 
 import os
 import unicodedata
-from collections import Counter, defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
-from vidspan.core.errors import VidspanError, excerpt, reason, some_of, warn
+from vidspan.core.errors import VidspanError, excerpt, some_of
 from vidspan.core.files import VIDEO_SUFFIXES
-from vidspan.core.limits import MAX_FOLDER_DEPTH
-
-# Windows, file systems and storage servers hide these, although their names have no dot.
-_HIDDEN = {
-    "$RECYCLE.BIN",
-    "System Volume Information",
-    "lost+found",
-    "@eaDir",
-    "#recycle",
-    "__MACOSX",
-}
+from vidspan.library.files.walking import suffix_of, walk
 
 
-def files_in(
-    folder: Path, suffixes: Collection[str], others: Counter[str] | None = None
-) -> list[Path]:
-    """Lists files recursively, except hidden ones. A linked folder is visited only once.
-
-    The files that are passed over are counted in `others`, by suffix.
-    """
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """Lists files recursively, except hidden ones."""
     if not folder.is_dir():
         raise VidspanError(f"{folder}: no such folder. Check the path.")
-    found, waiting = [], deque([(os.fspath(folder), folder.resolve(), 0)])
-    seen = set(folder.resolve().parents)  # a link upwards would lead to everything
-    while waiting:
-        current, real, depth = waiting.popleft()
-        if real in seen:
-            continue
-        seen.add(real)
-        if depth > MAX_FOLDER_DEPTH:
-            raise VidspanError(
-                f"{folder}: its folders are nested over {MAX_FOLDER_DEPTH} deep, as in "
-                f"{excerpt(current, 200)}. Give a folder further down, or one beside that."
-            )
-        for entry in _visible_in(current):
-            if not os.path.isdir(entry):  # noqa: PTH112 (`entry.is_dir` raises on a loop)
-                if (suffix := (path := Path(entry.path)).suffix.lower()) in suffixes:
-                    found.append(path)
-                elif others is not None:
-                    others[suffix] += 1
-            elif entry.is_symlink():  # last, so that a folder has its real name if it can
-                waiting.append((entry.path, Path(entry.path).resolve(), depth + 1))
-            else:
-                waiting.appendleft((entry.path, real / entry.name, depth + 1))
-    return sorted(found)
-
-
-def _visible_in(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            visible = [e for e in entries if not e.name.startswith(".") and e.name not in _HIDDEN]
-    except OSError as error:
-        warn(f"{folder}: this folder cannot be read ({reason(error)}), and is skipped.")
-        return []
-    return sorted(visible, key=lambda entry: entry.name)
+    walked = walk(os.fspath(folder))
+    walked.report()
+    return sorted(Path(file) for file in walked.files if suffix_of(file) in suffixes)
 
 
 def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str]) -> dict[str, Path]:

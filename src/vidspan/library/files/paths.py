@@ -1,14 +1,11 @@
-"""Expands the paths that a user gives into video files."""
+"""The paths that a user gives, as the catalogue has them and as results show them."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vidspan.core.errors import VideoError, VidspanError
-from vidspan.core.files import VIDEO_SUFFIXES, check_file
-from vidspan.library.files.folders import files_in
+from vidspan.core.errors import VidspanError
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -42,6 +39,13 @@ def catalogue_roots(given: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(root for name in given for root in (absolute(name), _real(name))))
 
 
+def outside(roots: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """Returns the paths that are neither at nor under any root. Links are not resolved."""
+    exact = set(roots)
+    starts = tuple(os.path.join(root, "") for root in exact)  # noqa: PTH118 (for the separator)
+    return [path for path in paths if path not in exact and not path.startswith(starts)]
+
+
 def display_name(given: Sequence[str] | None) -> Callable[[str], str | None]:
     """Returns what names a catalogue path, starting with the given path that it is at or under."""
     spellings = {root: name for name in given or () for root in catalogue_roots([name])}
@@ -55,33 +59,3 @@ def display_name(given: Sequence[str] | None) -> Callable[[str], str | None]:
         return str(Path(spellings[root], rest)) if rest else spellings[root]
 
     return str if given is None else name_of
-
-
-def find_videos(
-    given: Sequence[str],
-    may_be_empty: Callable[[str], bool] = lambda folder: False,
-    others: Counter[str] | None = None,
-) -> list[VideoPath]:
-    """Lists each video once. A missing path is an error, and so is a folder without videos."""
-    videos: dict[str, VideoPath] = {}
-    for name in given:
-        if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            found = _in_folder(Path(name), others)
-            if not (found or may_be_empty(name)):
-                raise VidspanError(f"{name}: there are no videos in this folder. Check the path.")
-            for video in found:
-                videos.setdefault(video.path, video)
-        else:
-            if not os.path.exists(name):  # noqa: PTH110
-                check_file(Path(name), VideoError)
-            path = absolute(name)
-            videos[path] = VideoPath(path, name, str(Path(path).parent), True)
-    return list(videos.values())
-
-
-def _in_folder(folder: Path, others: Counter[str] | None) -> list[VideoPath]:
-    root, depth = _real(folder), len(folder.parts)
-    return [
-        VideoPath(str(Path(root, *file.parts[depth:])), str(file), root, False)
-        for file in files_in(folder, VIDEO_SUFFIXES, others)
-    ]

@@ -16,12 +16,15 @@ from vidspan.library.catalogue.catalogue import FileEntry, Link, Listing, Stream
 from vidspan.library.files.drives import Anchors
 from vidspan.library.files.fingerprint import file_state
 from vidspan.library.files.paths import VideoPath
+from vidspan.library.folder_list import add_folders
 from vidspan.library.indexing.jobs import Job, JobResult, run_job
 from vidspan.library.indexing.parallel import map_videos
 from vidspan.library.storage import LibraryStorage
+from vidspan.library.store.video_folder import Version
 from vidspan.streams.spec import StreamSpec
 
 _SECONDS_BETWEEN_COMMITS = 1.0
+OnSkip = Callable[[VideoPath, str], None]  # gets a video that cannot be used, and why
 OnPlan = Callable[[Sequence[FileEntry]], None]  # gets the files that need work, before it begins
 
 
@@ -33,6 +36,7 @@ class IndexStats:
     removed: int = 0
     skipped: dict[VideoPath, str] = field(default_factory=dict)  # each with its reason
     notes: list[str] = field(default_factory=list)  # on sidecars and speech that were just read
+    may_succeed_later: bool = False  # whether something failed for a cause that can pass
 
 
 class _Plan(NamedTuple):
@@ -49,11 +53,12 @@ class Indexer:
         self,
         storage: LibraryStorage,
         streams: Sequence[StreamSpec],
-        on_skip: Callable[[str], None] = lambda problem: None,
+        on_skip: OnSkip = lambda video, problem: None,
     ) -> None:
         self._storage, self._on_skip = storage, on_skip
         self._streams = {stream: stream.file_names() for stream in streams}
         self._anchors, self._stats, self._deferred = Anchors(), IndexStats(), set[str]()
+        self._superseded: set[str] = set()  # contents of files that have grown since
         self._files: list[FileEntry] = []  # these two are yet to be committed
         self._entries: dict[StreamEntry, Sequence[str]] = {}
 
@@ -67,10 +72,11 @@ class Indexer:
     ) -> IndexStats:
         """Indexes the videos, and drops the catalogue's deleted files at or under `roots`."""
         known = self._storage.catalogue.listing(roots)
+        add_folders(self._storage.store.home, {v.root for v in videos if not v.is_named})
         plans = {plan.job.video: plan for video in videos if (plan := self._plan(video, known))}
-        if known.files.keys() - {video.path for video in videos}:
-            maintenance.remove_files(self._storage, deleted := inventory.deleted_in(known))
-            self._stats.removed = sum(not known.files[path].problem for path in deleted)
+        has_missing = bool(known.files.keys() - {video.path for video in videos})
+        if has_missing:
+            self._remove_deleted(known)
         if on_plan:
             on_plan([plan.file for plan in plans.values()])
 
@@ -90,9 +96,19 @@ class Indexer:
                         committed = time.monotonic()
         finally:
             self._commit()
+        if has_missing and self._stats.recognised:  # perhaps those of a renamed folder
+            self._remove_deleted(self._storage.catalogue.listing(roots))
+        if self._superseded:
+            with self._storage.store.writing():
+                maintenance.remove_unused(self._storage, self._superseded)
         for problem in self._deferred:
+            self._stats.may_succeed_later = True
             warn(f"{problem} The rest is indexed; run this again to add what is missing.")
         return self._stats
+
+    def _remove_deleted(self, known: Listing) -> None:
+        maintenance.remove_files(self._storage, deleted := inventory.deleted_in(known))
+        self._stats.removed += sum(not known.files[path].problem for path in deleted)
 
     def _plan(self, video: VideoPath, known: Listing) -> _Plan | None:
         """Returns None for a file that is unusable or up to date."""
@@ -123,7 +139,10 @@ class Indexer:
                 names = [link.name] if link and link.name else []
             is_same = is_same and (not names or self._is_intact(known.first_of(file, names)))
         self._stats.unchanged += is_same
-        return None if is_same else _Plan(Job(path, streams), video, file, digests)
+        if is_same:
+            return None
+        job = Job(path, streams, earlier=_version_of(old, known) if old else None)
+        return _Plan(job, video, file, digests)
 
     def _is_intact(self, entry: StreamEntry | None) -> bool:
         """Checks a stream file without reading it. If it was modified, a job reads it."""
@@ -147,6 +166,8 @@ class Indexer:
             self._skip(plan.video, str(result))
             if isinstance(result, UnusableVideoError):
                 self._files.append(FileEntry(*plan.file[:4], problem=str(result)))
+            else:
+                self._stats.may_succeed_later = True
             return
         is_same = result.content == plan.file.content
         links = dict(plan.file.links) if is_same else {}
@@ -156,9 +177,12 @@ class Indexer:
             if kind not in result.deferred:
                 links[kind] = Link(digest, result.names.get(kind, ""), result.notes[kind])
                 self._stats.notes += result.notes[kind]
-        self._files.append(
-            plan.file._replace(content=result.content, links=links, recording=result.recording)
-        )
+        file = plan.file._replace(content=result.content, links=links, recording=result.recording)
+        if result.state.size != file.state.size:  # it grew while it waited for its turn
+            file = file._replace(state=result.state, has_settled=False)
+        self._files.append(file)
+        if result.superseded:
+            self._superseded.add(result.superseded)
         self._entries |= result.entries
         self._deferred.update(result.deferred.values())
         self._stats.encoded += result.was_encoded
@@ -167,8 +191,13 @@ class Indexer:
 
     def _skip(self, video: VideoPath, problem: str) -> None:
         self._stats.skipped[video] = video.name + problem.removeprefix(video.path)
-        self._on_skip(self._stats.skipped[video])
+        self._on_skip(video, self._stats.skipped[video])
 
     def _commit(self) -> None:
         files, entries, self._files, self._entries = self._files, self._entries, [], {}
         self._storage.catalogue.record(files, entries)
+
+
+def _version_of(file: FileEntry, known: Listing) -> Version | None:
+    durations = [entry.seconds for entry in known.streams.get(file.content, {}).values()]
+    return Version(file.content, file.state.size, min(durations)) if durations else None

@@ -12,7 +12,7 @@ from vidspan.core.progress import SILENT, Progress
 from vidspan.core.recording import Recording
 from vidspan.library.catalogue.catalogue import StreamEntry
 from vidspan.library.store.feature_store import FeatureStore
-from vidspan.library.store.video_folder import VideoFolder
+from vidspan.library.store.video_folder import Version, VideoFolder
 from vidspan.media.recording import read_recording
 from vidspan.streams.spec import StreamSpec
 
@@ -20,11 +20,14 @@ from vidspan.streams.spec import StreamSpec
 class Job(NamedTuple):
     video: Path
     streams: Sequence[StreamSpec]  # the first is required; the others may wait for their models
+    earlier: Version | None = None  # what the file held before, which it may still start with
 
 
 @dataclass
 class JobResult:
     content: str
+    state: FileState  # of the video, when it had that content
+    superseded: str | None = None  # the earlier content, if the file has only grown since
     recording: Recording = field(default_factory=Recording)
     was_encoded: bool = False  # whether the first stream is new
     entries: dict[StreamEntry, list[str]] = field(default_factory=dict)  # each with its texts
@@ -34,9 +37,11 @@ class JobResult:
 
 
 def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobResult:
-    video = VideoFolder(store, job.video, progress)
+    video = VideoFolder(store, job.video, progress, job.earlier)
     video.expect(job.streams)
-    result = JobResult(video.content)
+    result = JobResult(video.content, video.state)
+    if video.grew_from:
+        result.superseded = video.grew_from.content
     for number, wanted in enumerate(job.streams):
         video.notes = result.notes[wanted.kind] = []
         try:

@@ -1,7 +1,7 @@
 """The feature store: a folder for each video's content, with a file for each of its streams."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,6 +36,11 @@ class FeatureStore:
     def read(self, content: str, name: str) -> StreamData:
         file = self.file_of(content, name)
         return self.unsaved.get(file) or stream_file.read(file)
+
+    def drop_unsaved(self, contents: Collection[str]) -> None:
+        for file in list(self.unsaved):
+            if file.parent.name in contents:
+                self.unsaved.pop(file, None)
 
     def cannot_write(self, error: OSError) -> VidspanError:
         return VidspanError(

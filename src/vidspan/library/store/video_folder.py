@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -13,25 +14,37 @@ from vidspan.core.errors import VideoError, is_passing, reason, warn
 from vidspan.core.files import FileState
 from vidspan.core.locks import try_lock
 from vidspan.core.progress import Progress
-from vidspan.library.files.fingerprint import file_state
+from vidspan.library.files.fingerprint import file_state, hash_of_first
 from vidspan.library.store import stream_file
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.media.container import probe_duration
 from vidspan.media.frames import FrameReader
-from vidspan.streams.spec import FrameWatcher, StreamData, StreamSpec
+from vidspan.streams.spec import Beginning, FrameWatcher, StreamData, StreamSpec
 
 # A process that holds a stream's lock and saves nothing for this long is taken to be suspended.
 MAX_WAIT_SECONDS = 120.0
+_DOUBTFUL_END_SECONDS = 2.0  # of a file that was still being written
+
+
+class Version(NamedTuple):
+    content: str
+    size: int  # bytes
+    duration: float  # seconds
 
 
 class VideoFolder:
     """Implements `VideoInput`."""
 
-    def __init__(self, store: FeatureStore, path: Path, progress: Progress) -> None:
+    def __init__(
+        self, store: FeatureStore, path: Path, progress: Progress, earlier: Version | None = None
+    ) -> None:
+        """`earlier` is what the path held when it was last indexed."""
         self.watchers: dict[str, FrameWatcher] = {}
         self.notes: list[str] = []
         self._store, self.path, self.progress = store, path, progress
-        self._state, self.content = file_state(path), store.fingerprints.of(path, progress)
+        self.state = file_state(path)
+        self.content = store.fingerprints.of(path, progress, self.state)
+        self.grew_from = earlier if earlier and self._starts_with(earlier) else None
         self._folder = store.folder_of(self.content)
         self.encoded: set[str] = set()  # the names of the files that were not stored before
 
@@ -63,21 +76,32 @@ class VideoFolder:
             vars(self).setdefault("duration", float(data.arrays["edges"][-1]))
         return data
 
-    def latest(self, kind: str) -> StreamData | None:
-        files = self._folder.glob(f"{kind}-*.safetensors")
+    def stored(self, kind: str) -> list[StreamData]:
+        files, found = self._folder.glob(f"{kind}-*.safetensors"), []
         for file in sorted(files, key=lambda file: file.stat().st_mtime_ns, reverse=True):
             with suppress(stream_file.DamagedFileError, OSError):
-                return stream_file.read(file)
+                found.append(stream_file.read(file))
+        return found
+
+    def beginning(self, stream: StreamSpec) -> Beginning | None:
+        if self.grew_from and (until := self.grew_from.duration - _DOUBTFUL_END_SECONDS) > 0:
+            with suppress(stream_file.DamagedFileError, OSError):
+                return Beginning(self._store.read(self.grew_from.content, stream.file_name), until)
         return None
 
     def read_partial(self, stream: StreamSpec) -> StreamData | None:
         return _read(self._file(stream, ".partial"), stream)
 
     def write_partial(self, stream: StreamSpec, data: StreamData) -> None:
-        if file_state(self.path) == self._state:
+        if file_state(self.path) == self.state:
             with self._store.writing():
                 stream_file.write(self._file(stream, ".partial"), data)
             self._store.on_checkpoint(self.content, data)
+
+    def _starts_with(self, earlier: Version) -> bool:
+        if earlier.size >= self.state.size:
+            return False
+        return hash_of_first(earlier.size, self.path, self.progress) == earlier.content
 
     def _file(self, stream: StreamSpec, suffix: str = ".safetensors") -> Path:
         return (self._folder / stream.file_name).with_suffix(suffix)
@@ -91,7 +115,7 @@ class VideoFolder:
                 return data
             self._store.unsaved[file] = data = stream.encode(self)
             self.encoded.add(file.name)
-            if file_state(self.path) != self._state:
+            if file_state(self.path) != self.state:
                 warn(
                     f"{self.path}: it changed while it was read, as if it is still being recorded, "
                     "so its features were not stored. Index it again when it is complete."

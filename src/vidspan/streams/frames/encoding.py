@@ -69,6 +69,7 @@ class _FeatureBuilder:
         self._encoder, self._reader = encoder, reader
         self._start: float | None = None
         self._damage = ""
+        self._edges: Floats = np.zeros(0)  # the inner ones of the resumed clips, which are final
         self._times: list[tuple[float, float]] = []  # of each frame, and its `new_since`
         self._embeddings: list[Floats | Callable[[], Floats]] = []
         self._change: list[Floats] = []
@@ -77,6 +78,7 @@ class _FeatureBuilder:
         if resume:
             features, change = resume.features, resume.features.change
             self._start, self._damage = float(features.edges[0]), features.damage
+            self._edges = features.edges[1:-1]
             self._times += zip(features.times.tolist(), resume.new_since.tolist(), strict=True)
             self._embeddings += list(features.embeddings)
             self._change.append(np.column_stack([change.times, change.whole, change.local]))
@@ -104,10 +106,12 @@ class _FeatureBuilder:
         self._embeddings = [e() if callable(e) else e for e in self._embeddings]
         (times, new_since), steps = np.array(self._times).T, np.concatenate(self._change)
         change = FrameChange(steps[:, 0], *steps[:, 1:].T.astype(np.float32))
+        edges = clip_edges(times, new_since, change)
+        edges[: len(self._edges)] = self._edges
         return VideoFeatures(
             embeddings=l2_normalise(np.array(self._embeddings)),
             times=times,
-            edges=np.r_[self._start or 0.0, clip_edges(times, new_since, change), end],
+            edges=np.r_[self._start or 0.0, edges, end],
             change=change,
             damage=self._damage or self._reader.damage,
         )

@@ -9,6 +9,7 @@ from vidspan.core.features import FeatureSpec, FrameChange, VideoFeatures, l2_no
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.media.container import probe_duration
 from vidspan.streams.frames.encoding import PartialFeatures, encode_video
+from vidspan.streams.frames.growth import checkpoint_at
 from vidspan.streams.frames.sampling import Sampler, sampling_name
 from vidspan.streams.sampled import SampledStream
 from vidspan.streams.spec import Arrays, Rows, StreamData, VideoInput
@@ -31,7 +32,11 @@ class FrameStream(SampledStream):
 
         encoder = vision_text.load_encoder(self.encoder)
         encoder.prepare(video.progress)
-        resume = _unpack_partial(saved) if (saved := video.read_partial(self)) else None
+        resume = None
+        if saved := video.read_partial(self):
+            resume = _unpack_partial(saved)
+        elif beginning := video.beginning(self):
+            resume = checkpoint_at(beginning.until, unpack_frames(beginning.data), video.path)
         total, done = probe_duration(video.path), resume.position if resume else 0.0
         with video.progress.task(f"Encoding {video.path.name}", total, done) as report:
             quality, watchers = self.quality, video.watchers.values()

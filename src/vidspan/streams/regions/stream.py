@@ -18,6 +18,7 @@ from vidspan.media.images import ImageSpec, Pixels
 from vidspan.streams.checkpoints import checkpoints, resumed
 from vidspan.streams.frames.sampling import frame_skipping
 from vidspan.streams.frames.scanning import with_thumbnails
+from vidspan.streams.regions import growth
 from vidspan.streams.regions.detector import ForegroundDetector
 from vidspan.streams.regions.tracking import Crop, choose_crops, padded
 from vidspan.streams.sampled import SampledStream
@@ -41,10 +42,13 @@ class RegionStream(SampledStream):
         return ForegroundDetector()
 
     def encode(self, video: VideoInput) -> StreamData:
+        beginning = video.beginning(self)
+        cut = growth.cut_time(beginning) if beginning else 0.0  # crops before it are kept
         detector = video.watchers.get(self.kind)
         if not (isinstance(detector, ForegroundDetector) and detector.is_finished):
-            detector = self._detect(video)
+            detector = self._detect(video, start=cut - growth.LEAD_SECONDS)
         crops = choose_crops(detector.detections, _INTERVALS[self.quality])
+        crops = [crop._replace(start=max(crop.start, cut)) for crop in crops if crop.time >= cut]
         arrays: Arrays = {
             "shots": as_spans(detector.shots),
             "spans": as_spans([(crop.start, crop.end) for crop in crops]),
@@ -53,14 +57,18 @@ class RegionStream(SampledStream):
             "tracks": np.array([crop.track for crop in crops], np.int64),
             "embeddings": self._embed(video, crops) if crops else np.zeros((0, 0), np.float16),
         }
+        if beginning and cut:
+            arrays = growth.joined(beginning.data.arrays, arrays, cut)
         return StreamData(arrays, self.version)
 
     def rows(self, data: StreamData) -> Rows:
         return Rows(l2_normalise(data.arrays["embeddings"]), np.arange(len(data.arrays["times"])))
 
-    def _detect(self, video: VideoInput) -> ForegroundDetector:
+    def _detect(self, video: VideoInput, start: float) -> ForegroundDetector:
         """Decodes the video for this stream alone, as its frames were stored earlier."""
-        detector, reader = self.watcher(), FrameReader(video.path, 0, frame_skipping(self.quality))
+        first = FrameReader(video.path).frame_to_start_at(start) if start > 0 else None
+        reader = FrameReader(video.path, first.time if first else 0, frame_skipping(self.quality))
+        detector = self.watcher()
         with (
             video.progress.task(f"Scanning {video.path.name}", video.duration) as report,
             closing(prefetch(iter(reader), _PREFETCH_CROPS)) as frames,

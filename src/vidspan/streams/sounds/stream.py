@@ -8,7 +8,7 @@ from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.streams.checkpoints import checkpoints, resumed
-from vidspan.streams.spec import Arrays, StreamData, StreamSpec, VideoInput
+from vidspan.streams.spec import Arrays, Beginning, StreamData, StreamSpec, VideoInput
 
 if TYPE_CHECKING:  # it imports transformers
     from vidspan.encoders.audio.clap import ClapEncoder
@@ -25,7 +25,8 @@ class SoundStream(StreamSpec):
 
     kind, matches = "heard", ("heard", "any")
     is_optional = True
-    if_missing = "an index of its sounds. `vidspan index --listen` makes one."
+    if_missing = "an index of its sounds"
+    how_to_add = "`vidspan index --listen` makes one."
 
     @property
     def encoder(self) -> ModelRef:
@@ -34,7 +35,7 @@ class SoundStream(StreamSpec):
     def encode(self, video: VideoInput) -> StreamData:
         from vidspan.media.audio import read_channels
 
-        saved = resumed(self, video)
+        saved = resumed(self, video) or _kept(video.beginning(self))
         done: list[tuple[int, Floats]] = list(
             zip(saved.get("windows", ()), saved.get("embeddings", ()), strict=True)
         )
@@ -60,6 +61,15 @@ class SoundStream(StreamSpec):
                 report((number + 1) * _BATCH * WINDOW_SECONDS)
                 step()
         return StreamData(snapshot(), self.version)
+
+
+def _kept(beginning: Beginning | None) -> Arrays:
+    """The windows that still hold, of a file that has grown."""
+    if beginning is None:
+        return {}
+    arrays = beginning.data.arrays
+    is_whole = (arrays["windows"] + 1) * WINDOW_SECONDS <= beginning.until
+    return {name: array[is_whole] for name, array in arrays.items()}
 
 
 @loaded_once

@@ -15,19 +15,18 @@ from vidspan.media.subtitles.sidecars import Sidecar, Sidecars
 from vidspan.streams.lines import pack_lines, unpack_lines, with_embeddings
 from vidspan.streams.spec import Remark, StreamData, StreamSpec, VideoInput
 from vidspan.streams.speech.sentences import sentences
-from vidspan.streams.speech.transcript import WITHOUT_VOICE_DETECTOR, Transcript
+from vidspan.streams.speech.transcript import Transcript, may_be_invented, stored_transcript
 
 _READER = 2  # raise it when subtitles are read differently, so that they are read again
-_MAY_BE_INVENTED = (
-    "its transcript was made without a voice detector, so it may have invented lines. "
-    "`vidspan index --retranscribe` makes it again."
-)
+MAY_BE_INVENTED = "its transcript was made without a voice detector, so it may have invented lines."
+TRANSCRIBE_AGAIN = "`vidspan index --transcribe` makes it again."
 
 
 @dataclass(frozen=True)
 class SpeechStream(StreamSpec):
     kind, matches = "lines", ("said", "both", "any")
-    if_missing = "subtitles or a transcript. `vidspan index --transcribe` makes transcripts."
+    if_missing = "subtitles or a transcript"
+    how_to_add = "`vidspan index --transcribe` makes transcripts."
     sidecars: tuple[Sidecar, ...] = ()
     lines: tuple[Line, ...] = ()
 
@@ -46,12 +45,18 @@ class SpeechStream(StreamSpec):
 
     def for_path(self, path: Path) -> tuple[Self, str]:
         """Puts the transcriber last in the digest, so its lines stay valid without one."""
-        sidecars, model = tuple(self._sidecars.of(path)), self.options.transcriber
+        passed_over, model = self.links_out(path), self.options.transcriber
+        sidecars = tuple(s for s in self._sidecars.of(path) if s.path not in passed_over)
         files = [(sidecar.path.name, FileState.at(sidecar.path)) for sidecar in sidecars]
         read = _digest(_READER, self.encoder.revision, files)[:16]
-        transcribed = _digest(model.name, model.revision)[:16] if model else ""
-        again = "+" * self.options.retranscribe
-        return replace(self, sidecars=sidecars), read + transcribed + again
+        # A stored digest without the plus sign may stand for a transcript of the older method.
+        transcribed = _digest(model.name, model.revision)[:16] + "+" if model else ""
+        return replace(self, sidecars=sidecars), read + transcribed
+
+    def links_out(self, path: Path) -> list[Path]:
+        if (boundary := self.options.boundary) is None:
+            return []
+        return [s.path for s in self._sidecars.of(path) if not boundary.contains(s.path)]
 
     def resolve(self, video: VideoInput) -> Self | None:
         """Binds the subtitles, or else a transcript, which only a transcriber can create."""
@@ -60,11 +65,11 @@ class SpeechStream(StreamSpec):
         duration = video.duration
         if not (lines := subtitles_of(video.path, self.sidecars, duration, video.notes.append)):
             transcript = video.load(Transcript(self.options)) if self.options.transcriber else None
-            if (transcript := transcript or video.latest(Transcript.kind)) is None:
+            if (transcript := transcript or stored_transcript(video)) is None:
                 return None
             lines = unpack_lines(transcript)
-            if transcript.spec.sampling == WITHOUT_VOICE_DETECTOR:
-                video.notes.append(Remark(f"{video.path}: {_MAY_BE_INVENTED}"))
+            if may_be_invented(transcript):
+                video.notes.append(Remark(f"{video.path}: {MAY_BE_INVENTED} {TRANSCRIBE_AGAIN}"))
             elif not lines:
                 video.notes.append(f"{video.path}: no speech was heard on any audio track.")
         lines = [Line(a, min(b, duration), text) for a, b, text in sentences(lines) if a < duration]
@@ -80,6 +85,14 @@ class SpeechStream(StreamSpec):
     @cached_property
     def _sidecars(self) -> Sidecars:
         return Sidecars()
+
+
+def is_doubtful(said: str, video: VideoInput) -> bool:
+    """Whether a quote is from a transcript that may have invented lines."""
+    transcript = stored_transcript(video)
+    if transcript is None or not may_be_invented(transcript):
+        return False
+    return any(line.text in said for line in sentences(unpack_lines(transcript)))
 
 
 def _digest(*parts: object) -> str:

@@ -1,9 +1,9 @@
 """A video's transcript. It is stored, but searched only through the speech stream."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
-from vidspan.core.features import FeatureSpec
+from vidspan.core.features import FeatureSpec, Line
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.streams.lines import pack_lines, unpack_lines
@@ -13,13 +13,12 @@ if TYPE_CHECKING:  # it imports transformers
     from vidspan.encoders.audio.transcriber import Transcriber
 
 
-WITHOUT_VOICE_DETECTOR = "speech-1"  # the method of the first release
+WITHOUT_VOICE_DETECTOR = "speech-1"  # an older method, whose transcripts may have invented lines
 
 
 @dataclass(frozen=True)
 class Transcript(StreamSpec):
     kind = "speech"
-    method: str = "speech-2"
 
     @property
     def encoder(self) -> ModelRef:
@@ -28,19 +27,27 @@ class Transcript(StreamSpec):
 
     @property
     def version(self) -> FeatureSpec:
-        return replace(super().version, sampling=self.method)
-
-    def resolve(self, video: VideoInput) -> Self:
-        """Keeps an earlier method's transcript, which may have taken hours, unless it is empty."""
-        old = replace(self, method=WITHOUT_VOICE_DETECTOR)
-        if self == old or self.options.retranscribe or video.has(self) or not video.has(old):
-            return self
-        return old if unpack_lines(video.load(old)) else self
+        return replace(super().version, sampling="speech-2")
 
     def encode(self, video: VideoInput) -> StreamData:
+        kept, start = list[Line](), 0.0
+        if beginning := video.beginning(self):
+            earlier = unpack_lines(beginning.data)
+            # A line that ran to the end may have been cut off, so it is heard again.
+            start = min([beginning.until, *(a for a, b, _ in earlier if b > beginning.until)])
+            kept = [line for line in earlier if line.start < start]
         with video.progress.task(f"Transcribing {video.path.name}", video.duration) as report:
-            lines = _transcriber(self.encoder).transcribe(video.path, video.duration, report)
-        return StreamData(pack_lines(lines), self.version)
+            lines = _transcriber(self.encoder).transcribe(video.path, video.duration, report, start)
+        return StreamData(pack_lines([*kept, *lines]), self.version)
+
+
+def stored_transcript(video: VideoInput) -> StreamData | None:
+    """Returns the newest transcript, of those made with a voice detector if there are any."""
+    return min(video.stored(Transcript.kind), key=may_be_invented, default=None)
+
+
+def may_be_invented(transcript: StreamData) -> bool:
+    return transcript.spec.sampling == WITHOUT_VOICE_DETECTOR
 
 
 @loaded_once

@@ -11,7 +11,7 @@ from vidspan.encoders.ocr import OCR_MODEL
 from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.streams.checkpoints import checkpoints, resumed
 from vidspan.streams.lines import pack_lines, unpack_lines, with_embeddings
-from vidspan.streams.spec import Arrays, StreamData, StreamSpec, VideoInput
+from vidspan.streams.spec import Arrays, Beginning, StreamData, StreamSpec, VideoInput
 from vidspan.streams.written.matching import gist, tokens
 
 
@@ -20,7 +20,8 @@ class WrittenStream(StreamSpec):
 
     kind, matches = "written", ("written", "any")
     is_optional = True
-    if_missing = "a reading of the text on screen. `vidspan index --read-text` makes one."
+    if_missing = "a reading of the text on screen"
+    how_to_add = "`vidspan index --read-text` makes one."
 
     @property
     def encoder(self) -> ModelRef:
@@ -31,7 +32,7 @@ class WrittenStream(StreamSpec):
         return replace(super().version, sampling=f"written-1:{OCR_MODEL}")
 
     def encode(self, video: VideoInput) -> StreamData:
-        saved = resumed(self, video)
+        saved = resumed(self, video) or _kept(video.beginning(self))
         lines = unpack_lines(StreamData(saved, self.version) if saved else None)
         damage = ""
         if "embeddings" not in saved:
@@ -63,3 +64,14 @@ class WrittenStream(StreamSpec):
         end = min(tracker.reader.duration, video.duration)
         lines = [Line(a, min(b, end), text) for a, b, text in tracker.lines(end) if a < end]
         return earlier + lines, tracker.reader.damage
+
+
+def _kept(beginning: Beginning | None) -> Arrays:
+    """A checkpoint with the passages that still hold, of a file that has grown."""
+    if beginning is None:
+        return {}
+    until = beginning.until
+    lines = [
+        Line(a, min(b, until), text) for a, b, text in unpack_lines(beginning.data) if a < until
+    ]
+    return pack_lines(lines) | {"until": np.array([until])}

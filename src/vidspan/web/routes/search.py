@@ -5,14 +5,24 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from fastapi import Request as HttpRequest
 
+from vidspan.api.notes import Remedies
 from vidspan.api.request import Request, recording_filter
-from vidspan.api.serving.app_state import AppState, Candidate, Encoded, in_time_order
-from vidspan.core.errors import VidspanError, collecting_warnings
+from vidspan.api.serving.app_state import AppState, Candidate, Encoded
+from vidspan.core.errors import VidspanError
 from vidspan.web.dependencies import Pools, State, binary
 from vidspan.web.schemas import search as schemas
 from vidspan.web.schemas.common import Id, Video
 
 router = APIRouter(tags=["search"])
+_REMEDIES: Remedies = {
+    "offline": "Plug in the drive.",
+    "changed": "The Library screen shows how far indexing is.",
+    "unindexed": "The Library screen shows how far indexing is.",
+    "unusable": "The Library screen says why.",
+    "stream": "Add it on the Library screen.",
+    "not": 'To leave something out, give it to the filter "Not showing" (`exclude`).',
+    "then": 'Give what follows to the filter "Followed by" (`then`).',
+}
 
 
 @router.get("/search")
@@ -83,17 +93,16 @@ def _settings(args: schemas.Search | schemas.Searches) -> dict[str, Any]:
 def _results(
     state: AppState, encoded: Encoded, args: schemas.Search | schemas.Searches
 ) -> list[schemas.Results]:
-    requests, results = encoded.requests, []
-    gaps = state.gaps(requests[0], args.folder, args.video) + encoded.warnings
-    with collecting_warnings(gaps):
-        each = state.search(encoded, args.folder, args.video)
-    for request, found in zip(requests, each, strict=True):
-        notes = gaps + state.hints(request)
-        page = found if args.all else found[: args.top]
-        moments = [
-            _moment(state, m) for m in (in_time_order(page) if args.sort == "time" else page)
-        ]
-        results.append(schemas.Results(moments=moments, more=len(found) > len(page), notes=notes))
+    results = []
+    for answer in state.search(encoded, args.folder, args.video):
+        page = answer.page(None if args.all else args.top, args.sort)
+        results.append(
+            schemas.Results(
+                moments=[_moment(state, moment) for moment in page],
+                more=len(answer.found) > len(page),
+                notes=answer.worded_notes(_REMEDIES),
+            )
+        )
     return results
 
 

@@ -74,7 +74,7 @@ class Moment(BaseModel):
 class Results(BaseModel):
     moments: list[Moment]
     more: bool = Field(description="Whether another page follows.")
-    notes: list[Shown] = Field(description="Warnings, what some videos lack, and hints.")
+    notes: list[Shown] = Field(description="What the search did not cover, warnings and hints.")
 
 
 class Saliency(BaseModel):

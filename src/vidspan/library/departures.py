@@ -1,0 +1,121 @@
+"""Frees the features of videos that left a watched folder, as new ones take their place.
+
+A video that has left may only have been moved. So the latest to leave are kept, and the others
+are freed only to make up for new footage: the store stops growing, but never shrinks by itself.
+"""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from vidspan.core.errors import VidspanError
+from vidspan.core.files import read_versioned, write_versioned
+from vidspan.library import inventory, maintenance
+from vidspan.library.catalogue.catalogue import FileEntry, Listing
+from vidspan.library.files import drives
+from vidspan.library.storage import LibraryStorage
+
+KEPT_VIDEOS = 100
+_NAME, _VERSION = "departed.json", 1
+
+
+class Departure(NamedTuple):
+    path: str
+    content: str
+    size: int  # of the video, in bytes
+
+
+class Departures:
+    """Follows the catalogue's files under some paths, from one pass of indexing to the next."""
+
+    def __init__(self, storage: LibraryStorage, roots: Collection[str]) -> None:
+        self._storage, self._roots = storage, roots
+        self._file = storage.store.home / _NAME
+        self._known = storage.catalogue.listing(roots).files
+
+    def update(self, waiting_sizes: Collection[int]) -> int:
+        """Notes what has left, and frees what is due. Returns how many files it uncatalogued.
+
+        `waiting_sizes` are those of files that are yet to be indexed, and may be renamed ones.
+        """
+        listing = self._storage.catalogue.listing(self._roots)
+        with_folders = self._gone_with_their_folders(listing)
+        # Their hashes stay cached, which keeps `prune` from their features.
+        self._storage.catalogue.remove(with_folders)
+        before = self._known
+        self._known = {p: file for p, file in listing.files.items() if p not in with_folders}
+
+        contents_before = {file.content for file in before.values()}
+        present = {file.content for file in self._known.values()}
+        left = [
+            Departure(file.path, file.content, file.state.size)
+            for file in before.values()
+            if file.content and file.content not in present and self._was_not_swapped(file)
+        ]
+        new = {f.content: f.state.size for f in self._known.values() if f.content}
+        arrived_bytes = sum(size for content, size in new.items() if content not in contents_before)
+        if left or arrived_bytes:
+            with self._storage.store.writing(), FileLock(self._file.with_name(f".{_NAME}.lock")):
+                departed = [one for one in [*self._read(), *left] if one.content not in present]
+                due = _due(departed, arrived_bytes, waiting_sizes)
+                self._free(due)
+                self._write([one for one in departed if one not in due])
+        return len(with_folders)
+
+    def _gone_with_their_folders(self, listing: Listing) -> set[str]:
+        """The files of a folder that was deleted or moved away, on a drive that is plugged in."""
+        missing = [file for file in listing.files.values() if drives.is_gone(file.path)]
+        plugged_in = inventory.plugged_in(listing, {file.anchor for file in missing})
+        replaced = {a for a in {file.anchor for file in missing} if self._was_replaced(a)}
+        return {
+            file.path
+            for file in missing
+            if file.anchor in plugged_in | replaced and self._is_watched(file)
+        }
+
+    def _is_watched(self, file: FileEntry) -> bool:
+        """False if the given path is itself missing, so that no scan saw where the file went."""
+        roots = filter(Path(file.path).is_relative_to, self._roots)
+        return any(map(os.path.exists, roots))
+
+    def _was_not_swapped(self, file: FileEntry) -> bool:
+        """False if another card or folder, with the same file names, may have taken its place."""
+        anchor = file.anchor
+        return drives.identity(anchor.folder) == anchor.identity or self._was_replaced(anchor)
+
+    def _was_replaced(self, anchor: drives.Anchor) -> bool:
+        # Only the store's own drive is known never to have been changed for another.
+        return anchor.is_replaced(on_the_drive_of=self._storage.store.home)
+
+    def _free(self, due: Sequence[Departure]) -> None:
+        if due:
+            contents = {one.content for one in due}
+            for one in due:
+                self._storage.store.fingerprints.forget(one.path, one.content)
+            maintenance.remove_unused(self._storage, contents)
+
+    def _read(self) -> list[Departure]:
+        """From the first to leave. If the list is lost, their features wait for `prune`."""
+        with suppress(VidspanError, KeyError, TypeError):
+            return [Departure(**one) for one in read_versioned(self._file, _VERSION)["videos"]]
+        return []
+
+    def _write(self, departed: Sequence[Departure]) -> None:
+        if departed or self._file.exists():
+            write_versioned(self._file, _VERSION, {"videos": [one._asdict() for one in departed]})
+
+
+def _due(
+    departed: Sequence[Departure], arrived_bytes: int, waiting_sizes: Collection[int]
+) -> list[Departure]:
+    """The first to have left, until they make up for the footage that has arrived."""
+    due = []
+    for one in departed[:-KEPT_VIDEOS]:
+        if arrived_bytes > 0 and one.size not in waiting_sizes:
+            due.append(one)
+            arrived_bytes -= one.size
+    return due

@@ -1,0 +1,1 @@
+"""`vidspan mcp`: tools for an assistant, over the Model Context Protocol."""
