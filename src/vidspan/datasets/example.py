@@ -45,6 +45,9 @@ class Example:
     category: str = ""
     content: str = ""  # the SHA-256 of the video that was labelled, if it is known
     rejected: Floats | None = None  # (n, 2) seconds that do not match, if nothing else is known
+    kind: str = ""  # of query, in the user's words. Each kind is also scored on its own.
+    scene: str = ""  # shared by videos that are not independent, such as those of one camera
+    near_miss: bool = False  # nothing matches, but something in the video nearly does
 
     def saliency_clips(self, video_duration: float) -> Floats:
         """The spans, in seconds, for which a prediction gives saliency."""

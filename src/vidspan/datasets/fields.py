@@ -12,6 +12,9 @@ from vidspan.datasets.example import QueryId
 
 Record = dict[str, Any]
 
+_TRUE = ("true", "yes", "y", "x", "1", "1.0")
+_FALSE = ("false", "no", "n", "0", "0.0", "")
+
 
 def required(record: Record, key: str) -> Any:
     if record.get(key) is None:
@@ -37,6 +40,23 @@ def identifier(record: Record, key: str) -> QueryId:
     if type(value) is float and value.is_integer():  # as data frames export whole numbers
         return int(value)
     return value if type(value) is int else text(value, f'"{key}"')
+
+
+def optional_name(record: Record, key: str) -> str:
+    """Any text, or a whole number as text. Empty if the field is missing or blank."""
+    value = record.get(key)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return ""
+    return str(identifier(record, key))
+
+
+def flag(record: Record, key: str) -> bool:
+    """True or false, as JSON or a spreadsheet writes it. False if the field is missing or blank."""
+    value = record.get(key)
+    word = "" if value is None else str(value).strip().lower()
+    if word not in _TRUE + _FALSE:
+        raise BadValueError(f'"{key}" is {excerpt(value)}. It must be true or false')
+    return word in _TRUE
 
 
 def numbers(value: Any, name: str, shape: tuple[int | None, ...], expected: str) -> Floats:

@@ -16,7 +16,9 @@ from vidspan.datasets.example import Example, QueryId
 from vidspan.datasets.fields import Record
 from vidspan.datasets.text_files import at, json_records
 
-WINDOWS, SALIENCY = "pred_relevant_windows", "pred_saliency_scores"
+WINDOWS = "pred_relevant_windows"
+SALIENCY = "pred_saliency_scores"
+MATCHES = "pred_matches"  # vidspan's addition to the format
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +28,19 @@ class Prediction:
     saliency: Floats | None  # (clips,)
     query: str | None = None
     video: str | None = None
+    matches: Floats | None = None  # (n, 3): what `find` lists. Empty: no match. None: not known.
 
 
 def format_predictions(predictions: Iterable[Prediction]) -> bytes:
     lines = []
     for prediction in predictions:
         record: Record = {"qid": prediction.qid, "query": prediction.query, "vid": prediction.video}
-        for key, values in ((WINDOWS, prediction.windows), (SALIENCY, prediction.saliency)):
+        arrays = {
+            WINDOWS: prediction.windows,
+            MATCHES: prediction.matches,
+            SALIENCY: prediction.saliency,
+        }
+        for key, values in arrays.items():
             if values is not None:
                 record[key] = values.round(4).tolist()
         lines.append(json.dumps(record) + "\n")
@@ -81,12 +89,8 @@ def _pair_by_text(predictions: Iterable[Prediction], examples: list[Example]) ->
 
 
 def _parse(record: Record) -> Prediction:
-    windows = saliency = None
-    if record.get(WINDOWS) is not None:
-        wanted = "a list of [start, end, score]"
-        windows = fields.numbers(record[WINDOWS], f'"{WINDOWS}"', (None, 3), wanted)
-        if np.count_nonzero(windows[:, 0] > windows[:, 1]):
-            raise BadValueError(f'a window in "{WINDOWS}" ends before it starts. Give {wanted}')
+    windows = _scored_windows(record, WINDOWS)
+    saliency = None
     if record.get(SALIENCY) is not None:
         saliency = fields.numbers(record[SALIENCY], f'"{SALIENCY}"', (None,), "a list of numbers")
     if windows is None and saliency is None:
@@ -97,4 +101,21 @@ def _parse(record: Record) -> Prediction:
     query, video = (
         None if record.get(k) is None else fields.tidy(str(record[k])) for k in ("query", "vid")
     )
-    return Prediction(fields.identifier(record, "qid"), windows, saliency, query, video)
+    return Prediction(
+        qid=fields.identifier(record, "qid"),
+        windows=windows,
+        saliency=saliency,
+        query=query,
+        video=video,
+        matches=_scored_windows(record, MATCHES),
+    )
+
+
+def _scored_windows(record: Record, key: str) -> Floats | None:
+    if record.get(key) is None:
+        return None
+    wanted = "a list of [start, end, score]"
+    windows = fields.numbers(record[key], f'"{key}"', (None, 3), wanted)
+    if np.count_nonzero(windows[:, 0] > windows[:, 1]):
+        raise BadValueError(f'a window in "{key}" ends before it starts. Give {wanted}')
+    return windows

@@ -61,6 +61,9 @@ def _parse_query(record: Record, default_qid: int) -> Example:
         windows=windows,
         ratings=ratings,
         category=str(record.get("domain") or ""),
+        kind=fields.optional_name(record, "kind"),
+        scene=fields.optional_name(record, "scene"),
+        near_miss=fields.flag(record, "near_miss"),
     )
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core import times
-from vidspan.core.errors import BadValueError, excerpt
+from vidspan.core.errors import BadValueError, excerpt, some_of, warn
 from vidspan.core.spans import Floats, as_spans
 from vidspan.datasets import fields
 from vidspan.datasets.example import Example
@@ -23,6 +23,9 @@ _HEADINGS = {
     "query": "query sentence description caption text",
     "start": "start starttime begin from in",
     "end": "end endtime stop to out",
+    "kind": "kind",
+    "scene": "scene",
+    "near_miss": "nearmiss",
 }
 # As ELAN and BORIS head them. These count only where none of the above is there.
 _TOOLS_HEADINGS = {
@@ -81,15 +84,37 @@ def read_spreadsheet(path: Path, text: str, header: Header) -> list[Example]:
     if not marks and header.delimiter == "," and not any("," in cell for cell in cells):
         marks = {"."}  # where the decimal mark is a comma, spreadsheets use another delimiter
     examples: dict[tuple[str, str], Example] = {}
+    disagreeing = []
     for location, row in rows:
         with at(path, location):
             video, query = (fields.text(row[key], f"the {key}") for key in ("video", "query"))
             windows = _windows(row, header, marks)
+            near_miss = fields.flag(row, "near_miss")
+        kind = fields.optional_name(row, "kind")
+        scene = fields.optional_name(row, "scene")
         known = examples.setdefault((video, query), Example(len(examples), query, video))
         if windows is not None and known.windows is not None:
             windows = np.unique(np.concatenate([known.windows, windows]), axis=0)
-        examples[video, query] = replace(known, windows=windows)
+        if _disagree(known.kind, kind) or _disagree(known.scene, scene):
+            disagreeing.append(location)
+        examples[video, query] = replace(
+            known,
+            windows=windows,
+            kind=known.kind or kind,
+            scene=known.scene or scene,
+            near_miss=known.near_miss or near_miss,
+        )
+    if disagreeing:
+        warn(
+            f"{path}: a query has one kind and one scene, so its first are kept, "
+            f"and not those at {some_of(disagreeing)}."
+        )
     return list(examples.values())
+
+
+def _disagree(earlier: str, later: str) -> bool:
+    """A blank cell agrees with anything, as people fill in only one of a query's rows."""
+    return bool(earlier and later) and earlier != later
 
 
 def clean_cells(cells: list[str]) -> list[str]:
@@ -106,7 +131,7 @@ def _columns(cells: list[str]) -> dict[str, _Column]:
         headings.append((name, _Column(index, (unit[1] or unit[2] or "") if unit else "")))
     candidates = {}
     for key, names in _HEADINGS.items():
-        tiers = ([key], names.split(), _TOOLS_HEADINGS[key].split())
+        tiers = ([key], names.split(), _TOOLS_HEADINGS.get(key, "").split())
         found = ([column for name, column in headings if name in tier] for tier in tiers)
         candidates[key] = next(filter(None, found), [])
     if not (candidates["video"] and candidates["query"]):
