@@ -33,7 +33,9 @@ def test_from_a_spreadsheet_to_scores(run, film, write, out):
 
     report = run("evaluate", out, labels, "--json").json
     assert (report["protocol"], report["brief"]["mIoU"]) == ("recall", 100)
-    assert run("evaluate", out, labels).out.splitlines()[-1].split()[:2] == ["mIoU", "100.00"]
+    rows = [line.split()[:2] for line in run("evaluate", out, labels).out.splitlines()]
+    assert ["mIoU", "100.00"] in rows
+    assert ["right_first", "100.00"] in rows
 
 
 def test_windows_are_listed_however_low_they_score(run, film, write, out):

@@ -15,10 +15,49 @@ def report_table(report: Mapping[str, Any]) -> str:
     """Formats the report that `evaluate --json` prints."""
     rows = [["", "score", "95% interval", "blind guess"]]
     for name, score in report["brief"].items():
-        interval = " to ".join(f"{end:5.2f}" for end in report["interval"][name] or ()) or "-"
+        interval = _interval(report["interval"][name])
         rows.append([name, _number(score), interval, _number(report["blind"][name])])
     heading = ", ".join(f"{key}: {report[key]}" for key in ("protocol", "queries", "videos"))
-    return f"{heading}\n\n{aligned(rows)}"
+    parts = [heading, aligned(rows)]
+    if "search" in report:
+        parts += _search_tables(report["search"], report.get("search_difference"))
+    return "\n\n".join(parts)
+
+
+def _search_tables(search: Mapping[str, Any], difference: Mapping[str, Any] | None) -> list[str]:
+    """A heading, a table of all queries, and one for each kind."""
+    parts = [f"as a search, queries: {search['queries']}, scenes: {search['scenes']}"]
+    overall_gaps = difference["overall"] if difference else None
+    parts.append(_estimates_table("all queries", search["overall"], overall_gaps))
+    for kind, estimates in search["by_kind"].items():
+        gaps = difference["by_kind"][kind] if difference else None
+        parts.append(_estimates_table(f"kind: {kind}", estimates, gaps))
+    if "event_f1" not in (difference or search)["overall"]:
+        parts.append('Event F1 and refusals need "pred_matches" in each file, or --min-score.')
+    return parts
+
+
+def _estimates_table(
+    title: str, estimates: Mapping[str, Any], gaps: Mapping[str, Any] | None
+) -> str:
+    header = [title, "score", "95% interval", "queries"]
+    if gaps is not None:
+        header += ["difference", "95% interval"]
+    rows = [header]
+    for name, estimate in estimates.items():
+        if estimate["score"] is None:
+            continue
+        row = [name, _number(estimate["score"]), _interval(estimate["interval"])]
+        row.append(str(estimate["queries"]))
+        if gaps is not None:
+            gap = gaps.get(name, {})
+            row += [_number(gap.get("score")), _interval(gap.get("interval"))]
+        rows.append(row)
+    return aligned(rows)
+
+
+def _interval(ends: Sequence[float] | None) -> str:
+    return "-" if ends is None else " to ".join(f"{end:5.2f}" for end in ends)
 
 
 def study_table(rows: Mapping[str, Mapping[str, Any]]) -> str:

@@ -1,1 +1,1 @@
-"""The benchmarks' official protocols, in NumPy. `docs/guides/evaluation.md` states them."""
+"""Official protocols and search metrics, in NumPy. `docs/guides/evaluation.md` states them."""

@@ -1,9 +1,10 @@
-"""Padding and batching predictions, so that many queries are scored at once."""
+"""Padding, matching and batching predictions, so that many queries are scored at once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.spans import Floats
 
@@ -27,6 +28,21 @@ def fit_length(saliency: Floats, clips: int) -> Floats:
     fitted = np.zeros((*saliency.shape[:-1], clips))
     fitted[..., : saliency.shape[-1]] = saliency[..., :clips]
     return fitted
+
+
+def greedy_hits(overlaps: Floats, thresholds: Floats) -> NDArray[np.bool_]:
+    """Matches each true window once: (queries, ranks, truths) -> (ranks, queries, thresholds)."""
+    queries, ranks, true_count = overlaps.shape
+    is_free = np.ones((queries, len(thresholds), true_count), dtype=bool)
+    hits = np.zeros((ranks, queries, len(thresholds)), dtype=bool)
+    may_hit = overlaps.max(axis=-1, initial=-1.0) >= thresholds.min()  # few do
+    for rank in np.flatnonzero(may_hit.any(axis=0)):
+        active = np.flatnonzero(may_hit[:, rank])
+        available = np.where(is_free[active], overlaps[active, None, rank], -1.0)
+        rows, levels = np.nonzero((available >= thresholds[:, None]).any(axis=-1))
+        hits[rank, active[rows], levels] = True
+        is_free[active[rows], levels, available[rows, levels].argmax(axis=-1)] = False
+    return hits
 
 
 def in_batches(

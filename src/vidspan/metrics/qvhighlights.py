@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidspan.core.spans import Floats, Indices, pairwise_iou
-from vidspan.metrics.answers import WINDOWS_SCORED, Values, first_windows, fit_length, in_batches
+from vidspan.metrics.answers import (
+    WINDOWS_SCORED,
+    Values,
+    first_windows,
+    fit_length,
+    greedy_hits,
+    in_batches,
+)
 
 _THRESHOLDS = np.arange(50, 100, 5) / 100
 _LENGTHS = {"full": (0, np.inf), "long": (30, 150), "middle": (10, 30), "short": (0, 10)}
@@ -71,7 +78,7 @@ def _score_moments(listed: Floats, truths: Floats) -> Floats:
     overlaps = np.where(counts[queries, lengths, None], overlaps, -1.0)  # (pairs, windows, true)
 
     order = np.argsort(-listed[..., 2], axis=1, kind="stable")[queries]
-    hits = _hits(np.take_along_axis(overlaps, order[..., None], 1))
+    hits = greedy_hits(np.take_along_axis(overlaps, order[..., None], 1), _THRESHOLDS)
     total, precision, found = np.zeros((3, *hits.shape[1:]))
     found += hits.sum(axis=0)
     for rank in reversed(range(WINDOWS_SCORED)):  # a hit counts the best precision from there on
@@ -82,21 +89,6 @@ def _score_moments(listed: Floats, truths: Floats) -> Floats:
     scores[queries, lengths, 0] = overlaps[:, 0].max(axis=-1, keepdims=True) >= _THRESHOLDS
     scores[queries, lengths, 1] = total / counts[queries, lengths].sum(axis=-1, keepdims=True)
     return scores
-
-
-def _hits(overlaps: Floats) -> NDArray[np.bool_]:
-    """Matches each true window once: (queries, ranks, truths) -> (ranks, queries, thresholds)."""
-    queries, ranks, true_count = overlaps.shape
-    is_free = np.ones((queries, len(_THRESHOLDS), true_count), dtype=bool)
-    hits = np.zeros((ranks, queries, len(_THRESHOLDS)), dtype=bool)
-    may_hit = overlaps.max(axis=-1) >= _THRESHOLDS[0]  # few do
-    for rank in np.flatnonzero(may_hit.any(axis=0)):
-        active = np.flatnonzero(may_hit[:, rank])
-        available = np.where(is_free[active], overlaps[active, None, rank], -1.0)
-        rows, levels = np.nonzero((available >= _THRESHOLDS[:, None]).any(axis=-1))
-        hits[rank, active[rows], levels] = True
-        is_free[active[rows], levels, available[rows, levels].argmax(axis=-1)] = False
-    return hits
 
 
 def _score_highlights(saliency: Floats, ratings: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vidspan.datasets.example import Protocol
+from vidspan.metrics.bootstrap import Interval
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,7 @@ class Figure:
     """One metric, as percentages rounded to two decimals. None where there is no data."""
 
     score: float | None
-    interval: tuple[float, float] | None
+    interval: Interval | None
     blind: float | None
 
 
@@ -37,3 +38,7 @@ class Report:
 
 def percent(fraction: float | None) -> float | None:
     return None if fraction is None else round(100 * fraction, 2)
+
+
+def percent_interval(ends: Interval | None) -> Interval | None:
+    return None if ends is None else (round(100 * ends[0], 2), round(100 * ends[1], 2))

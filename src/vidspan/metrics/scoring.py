@@ -15,7 +15,7 @@ from vidspan.metrics.bootstrap import weighted_mean
 from vidspan.metrics.recall import Convention, recall_values
 
 _PredictedAndTrue = tuple[list[Floats], list[Floats]]
-_TRUE_WINDOWS = "true windows"
+TRUE_WINDOWS = "true windows"
 _BY_CATEGORY = {
     Protocol.TVSUM: ("top5-mAP", highlights.tvsum_precision),
     Protocol.YOUTUBE: ("mAP", highlights.youtube_precision),
@@ -61,12 +61,15 @@ def score(
     if protocol in _BY_CATEGORY:
         return _by_category(protocol, predictions, examples)
 
-    truths = _require([e.windows for e in examples], examples, _TRUE_WINDOWS)
+    truths = require([e.windows for e in examples], examples, TRUE_WINDOWS)
     kept = [index for index, truth in enumerate(truths) if len(truth)]
     if not kept:
         raise AnnotationsError("no query has a true moment, so there is nothing to score")
     if len(kept) < len(examples):
-        warn(f"{len(examples) - len(kept)} queries have no true moment, and are not scored.")
+        absent = len(examples) - len(kept)
+        warn(
+            f"{absent} queries have no true moment, and are not scored by the {protocol} protocol."
+        )
     predictions, examples = [predictions[i] for i in kept], [examples[i] for i in kept]
 
     if protocol is Protocol.RECALL:
@@ -100,21 +103,22 @@ def _by_category(
 
 
 def _windows(predictions: list[Prediction], examples: list[Example]) -> _PredictedAndTrue:
-    windows = _require([p.windows for p in predictions], examples, WINDOWS)
+    windows = require([p.windows for p in predictions], examples, WINDOWS)
     if unanswered := sum(not len(listed) for listed in windows):
         warn(f"{unanswered} predictions list no window, and count as misses.")
-    return windows, _require([e.windows for e in examples], examples, _TRUE_WINDOWS)
+    return windows, require([e.windows for e in examples], examples, TRUE_WINDOWS)
 
 
 def _saliency(predictions: list[Prediction], examples: list[Example]) -> _PredictedAndTrue:
     given = [example.ratings.values if example.ratings else None for example in examples]
-    ratings = _require(given, examples, "clip ratings")
-    return _require([p.saliency for p in predictions], examples, SALIENCY), ratings
+    ratings = require(given, examples, "clip ratings")
+    return require([p.saliency for p in predictions], examples, SALIENCY), ratings
 
 
-def _require(arrays: list[Floats | None], examples: list[Example], what: str) -> list[Floats]:
+def require(arrays: list[Floats | None], examples: list[Example], what: str) -> list[Floats]:
+    """Returns the arrays, one for each example, having checked that none is missing."""
     if missing := [e.qid for e, array in zip(examples, arrays, strict=True) if array is None]:
         error = PredictionsError if what in (WINDOWS, SALIENCY) else AnnotationsError
         problem = f"there are no {what} for qid {some_of(missing)}, and scoring needs them"
-        raise error(problem + f". {TIME_COLUMNS}" * (what == _TRUE_WINDOWS))
+        raise error(problem + f". {TIME_COLUMNS}" * (what == TRUE_WINDOWS))
     return [array for array in arrays if array is not None]
