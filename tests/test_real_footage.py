@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import vidspan
-from measuring import sample_clip
+from benchmarks.common.measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
 from support.videos import subtitles, write_video
 from vidspan.core.features import l2_normalise

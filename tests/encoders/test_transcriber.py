@@ -7,7 +7,7 @@ import av
 import numpy as np
 import pytest
 
-from sounds import RATE, read_samples
+from benchmarks.common.sounds import RATE, read_samples
 from support.videos import on_its_own_thread
 from vidspan.encoders.audio import transcriber
 from vidspan.encoders.model_ref import resolve

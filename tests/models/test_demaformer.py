@@ -8,7 +8,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import cosine_similarity
 
-from literal import LiteralAttention, langevin, recurrence
+from benchmarks.common.literal import LiteralAttention, langevin, recurrence
 from support.planted import TINY, WIDTHS, assert_same_with_gradients, random_batch
 from vidspan import nn
 from vidspan.models.demaformer.attention import DemaAttention

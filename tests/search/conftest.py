@@ -1,6 +1,6 @@
 import pytest
 
-import distractors
+from benchmarks.common import distractors
 from support import lookalike
 from vidspan import Library
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder

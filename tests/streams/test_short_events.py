@@ -7,7 +7,7 @@ import av
 import numpy as np
 import pytest
 
-from measuring import sample_clip
+from benchmarks.common.measuring import sample_clip
 from support.colour_encoder import ColourEncoder
 from support.videos import COLOURS, flat, write_video
 from vidspan.core.quality import Quality

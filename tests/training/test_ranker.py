@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-import distractors
+from benchmarks.common import distractors
 from support import lookalike
 from vidspan import Library, VidspanError
 from vidspan.core.features import l2_normalise

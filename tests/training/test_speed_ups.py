@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 import torch
 
-from literal import transcribed
+from benchmarks.common.literal import transcribed
 from support.planted import NO_CHANCE, TINY, WIDTHS, random_batch
 from vidspan.core.progress import SILENT
 from vidspan.models.checkpoints.architectures import ARCHITECTURES

@@ -13,7 +13,7 @@ from vidspan.streams.checkpoints import checkpoints, resumed
 from vidspan.streams.spec import Arrays, StreamData, StreamSpec, VideoInput
 
 _BATCH = 256  # texts between reports of progress
-# Logistic weights for a line's cosine similarity, from `benchmarks/library_scores.py`.
+# Logistic weights for a line's cosine similarity, from `benchmarks/fitting/library_scores.py`.
 _OFFSET, _SLOPE = -7.0, 11.4
 
 

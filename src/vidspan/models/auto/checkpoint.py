@@ -1,4 +1,4 @@
-"""Reads and writes what was fitted for the default model. `benchmarks/fit_auto.py` fits it."""
+"""Reads and writes what `benchmarks/fitting/fit_auto.py` fitted for the default model."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -13,7 +13,7 @@ from vidspan.models import signals
 from vidspan.models.grounder import Grounder, Grounding
 from vidspan.models.similarity.extent import Timeline, background, find_extent, typical_length
 
-# Logistic weights for a candidate's features, from `benchmarks/calibrate.py`.
+# Logistic weights for a candidate's features, from `benchmarks/fitting/calibrate.py`.
 _CALIBRATION = np.array([-7.04, 1.34, -6.31, 4.9])
 _SPARE_CANDIDATES = 10  # scoring reorders them a little
 

@@ -8,7 +8,7 @@ from vidspan.core.spans import Floats
 from vidspan.models.grounder import Grounder, Grounding
 from vidspan.models.similarity.grounder import candidates
 
-# Logistic weights for a moment's best cosine similarity, from `benchmarks/library_scores.py`.
+# Logistic weights for a moment's best cosine, from `benchmarks/fitting/library_scores.py`.
 _OFFSET, _SLOPE = -25.5, 29.7
 _ALIKE_DEVIATIONS = 1.5  # above chance, from which an image counts for a picture
 

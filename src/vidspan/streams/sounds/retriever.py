@@ -9,7 +9,7 @@ from vidspan.core.spans import Floats
 from vidspan.streams.retriever import Candidate, Query, StreamIndex
 from vidspan.streams.sounds import stream as sounds
 
-# Logistic weights for the best window's cosine similarity, from `benchmarks/heard.py`.
+# Logistic weights for the best window's cosine similarity, from `benchmarks/accuracy/heard.py`.
 _OFFSET, _SLOPE = -10.1, 27.8
 _MIN_SCORE = 0.4
 _WITHIN = 0.7  # a moment has the windows round its best that reach this share of its cosine

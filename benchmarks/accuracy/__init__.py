@@ -1,0 +1,1 @@
+"""Scripts that measure how often answers are right."""

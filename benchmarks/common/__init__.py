@@ -1,0 +1,1 @@
+"""What the scripts and the tests share. Nothing here is run on its own."""

@@ -1,0 +1,1 @@
+"""Scripts that make videos, labels and features for the others."""

@@ -1,0 +1,1 @@
+"""Scripts that fit shipped numbers for which there is no recipe."""
