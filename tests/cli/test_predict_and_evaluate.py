@@ -44,6 +44,28 @@ def test_windows_are_listed_however_low_they_score(run, film, write, out):
     assert 0 <= lines(out)[0]["pred_relevant_windows"][0][2] < 0.1
 
 
+@pytest.mark.parametrize("query", ["grey", "red", "yellow"])
+def test_predict_gives_what_find_gives(run, shoot, write, out, library, query):
+    run(
+        "predict",
+        write([{"qid": 0, "vid": "red", "query": query}]),
+        "--videos",
+        shoot,
+        "--out",
+        out,
+    )
+    assert library.videos() == []
+    (predicted,) = lines(out)
+
+    def found(*options):
+        moments = run("find", query, shoot / "red.mp4", "--json", *options).json["moments"]
+        return [[moment["start"], moment["end"], moment["score"]] for moment in moments]
+
+    assert predicted["pred_matches"] == found("--top", 20)
+    assert predicted["pred_relevant_windows"] == found("--top", 10, "--min-score", 0)
+    assert len(predicted["pred_matches"]) == {"grey": 2, "red": 1, "yellow": 0}[query]
+
+
 def save_features(folder):
     frames = shots(("grey", 10), ("red", 6), ("green", 15), rate=1)
     np.savez(folder / "film.npz", features=[embed_image(image) for _, image in frames])

@@ -25,7 +25,15 @@ def record(library, tmp_path):
 
     def in_parts(images, parts, rate=10, audio=None, **settings):
         source = tmp_path / "source.ts"
-        write_video(source, images, rate=rate, audio=audio, options={"g": str(rate)})
+        interleaved = {"max_interleave_delta": "0"}
+        write_video(
+            source,
+            images,
+            rate=rate,
+            audio=audio,
+            options={"g": str(rate)},
+            container_options=interleaved,
+        )
         whole, live = source.read_bytes(), tmp_path / "live.ts"
         for part in range(1, parts + 1):
             live.write_bytes(whole[: len(whole) // PACKET * part // parts * PACKET])
@@ -45,11 +53,10 @@ def test_each_second_is_encoded_about_once(record, library, colour_encoder, tmp_
     assert library.videos()[0].problem is None
 
 
-def test_moments_are_the_same_on_both_sides_of_a_pause(record, library):
-    record(shots(("grey", 10), ("red", 6.3), ("green", 28.7), ("blue", 6), ("grey", 9)), parts=5)
-    found = [library.search(colour)[0] for colour in ("red", "green", "blue")]
-    spans = [(moment.start, moment.end) for moment in found]
-    np.testing.assert_allclose(spans, [(10, 16.3), (16.3, 45), (45, 51)], atol=0.11)
+def test_cuts_are_kept_on_both_sides_of_a_pause(record, library):
+    images = shots(("grey", 10), ("red", 6.3), ("green", 28.7), ("blue", 6), ("grey", 9))
+    edges, _ = library.curve("red", record(images, parts=5))
+    np.testing.assert_allclose(edges, [0, 10, 16.3, 45, 51, 60], atol=0.01)
 
 
 def test_the_beginning_is_not_decoded_again(library, tmp_path, monkeypatch):
@@ -68,6 +75,7 @@ def test_the_beginning_is_not_decoded_again(library, tmp_path, monkeypatch):
     assert not [time for time in times if 10 < time < 200]
 
 
+@pytest.mark.filterwarnings("ignore:.*some frames are damaged")  # as the parts' counters restart
 def test_timestamps_may_start_again_in_each_part(library, tmp_path):
     live, content = tmp_path / "live.ts", b""
     for colour in ("red", "green", "blue"):

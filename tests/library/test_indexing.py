@@ -69,7 +69,7 @@ def test_checking_reads_neither_videos_nor_features(library, shoot, write, monke
 
 def test_a_deleted_file_leaves_the_results_at_once_and_the_store_when_pruned(library, shoot, home):
     library.index(shoot)
-    shutil.rmtree(shoot / "day 2")
+    (shoot / "day 2" / "green.mp4").unlink()
     assert (found(library, "green"), statuses(library)["green.mp4"]) == ([], "deleted")
     assert (library.index(shoot).removed, stored(home)) == (1, 3)
     library.prune()
@@ -112,7 +112,7 @@ def test_a_drive_within_the_folder_may_be_unplugged_too(library, shoot, home, mo
 
 def test_a_drive_with_a_new_number_is_known_by_its_other_files(library, shoot, monkeypatch):
     library.index(shoot)
-    monkeypatch.setattr(drives, "_identity", lambda folder: "renumbered")
+    monkeypatch.setattr(drives, "identity", lambda folder: "renumbered")
     (shoot / "red.mp4").unlink()
     assert statuses(library)["red.mp4"] == "deleted"
 

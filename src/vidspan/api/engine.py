@@ -52,6 +52,24 @@ class Model(NamedTuple):
         grounder, encoders = load_for_raw_video(model, encoder)
         return cls(grounder, encoders, load_ranker(model, encoders.image))
 
+    def searcher(
+        self,
+        text: str,
+        streams: Sequence[StreamSpec],
+        progress: Progress,
+        *,
+        read_image: Callable[[ImageSpec], Pixels] | None = None,
+        features: QueryFeatures | None = None,
+    ) -> Searcher:
+        """Prepares one query for some streams. `features` are its own, if it is encoded already."""
+        grounder = self.grounder if text else ImageQueryGrounder()
+        relevance = partial(self.ranker.relevance, grounder)
+        query = Query(text, read_image, relevance, progress, features)
+        retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
+        if any(retriever.grounding_query for retriever in retrievers.values()):
+            grounder.prepare(progress)
+        return Searcher(retrievers, grounder, self.ranker)
+
 
 def warn_of_skip(video: VideoPath, why: str) -> None:
     warn(f"Skipped {why}")
@@ -124,13 +142,9 @@ class Engine:
                 encoded = dict(zip(batch, encoder.encode_queries(batch), strict=True))
 
         def searcher(text: str, read_image: Callable[[ImageSpec], Pixels] | None) -> Searcher:
-            grounder = model.grounder if text else ImageQueryGrounder()
-            relevance = partial(model.ranker.relevance, grounder)
-            query = Query(text, read_image, relevance, self.progress, encoded.get(text))
-            retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
-            if any(retriever.grounding_query for retriever in retrievers.values()):
-                grounder.prepare(self.progress)
-            return Searcher(retrievers, grounder, model.ranker)
+            return model.searcher(
+                text, streams, self.progress, read_image=read_image, features=encoded.get(text)
+            )
 
         read_image = None if first.image is None else cache(partial(self._read_image, first))
         excluded = tuple(searcher(text, None) for text in first.exclude)

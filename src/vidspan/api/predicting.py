@@ -2,15 +2,23 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
+from vidspan.api.engine import Model
+from vidspan.api.request import Request
 from vidspan.core.errors import VidspanError
+from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.files import write_atomically, writing_to
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
+from vidspan.core.spans import Floats
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
-from vidspan.datasets.predictions import WINDOWS, format_predictions
+from vidspan.datasets.predictions import WINDOWS, Prediction, format_predictions
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.labelled_videos import with_their_videos
@@ -18,6 +26,11 @@ from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.models.grounder import Grounder
 from vidspan.models.loading import load_with_encoders, require_raw_video
 from vidspan.models.predictions import as_prediction
+from vidspan.models.ranker.checkpoint import load_ranker
+from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.spec import IndexOptions
+
+MATCHES_LISTED = 20  # as by `find --top 20`, which event F1 is defined on
 
 
 def predict_file(
@@ -52,13 +65,35 @@ def predict_file(
         cases = annotated.cases(examples, folder, extractor, is_video=bool(videos))
     else:
         cases = _from_layout(examples, folder, first, progress)
-    predictions = {}
+    predictions, ranker = {}, load_ranker(model, encoders.image)
     for example, video, query in cases:
-        found = grounders[example.category].ground(video, query, WINDOWS_SCORED)
-        predictions[example.qid] = as_prediction(as_labelled[example.qid], video, found)
+        chosen = Model(grounders[example.category], encoders, ranker)
+        predictions[example.qid] = predict(chosen, as_labelled[example.qid], video, query)
     with writing_to(out):
         write_atomically(out, format_predictions(predictions[e.qid] for e in examples))
     return len(examples)
+
+
+def predict(
+    model: Model, example: Example, video: VideoFeatures, query: QueryFeatures
+) -> Prediction:
+    """Returns what `find` would list for this video alone, and the model's saliency."""
+    grounder = model.grounder
+    own = as_prediction(example, video, grounder.ground(video, query, WINDOWS_SCORED))
+    if grounder.layout:  # `find` cannot use such features
+        return own
+    frames = FrameStream(IndexOptions(model.encoders))
+    searcher = model.searcher(example.query, [frames], SILENT, features=query)
+
+    def listed(request: Request) -> Floats:
+        moments = islice(searcher.search_features(video, request.limits), request.top)
+        return np.array([(m.start, m.end, m.score) for m in moments]).reshape(-1, 3)
+
+    matches = listed(Request(example.query, top=MATCHES_LISTED))
+    if grounder.is_for_a_benchmark:  # whose protocol counts overlapping windows too
+        return replace(own, matches=matches)
+    nearest = listed(Request(example.query, top=WINDOWS_SCORED, min_score=0))
+    return replace(own, windows=nearest, matches=matches)
 
 
 def _from_layout(

@@ -49,6 +49,7 @@ class Grounder(ABC):
     encoders: Encoders | None = None  # those that it was trained with; None if any will do
     layout: "Layout | None" = None  # the feature files that it reads, in place of raw video
     longest: float | None = None  # seconds: the longest such file that it was trained on
+    is_for_a_benchmark = False  # whether it was trained to rank windows that may overlap
 
     @property
     @abstractmethod

@@ -12,6 +12,15 @@ from vidspan.streams.retriever import Candidate, Video
 from vidspan.streams.spec import IndexOptions
 
 
+def distinct(moments: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Yields those of one video's moments that repeat no earlier one."""
+    listed: list[Candidate] = []
+    for moment in moments:
+        if not any(map(moment.is_like, listed)):
+            listed.append(moment)
+            yield moment
+
+
 class Duplicates:
     """What one search has learnt of which videos are copies, and which moments it has listed."""
 

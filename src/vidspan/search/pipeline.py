@@ -6,12 +6,12 @@ from functools import cache, partial
 from itertools import count
 from typing import NamedTuple
 
-from vidspan.core.features import Curve, QueryFeatures
+from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.core.limits import MAX_RESULTS
 from vidspan.models.grounder import Grounder
 from vidspan.models.ranker.ranker import Ranker
 from vidspan.search import ranking
-from vidspan.search.duplicates import Duplicates
+from vidspan.search.duplicates import Duplicates, distinct
 from vidspan.search.grounding import features_of, ground, images_of
 from vidspan.search.lengths import with_lengths
 from vidspan.search.ranking import Scorer
@@ -64,6 +64,20 @@ class Searcher:
         fitting = with_lengths(filter(limits.keeps, matches), limits.lengths)
         return ranking.non_increasing(duplicates.drop(fitting))
 
+    def search_features(self, video: VideoFeatures, limits: Limits) -> Iterator[Candidate]:
+        """As `search` of a scope of one video, for frames that need not be in a library."""
+        whole = Candidate(
+            video=Video(name="", path="", content="", duration=video.duration),
+            start=0.0,
+            end=video.duration,
+            score=0.0,
+            matched=("seen",),
+            features=video,
+        )
+        scorers = {s: Scorer(self.grounder, self.ranker, other_seconds=0) for s in self.retrievers}
+        matches = self._rounds(lambda stream, depth: [whole], limits, scorers)
+        return ranking.non_increasing(distinct(with_lengths(matches, limits.lengths)))
+
     def scorers(self, scope: Scope, limits: Limits) -> Scorers:
         """Returns a scope's scorers after its first round, for searching it video by video."""
         scorers = self._scorers(scope)
@@ -89,12 +103,25 @@ class Searcher:
         scorers: Scorers | None = None,
         on_round: Callable[[list[Candidate]], None] = lambda matches: None,
     ) -> Iterator[Candidate]:
+        def retrieve(stream: StreamSpec, depth: int) -> list[Candidate]:
+            index = scope.index(stream)
+            return self.retrievers[stream].retrieve(index, depth) if index.videos else []
+
+        return self._rounds(retrieve, limits, scorers or self._scorers(scope), on_round)
+
+    def _rounds(
+        self,
+        retrieve: Callable[[StreamSpec, int], list[Candidate]],
+        limits: Limits,
+        scorers: Scorers,
+        on_round: Callable[[list[Candidate]], None] = lambda matches: None,
+    ) -> Iterator[Candidate]:
         """Searches deeper only when asked for more, in rounds that do not depend on the page."""
-        scorers = scorers or self._scorers(scope)
         for depth in (_FIRST_DEPTH * _DEEPENING**number for number in count()):
             by_stream = [
                 scorers[stream](
-                    self._found(stream, scope, limits, depth), retriever.grounding_query
+                    self._found(stream, retrieve(stream, depth), limits, depth),
+                    retriever.grounding_query,
                 )
                 for stream, retriever in self.retrievers.items()
             ]
@@ -105,11 +132,9 @@ class Searcher:
             yield from matches[: depth // 2]
 
     def _found(
-        self, stream: StreamSpec, scope: Scope, limits: Limits, depth: int
+        self, stream: StreamSpec, found: list[Candidate], limits: Limits, depth: int
     ) -> list[Candidate]:
-        index, retriever = scope.index(stream), self.retrievers[stream]
-        found = retriever.retrieve(index, depth) if index.videos else []
-        if query := retriever.grounding_query:
+        if query := self.retrievers[stream].grounding_query:
             return list(ground(found, replace(query, lengths=limits.lengths), self.grounder, depth))
         held = depth // _DEEPENING  # by the round before
         return [replace(c, is_frontier=n >= held) for n, c in enumerate(ranking.best_first(found))]

@@ -11,6 +11,8 @@ from vidspan.models.grounder import BatchGrounder, Grounding
 
 
 class ResamplingGrounder(BatchGrounder):
+    is_for_a_benchmark = True
+
     def __init__(self, checkpoint: BenchmarkCheckpoint) -> None:
         self._checkpoint, self.encoders = checkpoint, checkpoint.encoders
 

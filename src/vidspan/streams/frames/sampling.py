@@ -22,7 +22,7 @@ _CELL_MOTION_ALLOWANCE = 3  # times the cell's usual motion
 
 FEW_CELLS = 8  # of 256, as a clock or a tree in the wind takes
 _SECONDS_FOR_FEW_CELLS = 30.0
-_HISTORY = 5  # checks, each at most a second after the last
+HISTORY = 5  # checks, each at most a second after the last
 _SECOND = 1.002  # enough for 30 frames at 29.97, with times in whole milliseconds
 
 
@@ -84,7 +84,7 @@ class Sampler:
     encoded_at: float = -math.inf
     new_since: float = -math.inf  # the earliest possible start of the last encoded frame's content
     motion: Floats = field(  # (checks, CELLS, CELLS)
-        default_factory=lambda: np.zeros((_HISTORY, CELLS, CELLS), np.float32)
+        default_factory=lambda: np.zeros((HISTORY, CELLS, CELLS), np.float32)
     )
 
     @classmethod
@@ -122,7 +122,7 @@ def clip_edges(times: Floats, new_since: Floats, change: FrameChange) -> Floats:
     """Returns the boundaries between clips, (clips - 1,), each on a cut if there is one."""
     inner, strength = (new_since[1:] + times[1:]) / 2, change.cut_strength
     # Amid motion, a change may stand out only some checks after its cut.
-    long_before = np.maximum(times[:-1], times[1:] - _HISTORY)
+    long_before = np.maximum(times[:-1], times[1:] - HISTORY)
     bounds = np.searchsorted(change.times, [long_before, new_since[1:], times[1:]], side="right")
     for index, (early, first, last) in enumerate(bounds.T):
         if not strength[first:last].any() and last - first != 1:
