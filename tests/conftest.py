@@ -38,10 +38,19 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """No test touches the user's own store."""
+    """No test touches the user's own store or token."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("VIDSPAN_HOME", str(folder))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     return folder
+
+
+@pytest.fixture
+def usual_umask():
+    """New files are readable by all, unless the program sees to it."""
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
 
 
 def scheduling():

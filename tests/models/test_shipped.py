@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +11,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.converting import convert_here
 from support.groundings import assert_well_formed
 from support.lookalike import QUERY, footage
 from vidspan import VidspanError
 from vidspan.core.features import FrameChange
 from vidspan.core.probability import logit
+from vidspan.core.progress import SILENT
 from vidspan.core.spans import iou
 from vidspan.encoders.runtime.converter import trace
 from vidspan.encoders.runtime.openvino_runtime import import_openvino
+from vidspan.models.checkpoints import converted
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import SHIPPED_NETWORKS, shipped_folder
 from vidspan.models.checkpoints.conversion import check_agreement
@@ -126,6 +130,16 @@ def test_it_ignores_audio_so_that_a_model_with_audio_can_be_compared_with_it(gro
     expected, found = (grounder.ground(each, QUERY, 3) for each in (video, with_audio))
     np.testing.assert_array_equal(found.spans, expected.spans)
     np.testing.assert_array_equal(found.scores, expected.scores)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no modes")
+@pytest.mark.usefixtures("usual_umask")
+def test_the_cached_copy_of_a_users_model_is_private(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDSPAN_CACHE", str(cache := tmp_path / "cache"))
+    monkeypatch.setattr(converted, "run_converter", convert_here)
+    mine = shutil.copytree(shipped_folder("demaformer"), tmp_path / "mine")
+    load_grounder(mine).prepare(SILENT)
+    assert [file.stat().st_mode & 0o777 for file in cache.glob("models/*")] == [0o600, 0o600]
 
 
 def test_a_converted_graph_that_computes_something_else_is_refused(tmp_path):

@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from vidspan.core.errors import VidspanError, reason
+from vidspan.core.permissions import DEFAULT_FILE
 
 # File times can be this coarse, so a younger file may change again without its times showing it.
 SETTLED_SECONDS = 2.0
 WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 READ_ONLY_ERRORS = (errno.EROFS, errno.EACCES, errno.EPERM)
+# Linux gives the first, FUSE and macOS the next three, and Windows the last.
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 VIDEO_SUFFIXES = (
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov"),
     *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
@@ -122,15 +125,36 @@ def move_atomically(source: Path, target: Path, *, overwrite: bool) -> None:
     source.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def supports_hard_links(folder: Path) -> bool:
+    """Tries one out. FAT, exFAT and some network drives have none."""
+    original = temporary_in(folder)
+    link = temporary_in(folder)
+    original.touch()
+    try:
+        os.link(original, link)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        return False
+    finally:
+        original.unlink()
+        link.unlink(missing_ok=True)
+    return True
+
+
+def write_atomically(path: Path, content: bytes, *, mode: int = DEFAULT_FILE) -> None:
     with atomic_file(path) as temporary:
+        temporary.touch(mode)
         temporary.write_bytes(content)
 
 
-def write_durably(path: Path, content: bytes) -> None:
-    """Writes atomically and syncs the folder, so that irreplaceable data survives a power cut."""
+def write_durably(path: Path, content: bytes, *, mode: int = DEFAULT_FILE) -> None:
+    """Writes atomically and syncs the folder, so that irreplaceable data survives a power cut.
+
+    A new file gets `mode`, less the umask. One that exists keeps its own.
+    """
     with atomic_file(path) as temporary:
-        temporary.touch()
+        temporary.touch(mode)
         if path.exists():  # before the content, which may be private
             shutil.copymode(path, temporary)
         temporary.write_bytes(content)
@@ -162,10 +186,16 @@ def cannot_write(out: object, error: OSError) -> VidspanError:
 
 
 def write_versioned(
-    path: Path, version: int, content: dict[str, Any], *, durably: bool = False
+    path: Path,
+    version: int,
+    content: dict[str, Any],
+    *,
+    durably: bool = False,
+    mode: int = DEFAULT_FILE,
 ) -> None:
     text = json.dumps({"version": version} | content, indent=2) + "\n"
-    (write_durably if durably else write_atomically)(path, text.encode())
+    write = write_durably if durably else write_atomically
+    write(path, text.encode(), mode=mode)
 
 
 def read_versioned(path: Path, latest: int) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import read_versioned, write_versioned
+from vidspan.core.permissions import new_file_mode
 
 _NAME, _VERSION = "folders.json", 1
 
@@ -30,6 +31,5 @@ def _change(home: Path, change: Callable[[set[str]], set[str]]) -> None:
     if change(known := indexed_folders(home)) != known:
         # The next indexing of a folder adds it again.
         with suppress(OSError), FileLock(home / f".{_NAME}.lock"):
-            write_versioned(
-                home / _NAME, _VERSION, {"folders": sorted(change(indexed_folders(home)))}
-            )
+            content = {"folders": sorted(change(indexed_folders(home)))}
+            write_versioned(home / _NAME, _VERSION, content, mode=new_file_mode(home))

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from vidspan.core.errors import VidspanError, reason
 from vidspan.core.files import FileState, write_durably
+from vidspan.core.permissions import new_file_mode
 from vidspan.core.text import read_text
 from vidspan.datasets.annotations.labels import Entry, Key, parse_entry, without_cut_off_save
 from vidspan.datasets.text_files import at, json_records
@@ -86,7 +87,8 @@ class LabelFile:
 
     def _rewrite(self, entries: dict[Key, Entry]) -> None:
         kept = {key: entry for key, entry in entries.items() if entry}
-        write_durably(self.path, b"".join(map(_line, kept.values())))
+        content = b"".join(map(_line, kept.values()))
+        write_durably(self.path, content, mode=new_file_mode(self.path.parent))
         self._entries, self._is_tidy = kept, True
         self._note_end()
 

@@ -13,6 +13,7 @@ from vidspan.core.files import is_temporary
 from vidspan.core.locks import try_lock
 
 _FOLDER, _LOCK, _NOTES = "scratch", "lock", "elsewhere.jsonl"
+_PREFIX = "vidspan-"  # the store may be in a folder where the user has a `scratch` too
 _GATE = ".lock"  # held while a folder is made, so that none is seen before it is locked
 
 
@@ -44,13 +45,13 @@ class Scratch:
         self.close()
 
     def _claim(self, parent: Path | None) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="vidspan-", dir=parent))
+        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
         self._lock = FileLock(self.folder / _LOCK, thread_local=False)
         self._lock.acquire()
 
 
 def remove_abandoned(home: Path) -> None:
-    if not (folders := list(home.glob(f"{_FOLDER}/*/"))):
+    if not (folders := list(home.glob(f"{_FOLDER}/{_PREFIX}*/"))):
         return
     with FileLock(home / _FOLDER / _GATE):
         for folder in folders:

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.files import READ_ONLY_ERRORS, FileState, atomic_file
+from vidspan.core.permissions import HOW_TO_SHARE, PRIVATE_FILE
 from vidspan.library.catalogue import repair, schema
 
 _Result = TypeVar("_Result")
@@ -92,9 +93,11 @@ class Database:
         return True
 
     def _unusable(self, error: Exception) -> VidspanError:
+        remedy = "Free some space, or set VIDSPAN_HOME to another folder, and try again."
+        if isinstance(error, PermissionError):
+            remedy = HOW_TO_SHARE
         return VidspanError(
-            f"{self._file}: the catalogue cannot be used ({reason(error)}). "
-            "Free some space, or set VIDSPAN_HOME to another folder, and try again."
+            f"{self._file}: the catalogue cannot be used ({reason(error)}). {remedy}"
         )
 
     def _connect(self) -> closing[sqlite3.Connection]:
@@ -124,6 +127,7 @@ class Database:
         if self._is_in_a_read_only_folder():
             self._work_on_a_copy()
         with atomic_file(self._file) as repaired, self._connect() as damaged:
+            repaired.touch(PRIVATE_FILE)
             repair.salvage(damaged, repaired)
             shutil.copymode(self._file, repaired)
         warn(

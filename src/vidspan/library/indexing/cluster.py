@@ -23,6 +23,7 @@ from vidspan.core.errors import (
     warn,
 )
 from vidspan.core.machine import limit_cores
+from vidspan.core.permissions import HOW_TO_SHARE
 from vidspan.library.indexing.jobs import Job, JobResult, run_job
 from vidspan.library.store.feature_store import FeatureStore
 
@@ -59,6 +60,9 @@ def on_cluster(
 def _on_worker(job: Job, token: Path, cores: int) -> tuple[JobResult | VidspanError, list[str]]:
     """Returns a job's outcome and warnings. The worker keeps its encoder loaded between jobs."""
     host = socket.gethostname()
+    if token.parent.exists() and not os.access(token.parent, os.R_OK | os.W_OK | os.X_OK):
+        cause = f"{token.parent}: the account of the worker on {host} may not write to this store."
+        return VidspanError(f"{cause} {HOW_TO_SHARE}"), []
     if not token.exists():
         cause = f"{token.parent}: the worker on {host} does not see this store."
         return VidspanError(f"{cause} Set VIDSPAN_HOME to a folder that all machines share."), []
@@ -130,7 +134,7 @@ def _token_in(store: FeatureStore) -> Iterator[Path]:
     """Yields a temporary file, with which workers check that they share the store."""
     try:
         store.home.mkdir(parents=True, exist_ok=True)
-        token = tempfile.NamedTemporaryFile(dir=store.home, prefix=".", suffix=".token")  # noqa: SIM115
+        token = tempfile.NamedTemporaryFile(dir=store.home, prefix=".vidspan-", suffix=".token")  # noqa: SIM115
     except OSError as error:
         raise store.cannot_write(error) from error
     with token:

@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import platformdirs
-
 from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.files import READ_ONLY_ERRORS
 from vidspan.library.files.fingerprint import Fingerprints
 from vidspan.library.store import stream_file
+from vidspan.library.store.privacy import make_private, standard_home
 from vidspan.streams.spec import StreamData
 
 
 def default_home() -> Path:
-    home = os.environ.get("VIDSPAN_HOME") or platformdirs.user_data_dir("vidspan", False)
+    home = os.environ.get("VIDSPAN_HOME") or standard_home()
     return Path(home).expanduser().absolute()
 
 
 class FeatureStore:
     def __init__(self, home: Path) -> None:
+        make_private(home)
         self.home, self.fingerprints = home, Fingerprints(home / "paths")
         self.unsaved: dict[Path, StreamData] = {}  # encoded, but could not be written
         # Gets a video's content, and the unfinished stream that has just been saved.

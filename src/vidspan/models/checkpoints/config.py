@@ -22,6 +22,10 @@ def shipped_folder(name: str) -> Path:
     return Path(__file__).parents[1] / "shipped" / name
 
 
+def is_shipped(folder: Path) -> bool:
+    return folder in map(shipped_folder, SHIPPED_MODELS)
+
+
 def shipped_encoder() -> ModelRef:
     """The image encoder that the shipped models were trained with."""
     return Encoders.from_json(read_config(shipped_folder(SHIPPED_NETWORKS[0]))["encoders"]).image

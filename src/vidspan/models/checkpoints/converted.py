@@ -15,12 +15,13 @@ import safetensors.numpy
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import write_atomically
+from vidspan.core.permissions import DEFAULT_FILE, PRIVATE_FILE
 from vidspan.core.progress import Progress
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.runtime.cache import cache_folder, run_converter
 from vidspan.encoders.runtime.openvino_runtime import Float32Runtime
 from vidspan.models.calibration import Calibration
-from vidspan.models.checkpoints.config import WEIGHTS, reading_checkpoint
+from vidspan.models.checkpoints.config import WEIGHTS, is_shipped, reading_checkpoint
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
@@ -82,10 +83,12 @@ class _OpenVinoNetwork:
             graph = Path(scratch, "network.xml")
             if cause := run_converter(_CONVERTER, self._folder, graph):
                 raise VidspanError(f"The model {self._folder} cannot be prepared: {cause}.")
+            # A user's model has learnt from their videos and labels.
+            mode = DEFAULT_FILE if is_shipped(self._folder) else PRIVATE_FILE
             with suppress(OSError):  # the cache only saves time
                 for suffix in (".bin", ".xml"):
                     content = graph.with_suffix(suffix).read_bytes()
-                    write_atomically(self._graph.with_suffix(suffix), content)
+                    write_atomically(self._graph.with_suffix(suffix), content, mode=mode)
             return Float32Runtime(graph)
 
 
