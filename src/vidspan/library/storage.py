@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache, cached
 
-from vidspan.core.errors import VidspanError, is_passing, reason
+from vidspan.core.errors import VidspanError, is_passing, reason, warn
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.library.catalogue.catalogue import Catalogue, StreamEntry
@@ -21,7 +21,7 @@ from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.files.paths import absolute
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.library.store.stream_file import DamagedFileError
-from vidspan.library.vector_index import FOLDER, VectorIndex, name_for
+from vidspan.library.vector_index import FOLDER, NoHardLinksError, VectorIndex, name_for
 from vidspan.streams.retriever import Hit
 from vidspan.streams.spec import Rows, StreamData, StreamSpec
 
@@ -58,6 +58,7 @@ class LibraryStorage:
         # By their number too, as a draft's rows grow.
         cache_rows = cached(lru, lambda _, entry: (*entry[:2], entry.rows), threading.Lock())
         self._cached_rows = cache_rows(self._rows)
+        self._has_warned_of_links = False
 
     def check(self, *, is_thorough: bool = False) -> None:
         """Looks for silent damage to the catalogue and the vector indexes, and mends it."""
@@ -67,7 +68,9 @@ class LibraryStorage:
 
     def indexes(self) -> list[VectorIndex]:
         home = self.store.home
-        return [VectorIndex(home, folder.name) for folder in home.glob(f"{FOLDER}/*/")]
+        # The store may be in a folder where the user has an `index` too.
+        folders = home.glob(f"{FOLDER}/{'[0-9a-f]' * 16}-v*/")
+        return [VectorIndex(home, folder.name) for folder in folders]
 
     def read(self, entry: StreamEntry) -> StreamData:
         try:
@@ -127,8 +130,14 @@ class LibraryStorage:
                 return self._rows(*files[key])
             return None
 
-        if is_large(*map(entries_of, streams)):
+        if not is_large(*map(entries_of, streams)):
+            return
+        try:
             self._index(streams[0].encoder).update(wanted, read, progress)
+        except NoHardLinksError as error:
+            if not self._has_warned_of_links:  # each encoder has an index, and a watcher repeats
+                self._has_warned_of_links = True
+                warn(str(error))
 
     def _rows(self, stream: StreamSpec, entry: StreamEntry) -> Rows:
         return stream.rows(self.read(entry))

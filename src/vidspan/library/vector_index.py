@@ -20,7 +20,7 @@ import numpy as np
 from filelock import FileLock
 
 from vidspan.core.errors import VidspanError, is_passing, reason, warn
-from vidspan.core.files import FileState
+from vidspan.core.files import FileState, supports_hard_links
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import ModelRef
@@ -42,6 +42,10 @@ _PROBES_PER_ROOT = 10
 _REFINE_FACTOR = 4  # one-bit codes rank coarsely, so extra rows are compared exactly
 
 
+class NoHardLinksError(VidspanError):
+    """LanceDB commits by making a hard link, and offers no other way on a local drive."""
+
+
 class _Snapshot(NamedTuple):
     table: Any
     keys: frozenset[int]
@@ -58,6 +62,7 @@ class VectorIndex:
     """A thread-safe index. Writers hold a file lock; readers never wait for it."""
 
     def __init__(self, home: Path, name: str) -> None:
+        self._home = home
         self._folder = home / FOLDER / name
         self._commits = self._folder / f"{_TABLE}.lance" / "_versions"
         self._snapshot: _Snapshot | None = None
@@ -86,9 +91,20 @@ class VectorIndex:
         read: Callable[[int], Rows | None],
         progress: Progress,
     ) -> None:
-        """Syncs the index with the `wanted` keys, which are fetched again under the lock."""
+        """Syncs the index with the `wanted` keys, which are fetched again under the lock.
+
+        Raises `NoHardLinksError` if its drive has none. An index that was copied there stays.
+        """
         if self._is_up_to_date(wanted()):
             return
+        if self._lacks_hard_links():
+            if not self._has_commits() or (self._folder / _DAMAGED).exists():
+                self._delete()
+            raise NoHardLinksError(
+                f"{self._home}: this drive has no hard links, which the vector index needs, so "
+                "searching is exact but slower. For speed, move the store to a drive that has "
+                "them, unlike FAT and exFAT."
+            )
         with self._writing():
             if (self._folder / _DAMAGED).exists():
                 shutil.rmtree(self._folder)
@@ -115,6 +131,10 @@ class VectorIndex:
 
     def keep_only(self, keys: Collection[int]) -> None:
         """Deletes all other streams, and frees their disk space."""
+        if self._lacks_hard_links():  # so no row can be deleted, and only the whole can
+            if not self._has_only(keys):
+                self._delete()
+            return
         with self._writing():
             snapshot = self._open()
             if snapshot and snapshot.keys.isdisjoint(keys):
@@ -122,6 +142,27 @@ class VectorIndex:
             elif snapshot and (stale := snapshot.keys.difference(keys)):
                 snapshot.table.delete(_one_of(stale))
                 _compact(snapshot.table, materialize_deletions_threshold=0.0)
+
+    def _lacks_hard_links(self) -> bool:
+        indexes = self._folder.parent  # which may be a link to another drive
+        with suppress(OSError):  # writing fails too, and says why
+            return not supports_hard_links(indexes if indexes.exists() else self._home)
+        return False
+
+    def _has_commits(self) -> bool:
+        return any(self._commits.glob("*.manifest"))
+
+    def _has_only(self, keys: Collection[int]) -> bool:
+        with suppress(Exception):  # one that cannot be read may hold anything
+            if snapshot := self._open():
+                return snapshot.keys.issubset(keys)
+        return False
+
+    def _delete(self) -> None:
+        """Deletes an index to which nothing can write, and which therefore needs no lock."""
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._folder)
+        Path(f"{self._folder}.lock").unlink(missing_ok=True)
 
     def _report(self, error: BaseException) -> None:
         """Warns that reading failed. If that proves damage, it marks the index for rebuilding."""
@@ -177,7 +218,7 @@ class VectorIndex:
     def _open(self) -> _Snapshot | None:
         """Opens a snapshot. Writers need their own, as a write changes `table` but not `keys`."""
         stamp = FileState.at(self._commits)
-        if not any(self._commits.glob("*.manifest")):
+        if not self._has_commits():
             return None
         table = _connect(self._folder).open_table(_TABLE)
         keys = table.search().select(["key"]).limit(None).to_arrow()["key"]
