@@ -13,6 +13,8 @@ RUN pip install --no-cache-dir --constraint constraints.txt '.[serve]' \
 USER vidspan
 WORKDIR /data
 ENV VIDSPAN_HOME=/data/library VIDSPAN_CACHE=/data/cache HF_HOME=/data/models
+# The server's token is kept there, so that it outlasts the container.
+ENV XDG_STATE_HOME=/data/state
 VOLUME /data
 EXPOSE 8642
 ENTRYPOINT ["vidspan", "serve", "--host", "0.0.0.0"]

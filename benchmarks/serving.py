@@ -48,8 +48,13 @@ def serving(*paths: Path) -> Iterator[httpx.Client]:
     command = [sys.executable, "-m", "vidspan", "serve", *paths, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = server.stdout.readline().split()[1]
-            with httpx.Client(base_url=f"{address}api/", timeout=600, trust_env=False) as client:
+            address, _, token = server.stdout.readline().split()[1].partition("?token=")
+            with httpx.Client(
+                base_url=f"{address}api/",
+                headers={"Authorization": f"Bearer {token}"},
+                timeout=600,
+                trust_env=False,
+            ) as client:
                 yield client
         finally:
             server.send_signal(signal.SIGINT)

@@ -59,10 +59,13 @@ class Server:
 
 @contextmanager
 def serving(*arguments, bearer=None, **variables):
-    """`vidspan serve` on a free port of loopback, once it has indexed what it was given."""
+    """`vidspan serve` on a free port of loopback, once it has indexed what it was given.
+
+    The client sends `bearer`, or else the token in the printed address.
+    """
     arguments = ["serve", *map(str, arguments), "--port", "0"]
-    headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryDirectory() as state:
+        variables["XDG_STATE_HOME"] = state  # where the token is saved
         pipes = {"stdout": subprocess.PIPE, "stderr": log, "text": True}
         with subprocess.Popen(
             [*PROGRAM, *arguments], env=environment(**variables), **pipes
@@ -72,8 +75,10 @@ def serving(*arguments, bearer=None, **variables):
                     filter(None, map(re.compile(r"http://\S+").search, child.stdout)), None
                 )
                 assert found, "the server printed no address"
+                address, _, printed_token = found[0].partition("?token=")
+                headers = {"Authorization": f"Bearer {bearer or printed_token}"}
                 settings = {"headers": headers, "timeout": PATIENCE_SECONDS, "trust_env": False}
-                with httpx.Client(base_url=found[0].partition("?")[0], **settings) as client:
+                with httpx.Client(base_url=address, **settings) as client:
                     server = Server(arguments, found[0], client)
                     server.when_idle()
                     yield server

@@ -61,14 +61,13 @@ def test_a_token_is_needed_for_everything(serve):
 @pytest.mark.parametrize(
     ("options", "host", "has_token"),
     [
-        ([], "127.0.0.1", False),
+        ([], "127.0.0.1", True),
+        (["--no-token"], "127.0.0.1", False),
         (["--host", "0.0.0.0"], "0.0.0.0", True),
         (["--allow-host", "a.example"], "127.0.0.1", True),
     ],
 )
-def test_the_command_listens_on_loopback_or_else_makes_a_token(
-    run, monkeypatch, options, host, has_token
-):
+def test_the_command_has_a_token_unless_told_otherwise(run, monkeypatch, options, host, has_token):
     asked, listening = [], server._listen
     monkeypatch.setattr(
         server, "_listen", lambda address, port: asked.append(address) or listening("127.0.0.1", 0)

@@ -58,7 +58,7 @@ def application(state: AppState, access: Access) -> FastAPI:
     app = FastAPI(
         title="vidspan",
         version=version("vidspan"),
-        description="Times are seconds as a player shows them. If the server has a token, send it "
+        description="Times are seconds as a player shows them. Send the server's token "
         "as `Authorization: Bearer TOKEN`.",
         docs_url=None,  # these two pages load their scripts from the network
         redoc_url=None,

@@ -1,10 +1,12 @@
 """Middleware that checks host, origin, token and body size. See `docs/guides/serve.md`."""
 
+import hmac
 import ipaddress
 import secrets
 import socket
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -13,7 +15,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_COOKIE = "vidspan_token"
 _MAX_JSON_BYTES = 2**20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; "
@@ -84,11 +85,10 @@ class Guard:
             return _refusal(403, "Other sites' pages may not use this server.")
         if token and is_page and _is_same(request.query_params.get("token", ""), token):
             response = RedirectResponse("./", 303)  # which takes the token out of the address
-            response.set_cookie(_cookie(request), token, httponly=True, samesite="lax")
+            cookie = _cookie(request, token)
+            response.set_cookie(cookie.name, cookie.value, httponly=True, samesite="lax")
             return response
-        bearer = headers.get("authorization", "").removeprefix("Bearer ")
-        cookie = request.cookies.get(_cookie(request), "")
-        if token and not (_is_same(bearer, token) or _is_same(cookie, token)):
+        if token and not _is_authorised(request, token):
             message = "This needs the token. Open the address that `vidspan serve` printed."
             return _refusal(401, message, {"WWW-Authenticate": "Bearer"})
         length = headers.get("content-length", "")
@@ -111,9 +111,26 @@ def _host_name(header: str) -> str:
     return parts.hostname or "" if parts.netloc == header and "@" not in header else ""
 
 
-def _cookie(request: Request) -> str:
-    """Returns the cookie's name, which includes the port, as browsers share cookies by host."""
-    return f"{_COOKIE}_{(request.scope.get('server') or ('', 0))[1]}"
+class _Cookie(NamedTuple):
+    name: str
+    value: str
+
+
+def _cookie(request: Request, token: str) -> _Cookie:
+    """Returns the cookie that stands for the token at this port.
+
+    Browsers send a host's cookies to all of its ports, so it does not hold the token itself. Its
+    name depends on the token too, as the servers in two containers may have the same port.
+    """
+    _, port = request.scope.get("server") or ("", 0)
+    digest = hmac.new(token.encode(), f"cookie for port {port}".encode(), "sha256").hexdigest()
+    return _Cookie(name=f"vidspan_{digest[:16]}", value=digest[16:])
+
+
+def _is_authorised(request: Request, token: str) -> bool:
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+    cookie = _cookie(request, token)
+    return _is_same(bearer, token) or _is_same(request.cookies.get(cookie.name, ""), cookie.value)
 
 
 def _is_same(given: str, token: str) -> bool:

@@ -1,7 +1,5 @@
 """Runs the application with Uvicorn."""
 
-import re
-import secrets
 import socket
 from collections.abc import Callable, Sequence
 
@@ -9,31 +7,38 @@ import uvicorn
 
 from vidspan.api.serving.app_state import AppState, Settings
 from vidspan.core.errors import VidspanError, reason
+from vidspan.web import tokens
 from vidspan.web.app import application
 from vidspan.web.guard import Access, is_loopback
 
 _SHUTDOWN_SECONDS = 3  # a browser keeps a paused video's connection open for ever
 
 
-def serve(
-    settings: Settings,
-    host: str,
-    port: int,
-    token: str | None,
-    names: Sequence[str],
-    on_ready: Callable[[str], None],
-) -> None:
-    """Serves until interrupted. `on_ready` is called with the URL to open."""
-    if token is not None and not re.fullmatch(r"[\w.~-]{8,}", token, re.ASCII):
+def access_for(host: str, *, names: Sequence[str], token: str | None, no_token: bool) -> Access:
+    """Checks the options on who may use a server. With no token given, it has the saved one."""
+    if no_token:
+        if token is not None:
+            raise VidspanError("--no-token cannot be used with --token or VIDSPAN_TOKEN.")
+        # Other host names imply a proxy that forwards remote requests.
+        if names or not is_loopback(host):
+            raise VidspanError(
+                "--no-token is only for a loopback --host, without --allow-host, as other machines "
+                "could use this server. Leave it out."
+            )
+        return Access(host=host)
+    if token is not None and not tokens.is_valid(token):
         raise VidspanError("A token has 8 or more letters, digits, dots, dashes or underscores.")
-    # Other host names imply a proxy that forwards remote requests.
-    is_private = is_loopback(host) and not names
-    token = token or (None if is_private else secrets.token_urlsafe(24))
+    return Access(host=host, token=token or tokens.lasting_token(), names=names)
+
+
+def serve(settings: Settings, access: Access, port: int, on_ready: Callable[[str], None]) -> None:
+    """Serves until interrupted. `on_ready` is called with the page's URL, without the token."""
+    host = access.host
     with _listen(host, port) as listener:
-        app = application(AppState(settings), Access(host, token, names))
+        app = application(AppState(settings), access)
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else host
         address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
-        on_ready(address + f"?token={token}" * bool(token))
+        on_ready(address)
         server_for(app).run([listener])
 
 
