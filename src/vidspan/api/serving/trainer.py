@@ -7,18 +7,23 @@ import json
 import os
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 from vidspan.api.training import train
 from vidspan.core.errors import VidspanError, VidspanWarning
 from vidspan.core.progress import Progress, Report
 
+_HEARTBEAT_SECONDS = 0.5
+_output_lock = threading.Lock()  # so that no heartbeat lands within a line
+
 
 def _tell(**message: object) -> None:
-    print(json.dumps(message), file=sys.__stdout__, flush=True)
+    with _output_lock:
+        print(json.dumps(message), file=sys.__stdout__, flush=True)
 
 
 class _Reports(Progress):
@@ -29,7 +34,16 @@ class _Reports(Progress):
 
 
 def _end_with_the_server() -> None:
-    os.read(0, 1)  # it returns when the server's end of the pipe closes, even if that was killed
+    """Writes empty lines until one fails, as it does once the server is gone, even if killed.
+
+    Waiting for stdin to close would be simpler. But on Windows, importing NumPy or SciPy hangs
+    while a thread reads stdin: https://github.com/numpy/numpy/issues/24290
+    """
+    with suppress(OSError):
+        while True:
+            time.sleep(_HEARTBEAT_SECONDS)
+            with _output_lock:
+                os.write(1, b"\n")
     os._exit(1)
 
 

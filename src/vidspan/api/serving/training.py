@@ -39,9 +39,10 @@ def train_model(job: Job, arguments: list[str], out: Path) -> Trained:
 def _run(job: Job, command: list[str]) -> dict[str, Any]:
     told: dict[str, Any] = {}
     job.tasks = [Task("Starting", None, 0)]
-    pipe = subprocess.PIPE
     # In its own session it misses the terminal's Ctrl-C, and is cancelled by the server instead.
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, start_new_session=True
+    ) as process:
 
         def end_if_cancelled() -> None:
             while process.poll() is None:
@@ -51,8 +52,8 @@ def _run(job: Job, command: list[str]) -> dict[str, Any]:
 
         threading.Thread(target=end_if_cancelled).start()
         for line in process.stdout or ():
-            if not (line.startswith(b"{") and line.endswith(b"\n")):  # a library printed it
-                continue
+            if not (line.startswith(b"{") and line.endswith(b"\n")):
+                continue  # it is a heartbeat, or a library printed it
             told |= (message := json.loads(line))
             if "task" in message:
                 job.tasks = [Task(*message["task"])]

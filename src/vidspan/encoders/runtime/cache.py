@@ -28,7 +28,10 @@ def cache_folder() -> Path:
 def run_converter(module: str, source: Path, target: Path) -> str:
     """Runs a converter subprocess. Returns the cause of its failure, or "" on success."""
     command = [sys.executable, "-P", "-m", module, str(source), str(target)]
-    process = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    # On Windows, its imports would hang if a thread of this process were reading the same stdin.
+    process = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
     if process.returncode <= 0 or not process.stderr.strip():
         return "stopped by the system" if process.returncode else ""
     return process.stderr.strip().splitlines()[-1].rstrip(".")
