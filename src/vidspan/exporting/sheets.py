@@ -1,7 +1,8 @@
 """Moments as HTML: a review sheet that needs no other file, and a list for notebooks."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from html import escape
@@ -38,7 +39,8 @@ _Metadata = Callable[[Path], VideoMetadata]
 def as_sheet(cuts: Sequence[Cut], title: str, progress: Progress) -> bytes:
     metadata, seconds = cache(read_metadata), sum(cut.end - cut.start for cut in cuts)
     numbered = enumerate(progress.each("Reading frames", cuts), 1)
-    articles = "\n".join(_article(number, cut, metadata) for number, cut in numbered)
+    names = _distinct_names({cut.video for cut in cuts})
+    articles = "\n".join(_article(n, cut, names[cut.video], metadata) for n, cut in numbered)
     total = f"{len(cuts)} moment{'s' * (len(cuts) > 1)}, lasting {clock(seconds)}"
     top = f'<title>{escape(title)}</title>\n<h1>{escape(title)}</h1>\n<p class="detail">{total}</p>'
     return f"{_HEAD}{top}\n{articles}\n</html>\n".encode()
@@ -49,8 +51,20 @@ def as_html(cuts: Sequence[Cut]) -> str:
     return "".join(shown) or "<p>No match.</p>"
 
 
-def _article(number: int, cut: Cut, metadata: _Metadata) -> str:
-    facts = [*_facts(cut), f"{cut.end - cut.start:.1f} s"]
+def _distinct_names(videos: Collection[Path]) -> dict[Path, str]:
+    """Names each video without its folders, as a sheet is sent on. Namesakes are numbered."""
+    namesakes = defaultdict[str, list[Path]](list)
+    for video in sorted(videos):
+        namesakes[printable(video.name)].append(video)
+    return {
+        video: name if len(group) == 1 else f"{name} ({number} of {len(group)})"
+        for name, group in namesakes.items()
+        for number, video in enumerate(group, 1)
+    }
+
+
+def _article(number: int, cut: Cut, name: str, metadata: _Metadata) -> str:
+    facts = [*_facts(cut, name), f"{cut.end - cut.start:.1f} s"]
     if start := (source := metadata(cut.video)).timecode_at(cut.start):
         facts.append(f"timecode {start} to {source.timecode_at(cut.end)}")
     lines = [
@@ -58,13 +72,12 @@ def _article(number: int, cut: Cut, metadata: _Metadata) -> str:
         _strip(cut, source, _SHEET_HEIGHT),
         f"<p><q>{escape(cut.quote)}</q></p>" * bool(cut.quote),
         f"<p>{escape(' · '.join(facts))}</p>",
-        f'<p class="detail">{escape(printable(str(cut.video.absolute())))}</p>',
     ]
     return f"<article>{''.join(lines)}</article>"
 
 
 def _figure(cut: Cut, *, has_image: bool) -> str:
-    parts = _facts(cut) + [cut.caption] * bool(cut.quote)
+    parts = _facts(cut, cut.name) + [cut.caption] * bool(cut.quote)
     # Notebooks take dollar signs for mathematics, but not within <code>.
     image, caption = "", f"<code>{escape('  ·  '.join(parts))}</code>"
     if has_image:
@@ -73,9 +86,9 @@ def _figure(cut: Cut, *, has_image: bool) -> str:
     return f'<figure style="margin: 0 0 1em">{image}<figcaption>{caption}</figcaption></figure>'
 
 
-def _facts(cut: Cut) -> list[str]:
+def _facts(cut: Cut, name: str) -> list[str]:
     score = [] if cut.score is None else [f"score {cut.score:.2f}"]
-    return [f"{clock(cut.start)} to {clock(cut.end)}", cut.name, *score]
+    return [f"{clock(cut.start)} to {clock(cut.end)}", name, *score]
 
 
 def _strip(cut: Cut, metadata: VideoMetadata, height: int) -> str:

@@ -17,6 +17,11 @@ from vidspan.media.container import OpenVideo, open_video
 from vidspan.media.cutting import FAST_START
 
 REMEDY = "Export it without --copy."
+# What players and editors go by. Makers name their tags of place freely, so no other is copied.
+_KEPT_TAGS = (
+    *("language", "title", "name", "handler_name", "vendor_id", "encoder"),
+    *("creation_time", "reel_name", "alpha_mode", "stereo_mode"),
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def add_copies(output: OutputContainer, video: OpenVideo, choice: CopyFormat) ->
     for source in copied_streams(video):
         copies[source.index] = copy = output.add_stream_from_template(source, opaque=True)
         copy.disposition = source.disposition
-        copy.metadata.update({k: v for k, v in source.metadata.items() if k.lower() != "timecode"})
+        copy.metadata.update({k: v for k, v in source.metadata.items() if k.lower() in _KEPT_TAGS})
     codec, tag = copies[video.stream.index].codec_context, video.stream.codec_context.codec_tag
     codec.framerate = video.rate
     if pixel_aspect := video.stream.sample_aspect_ratio:  # the container's, if it states one
