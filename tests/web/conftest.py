@@ -1,3 +1,4 @@
+import os
 import shutil
 import socket
 import sys
@@ -50,7 +51,7 @@ class Client(httpx.Client):
 def serve(colour_encoder, meanings, monkeypatch):
     """Starts a real server on loopback, and returns a client once it has indexed the paths."""
     monkeypatch.setattr(training, "COMMAND", [sys.executable, "-m", "support.trainer"])
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     with ExitStack() as clients:
 
         def start(*paths, access=None, port=0, **settings):
