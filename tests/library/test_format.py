@@ -35,12 +35,10 @@ def test_version_1_opens():
     assert features.change.times[features.change.cut_strength > 0].tolist() == [10, 16.3, 25]
 
 
-def test_version_1_is_looked_for_where_it_was_put(monkeypatch):
+def test_version_1_is_looked_for_where_it_was_put(monkeypatch, home):
     monkeypatch.setattr(FrameStream, "version", SPEC)
-    file = FeatureStore(Path("home")).file_of(
-        "abcd", FrameStream(IndexOptions(Encoders.named())).file_name
-    )
-    assert file.as_posix() == "home/videos/ab/abcd/picture-6d96dae363972ab2.safetensors"
+    file = FeatureStore(home).file_of("abcd", FrameStream(IndexOptions(Encoders.named())).file_name)
+    assert file == home / "videos/ab/abcd/picture-6d96dae363972ab2.safetensors"
 
 
 def test_arrays_are_stored_correctly_whatever_their_strides(tmp_path):
