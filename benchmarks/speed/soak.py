@@ -29,6 +29,7 @@ import psutil
 import vidspan
 
 KEPT = 10
+EARLY = 200  # segments, after which the sizes are first measured
 PATIENCE_SECONDS = 60
 MAX_GROWTH = 1.2
 ODD_NAMES = [os.fsdecode(b"caf\xe9"), "two\nlines", "-rf", "100% [a] *", "映像", "x" * 200]
@@ -110,7 +111,7 @@ def soak(work: Path, segments: int) -> bool:
             camera.record(number)
             if number % 20 == 0:
                 camera.disturb(number)
-            if number == segments // 10:
+            if number == EARLY:
                 camera.settle()
                 early = _size(library, watcher)
             if number in (segments // 3, 2 * segments // 3):
@@ -141,6 +142,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--segments", type=int, default=2000)
     segments = parser.parse_args().segments
+    if segments < 3 * EARLY:
+        parser.error(f"Give at least {3 * EARLY} segments.")
     with tempfile.TemporaryDirectory() as work:
         sys.exit(0 if soak(Path(work).resolve(), segments) else 1)
 

@@ -15,6 +15,7 @@ from vidspan.api.request import Request
 from vidspan.core.boundary import Boundary
 from vidspan.core.errors import VidspanError, warn
 from vidspan.core.features import QueryFeatures
+from vidspan.core.permissions import HOW_TO_SHARE
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
@@ -227,6 +228,8 @@ class Engine:
 
 
 def _existing_store(home: Path) -> LibraryStorage:
+    if os.path.isdir(home) and not os.access(home, os.R_OK | os.X_OK):  # noqa: PTH112
+        raise VidspanError(f"{home}: you may not read this store. {HOW_TO_SHARE}")
     if not os.path.isfile(home / CATALOGUE):  # noqa: PTH113 (Path.is_file may raise)
         raise VidspanError(
             f"{home}: this is not a store, as it has no {CATALOGUE}. Give a folder that was "

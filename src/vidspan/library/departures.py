@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import read_versioned, write_versioned
+from vidspan.core.permissions import new_file_mode
 from vidspan.library import inventory, maintenance
 from vidspan.library.catalogue.catalogue import FileEntry, Listing
 from vidspan.library.files import drives
@@ -106,7 +107,8 @@ class Departures:
 
     def _write(self, departed: Sequence[Departure]) -> None:
         if departed or self._file.exists():
-            write_versioned(self._file, _VERSION, {"videos": [one._asdict() for one in departed]})
+            content = {"videos": [one._asdict() for one in departed]}
+            write_versioned(self._file, _VERSION, content, mode=new_file_mode(self._file.parent))
 
 
 def _due(

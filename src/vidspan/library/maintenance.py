@@ -22,6 +22,9 @@ from vidspan.library.inventory import deleted_in, status_of
 from vidspan.library.storage import LibraryStorage
 
 _ABANDONED_SECONDS = 3600  # no write takes so long
+# Exact, as the store may share a folder such as ~ with the user's own files.
+_VIDEO_FOLDERS = "videos/??/" + "[0-9a-f]" * 64
+_TEMPORARY = "." + "[0-9a-f]" * 16 + ".tmp"
 
 
 def remove_files(storage: LibraryStorage, paths: Collection[str]) -> None:
@@ -63,9 +66,9 @@ def prune(storage: LibraryStorage) -> None:
     for entry in store.fingerprints.cached():
         if entry.path not in listing.files and not _may_be_valid(entry):
             store.fingerprints.forget(entry.path)
-    remove_unused(storage, [folder.name for folder in store.home.glob("videos/*/*")])
-    folders = "videos/*/*", "paths", "uploads", "index/*", "selects"
-    for pattern in (*(f"{folder}/.*.tmp" for folder in folders), ".*.tmp", ".*.token"):
+    remove_unused(storage, [folder.name for folder in store.home.glob(_VIDEO_FOLDERS)])
+    folders = ".", _VIDEO_FOLDERS, "paths", "uploads", "index/*", "selects"
+    for pattern in (*(f"{folder}/{_TEMPORARY}" for folder in folders), ".vidspan-*.token"):
         for leftover in store.home.glob(pattern):
             with suppress(FileNotFoundError):
                 if time.time() - leftover.stat().st_mtime > _ABANDONED_SECONDS:
