@@ -17,6 +17,7 @@ def test_json(run, film):
     assert found.json == {
         "query": "something red",
         "moments": [{"video": str(film), "start": 10.0, "end": 16.3, "score": score}],
+        "notes": [],
     }
     assert 0.5 < score <= 1
 
@@ -66,7 +67,7 @@ def test_no_match_exits_with_1(run, film):
     table, as_json = run("find", "yellow", film), run("find", "yellow", film, "--json")
     assert (table.status, table.out, as_json.status) == (1, "", 1)
     assert "No match" in table.err
-    assert as_json.json == {"query": "yellow", "moments": []}
+    assert as_json.json == {"query": "yellow", "moments": [], "notes": []}
 
 
 def test_top_and_min_score(run, film):
@@ -143,6 +144,7 @@ def test_the_package_offers_little_and_imports_less():
     assert vidspan.__all__ == [
         "Library",
         "Moment",
+        "Moments",
         "VidspanError",
         "VidspanWarning",
         "export",

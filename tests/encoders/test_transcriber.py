@@ -46,7 +46,7 @@ def recording(path, *tracks):
 
 def speech_in(video, seconds=SECONDS):
     """The channel, start and end of each utterance, to the second."""
-    clips = transcriber._clips(video, seconds, lambda done: None)
+    clips = transcriber._clips(video, 0, seconds, lambda done: None)
     return [(channel, *(clip.start + clip.voiced[[0, -1]]).round()) for channel, clip in clips]
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from support.videos import shots, write_video
 from vidspan import VidspanError
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
@@ -35,7 +34,7 @@ def test_a_video_that_cannot_be_used_is_named(library, film):
         library.index(film)
         with pytest.raises(VidspanError, match="not a folder"):
             ask(film.parent)
-        write_video(film, shots(("blue", 2)))
+        film.write_bytes(film.read_bytes() + b"\0\0\0\x08free")
         with pytest.raises(VidspanError, match="has changed"):
             ask(film)
 

@@ -21,7 +21,7 @@ from vidspan.streams.audio.stream import AudioStream
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.lines import unpack_lines
 from vidspan.streams.spec import IndexOptions, StreamData
-from vidspan.streams.speech.transcript import Transcript
+from vidspan.streams.speech.transcript import stored_transcript
 
 SAMPLES = Path(__file__).parent / "samples"
 SPEC = FeatureSpec("colours", "1", "test")
@@ -62,7 +62,7 @@ def test_audio_and_speech_of_version_1_are_found_and_open(home, write):
         VideoFolder(store, video, SILENT),
     )
     assert stored.load(AudioStream(options)).arrays["rows"].tolist() == [[0, 0, 0], [0.5, -1, 2]]
-    assert unpack_lines(stored.load(Transcript(options))) == [(0.5, 1.75, "Grüße aus Köln")]
+    assert unpack_lines(stored_transcript(stored)) == [(0.5, 1.75, "Grüße aus Köln")]
 
 
 @pytest.mark.usefixtures("colour_encoder", "meanings")

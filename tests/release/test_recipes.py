@@ -148,17 +148,16 @@ def test_a_recipe_trains_on_the_old_labels(cli, old, tmp_path, name):
 
 
 @pytest.mark.real_encoder
-def test_a_recipe_trains_on_subtitles_and_the_old_transcript(cli, old, tmp_path):
+def test_a_recipe_trains_on_subtitles_and_a_transcript(cli, old, tmp_path):
     (talks := tmp_path / "talks").mkdir()
     for file in (old.blue, old.blue.with_suffix(".srt"), old.talk):
         file.rename(talks / file.name)
-    before, out = old.features(), tmp_path / "run"
+    out = tmp_path / "run"
     changes = [f"data.videos={talks}", f"data.transcriber={TRANSCRIBER}", "data.fold=1"]
     trained = cli("train", "pretrain-speech", *changes, *BRIEF, "--out", out)
     assert trained.status == 0, trained.err
     held_out = records(out / "predictions" / "validation-last.jsonl")
-    assert ["a man rides" in record["query"].lower() for record in held_out] == [False, True]
-    assert old.features() == before
+    assert [record["vid"] for record in held_out] == ["talk.mp4"] * 2
 
 
 @pytest.mark.parametrize(("layout", "dataset"), LAYOUTS)

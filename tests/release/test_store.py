@@ -14,7 +14,6 @@ from safetensors.numpy import load_file, save_file
 import vidspan
 from release.answers import DEMAFORMER_ANSWER, GREEN, RED, answer, colours, has, place, places
 from release.processes import run_alone
-from release.samples import TRANSCRIBER
 from support.videos import shots, write_video
 from vidspan import Library, VidspanWarning
 
@@ -78,7 +77,7 @@ def test_indexing_again_finds_nothing_to_do(old):
     assert indexed_again(old) == (0, 0, 5, 0)
     for quality in ("fast", "balanced"):
         assert Library().index(old.red, quality=quality).unchanged == 1
-    assert Library().index(old.talk, transcribe=TRANSCRIBER).unchanged == 1
+    assert Library().index(old.talk).unchanged == 1
     assert Library(model=old.demaformer).index(old.red).unchanged == 1
     assert_whole()
     assert old.features() == before

@@ -65,7 +65,7 @@ def test_searching_by_speech_image_and_frame(serve, shoot):
 def test_text_on_screen_is_read_on_request_and_quoted(serve, tmp_path):
     video = write_video(tmp_path / "a.mp4", [(n, slide("Budget")) for n in range(3)], rate=1)
     address = "/api/search?query=budget&match=written"
-    assert "--read-text" in serve(video).get(address).json()["notes"][0]
+    assert "text on screen: " in serve(video).get(address).json()["notes"][0]
     found = serve(video, read_text=True).get(address).json()
     assert ([(m["written"], m["end"]) for m in found["moments"]], found["notes"]) == (
         [("Budget", 3)],
@@ -91,7 +91,7 @@ def test_exclusions_sequences_hints_and_copies(serve, shoot):
     assert api.search(query="red", then="grey", then_within=1) == [("red.mp4", 10, 24)]
     assert api.search(query="red", frame_of=api.id_of("red"), frame_at=12) == [RED]
     found = api.get("/api/search", params={"query": "red, not blue"}).json()
-    assert "--not" in found["notes"][0]
+    assert "`exclude`" in found["notes"][0]
     assert found["moments"][0]["copies"] == [str(shoot / "spare.mp4")]
 
 

@@ -123,7 +123,7 @@ def test_a_video_that_a_browser_cannot_play_gets_a_preview(visit, serve, tmp_pat
 def test_the_states_that_have_no_results(visit, api):
     (page := visit(api)).select_option("#match", "said")
     search(page, "hello")
-    expect(page.locator("#notes")).to_contain_text("vidspan index --transcribe")
+    expect(page.locator("#notes")).to_contain_text("Add it on the Library screen")
     page.route("**/api/search*", lambda route: route.abort())
     search(page, "red")
     expect(page.locator("#found").get_by_role("alert")).to_contain_text("cannot be reached")

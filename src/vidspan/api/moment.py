@@ -96,4 +96,5 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
         Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said, is_batch, m.written)
         for m in found
     ]
-    return Selection(cuts, found._curve_of or curves_for(cuts, None, progress), found._storage)
+    curve_of = found._curve_of or curves_for(cuts, None, progress)
+    return Selection(cuts, curve_of, storage=found._storage, notes=found.notes)

@@ -26,6 +26,7 @@ class Selection(NamedTuple):
     cuts: list[Cut]
     curve_of: CurveOf
     storage: LibraryStorage | None = None  # of the library that was searched
+    notes: Sequence[str] = ()
 
     def timed_cuts(self) -> list[Cut]:
         """Adds the durations that the library knows, which make seeking quicker."""
@@ -36,6 +37,7 @@ class Selection(NamedTuple):
 
     def write(self, export: "Export", progress: Progress) -> list[Path]:
         export.check_count(len(self.cuts))
+        export = replace(export, notes=self.notes)
         with Scratch(self.storage.store.home if self.storage else default_home()) as scratch:
             return export.write(self.timed_cuts(), self.curve_of, progress, scratch.note)
 

@@ -44,7 +44,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | float | None]])
     return text.getvalue().encode("utf-8-sig")
 
 
-def as_json(cuts: Sequence[Cut]) -> bytes:
+def as_json(cuts: Sequence[Cut], notes: Sequence[str]) -> bytes:
     """The JSON of `find --json`. With several queries, each moment names its query."""
     queries, moments = {cut.query for cut in cuts}, []
     for cut in cuts:
@@ -53,7 +53,9 @@ def as_json(cuts: Sequence[Cut]) -> bytes:
         quotes = {"said": cut.said, "written": cut.written}
         moments.append(moment | {key: text for key, text in quotes.items() if text})
     query = queries.pop() if len(queries) == 1 else None
-    return (json.dumps({"query": query, "moments": moments}, indent=2) + "\n").encode()
+    return (
+        json.dumps({"query": query, "moments": moments, "notes": notes}, indent=2) + "\n"
+    ).encode()
 
 
 def _cue(cut: Cut) -> str:

@@ -27,7 +27,7 @@ Format = Literal[
 ]
 CLIPS, FORMATS = "clips", get_args(Format)
 _QUERY_LETTERS = 30  # in the name of a clip, from a batch of queries
-_TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv, "json": texts.as_json}
+_TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv}
 _TIMELINES = {"edl": edl.as_edl, "xml": xmeml.as_xml, "fcpxml": fcpxml.as_fcpxml}
 _MAX_MOMENTS = {
     "edl": (MAX_EDL_EVENTS, "An EDL"),
@@ -46,6 +46,7 @@ class Export:
     copy: bool = False
     overwrite: bool = False
     title: str = ""  # of a timeline or a sheet. The default is the query, if there is just one.
+    notes: Sequence[str] = ()  # of the search, which JSON keeps
 
     def __post_init__(self) -> None:
         if not self.out:
@@ -106,7 +107,7 @@ class Export:
             raise VidspanError(
                 f"{cut.video}: no moment lasts from {cut.start:g} to {cut.end:g} s. Check them."
             )
-        if self.format in _TEXTS and not self.pad:  # so the video need not be there
+        if self.format in (*_TEXTS, "json") and not self.pad:  # so the video need not be there
             return cut
         claimed = stated_duration(cut.video)
         if cut.duration and cut.start >= cut.duration:
@@ -134,6 +135,8 @@ class Export:
         return {out: partial(_write_video, cuts, choice, progress)}
 
     def _content(self, cuts: list[Cut], curve_of: CurveOf, progress: Progress) -> bytes:
+        if self.format == "json":
+            return texts.as_json(cuts, self.notes)
         if self.format in _TEXTS:
             return _TEXTS[self.format](cuts)
         query = cuts[0].query if len({cut.query for cut in cuts}) == 1 else None

@@ -15,9 +15,9 @@ from vidspan.library.files.fingerprint import Fingerprints
 
 def is_current(file: FileEntry, fingerprints: Fingerprints, progress: Progress = SILENT) -> bool:
     """Whether a file is there with the bytes that were indexed. One with a new date is read."""
-    now = FileState.at(file.path)
-    if file.state.is_like(now):
+    if file.state.is_unchanged(file.path):
         return True
+    now = FileState.at(file.path)
     if now and now.size == file.state.size and file.content:
         with suppress(VideoError):
             return fingerprints.of(Path(file.path), progress, now) == file.content

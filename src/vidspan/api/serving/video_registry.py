@@ -5,7 +5,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -28,16 +28,13 @@ _MAX_DEPARTED = 1000
 @dataclass(frozen=True)
 class ServedVideo:
     path: Path
-    file: FileEntry
+    content: str
+    file: FileEntry = field(compare=False)  # so that a video can be a cache's key
     duration: float
     is_damaged: bool
     has_speech: bool
     is_partial: bool  # whether it has only a draft
     title: str = ""  # its name, after as many folders as tell it from the others
-
-    @property
-    def content(self) -> str:
-        return self.file.content
 
     @property
     def id(self) -> str:
@@ -126,6 +123,7 @@ class VideoRegistry:
             has_speech = bool((lines := listing.linked(file, SpeechStream.kind)) and lines.rows)
             video = ServedVideo(
                 path=Path(file.path),
+                content=file.content,
                 file=file,
                 duration=frames.seconds,
                 is_damaged=bool(frames.damage),

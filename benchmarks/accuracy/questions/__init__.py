@@ -1,0 +1,1 @@
+"""Scores vidspan and the baselines on the questions and the public sets."""

@@ -1,0 +1,139 @@
+"""Each method's predictions for a set: with each video searched alone, and all as one library.
+
+In a library, only the queries that have an answer are asked, as another video may hold an answer
+to the others. Only the first moment is kept, and one in another video counts as wrong.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from benchmarks.accuracy.questions.sets import LabelledSet
+from benchmarks.common.questions import FOLDER, read_lines
+from vidspan.api.engine import Engine, Model
+from vidspan.api.finding import indexed_scope
+from vidspan.api.predicting import MATCHES_LISTED, predict
+from vidspan.api.request import Request
+from vidspan.api.videos import checked_videos
+from vidspan.core.features import QueryFeatures, VideoFeatures
+from vidspan.core.progress import SILENT
+from vidspan.core.spans import Floats
+from vidspan.datasets.example import Example
+from vidspan.datasets.predictions import Prediction
+from vidspan.library.store.feature_store import default_home
+from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.spec import IndexOptions
+
+RELEASE = "bf5835a"
+_ELSEWHERE = 1e6  # seconds, by which a moment in another video is moved past the true one's end
+
+
+class Method(Protocol):
+    name: str
+    has_threshold: bool  # and scores that are meant as probabilities
+
+    def alone(self, labelled: LabelledSet) -> Iterator[Prediction]: ...
+
+    def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]: ...
+
+
+@dataclass(frozen=True)
+class Current:
+    """A model of this checkout, through the search that `find` uses."""
+
+    name: str
+    has_threshold = True
+
+    def alone(self, labelled: LabelledSet) -> Iterator[Prediction]:
+        model = Model.load(self.name, encoder=None)
+        for example in labelled.examples:
+            video, query = labelled.videos[example.video], labelled.queries[example.query]
+            yield predict(model, example, video, query)
+
+    def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]:
+        model, engine = Model.load(self.name, encoder=None), Engine(default_home(), SILENT)
+        paths, options = list(map(str, labelled.files.values())), IndexOptions(model.encoders)
+        scope = indexed_scope(engine, paths, checked_videos(paths), options, match="seen")
+        for example in labelled.answerable:
+            query = labelled.queries[example.query]
+            searcher = model.searcher(query.text, [FrameStream(options)], SILENT, features=query)
+            (best,) = engine.search(Request(query.text, top=1, min_score=0), searcher, scope)
+            yield _first_only(
+                example,
+                [best.start, best.end, best.score],
+                is_own_video=best.video.name == str(labelled.files[example.video]),
+                is_match=Request(query.text).limits.is_match(best),
+            )
+
+
+@dataclass(frozen=True)
+class Released:
+    """The predictions that an earlier release made with `find`."""
+
+    model: str
+    has_threshold = True
+
+    @property
+    def name(self) -> str:
+        return f"{RELEASE} {self.model}"
+
+    def alone(self, labelled: LabelledSet) -> Iterator[Prediction]:
+        records = self._read("alone", labelled)
+        for example in labelled.examples:
+            record = records[example.qid]
+            matches = np.reshape(record["matches"], (-1, 3))
+            yield Prediction(example.qid, np.array([record["first"]]), None, matches=matches)
+
+    def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]:
+        records = self._read("library", labelled)
+        for example in labelled.answerable:
+            record = records[example.qid]
+            is_own_video = record["vid"] == example.video
+            yield _first_only(
+                example, record["first"], is_own_video=is_own_video, is_match=record["is_match"]
+            )
+
+    def _read(self, mode: str, labelled: LabelledSet) -> dict[object, dict]:
+        records = read_lines(FOLDER / RELEASE / f"{self.model}-{mode}.jsonl")
+        return {record["qid"]: record for record in records if record["set"] == labelled.name}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Lists all its spans, in the video with the best frame. The score is that frame's cosine."""
+
+    name: str
+    spans: Callable[[VideoFeatures, QueryFeatures], Floats]
+    has_threshold = False
+
+    def alone(self, labelled: LabelledSet) -> Iterator[Prediction]:
+        for example in labelled.examples:
+            windows = self._windows(labelled.videos[example.video], labelled.queries[example.query])
+            yield Prediction(example.qid, windows, None, matches=windows)
+
+    def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]:
+        videos = labelled.videos
+        for example in labelled.answerable:
+            query = labelled.queries[example.query]
+            best = max(videos, key=lambda name: _best_cosine(videos[name], query))
+            first = self._windows(videos[best], query)[0].tolist()
+            yield _first_only(example, first, is_own_video=best == example.video, is_match=True)
+
+    def _windows(self, video: VideoFeatures, query: QueryFeatures) -> Floats:
+        spans = self.spans(video, query)[:MATCHES_LISTED]
+        return np.column_stack([spans, np.full(len(spans), _best_cosine(video, query))])
+
+
+def _best_cosine(video: VideoFeatures, query: QueryFeatures) -> float:
+    return float((video.embeddings @ query.embedding).max())
+
+
+def _first_only(
+    example: Example, moment: list[float], *, is_own_video: bool, is_match: bool
+) -> Prediction:
+    windows = np.array([moment])
+    if not is_own_video:
+        windows[:, :2] += _ELSEWHERE
+    return Prediction(example.qid, windows, None, matches=windows if is_match else windows[:0])
