@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support.videos import shots, write_video
+from vidspan.api.engine import Engine
 from vidspan.api.library import watcher_for
 from vidspan.core.progress import SILENT
 from vidspan.library import departures
@@ -50,6 +51,17 @@ def test_a_camera_that_keeps_its_last_files_does_not_grow_the_store(camera):
         camera.step(lambda n=n: (camera.folder / f"{n - 3}.mp4").unlink(True), record=f"{n}.mp4")
     assert (camera.stored, len(camera.library.videos())) == (3 + KEPT, 3)
     assert len(list(camera.library.home.glob("paths/*"))) == 3
+
+
+def test_nor_does_one_that_deletes_each_as_soon_as_it_is_indexed(camera, monkeypatch):
+    def delete(*_):
+        for file in camera.folder.iterdir():
+            file.unlink()
+
+    monkeypatch.setattr(Engine, "update_indexes", delete)  # the last step of a pass
+    for n in range(6):
+        camera.step(record=f"{n}.mp4")
+    assert camera.stored == KEPT
 
 
 def test_nor_does_one_that_overwrites_them(camera):

@@ -44,31 +44,32 @@ class Departures:
         `waiting_sizes` are those of files that are yet to be indexed, and may be renamed ones.
         """
         listing = self._storage.catalogue.listing(self._roots)
-        with_folders = self._gone_with_their_folders(listing)
-        # Their hashes stay cached, which keeps `prune` from their features.
-        self._storage.catalogue.remove(with_folders)
+        gone = self._gone_for_good(listing)
+        # Their hashes stay cached, which keeps `prune` from the features of a missing folder.
+        self._storage.catalogue.remove(gone)
         before = self._known
-        self._known = {p: file for p, file in listing.files.items() if p not in with_folders}
+        self._known = {path: file for path, file in listing.files.items() if path not in gone}
 
-        contents_before = {file.content for file in before.values()}
+        # A file may have come and gone within one pass.
+        seen = {f.content: f for f in (*before.values(), *listing.files.values()) if f.content}
         present = {file.content for file in self._known.values()}
         left = [
             Departure(file.path, file.content, file.state.size)
-            for file in before.values()
-            if file.content and file.content not in present and self._was_not_swapped(file)
+            for file in seen.values()
+            if file.content not in present and self._was_not_swapped(file)
         ]
-        new = {f.content: f.state.size for f in self._known.values() if f.content}
-        arrived_bytes = sum(size for content, size in new.items() if content not in contents_before)
+        arrived = seen.keys() - {file.content for file in before.values()}
+        arrived_bytes = sum(seen[content].state.size for content in arrived)
         if left or arrived_bytes:
             with self._storage.store.writing(), FileLock(self._file.with_name(f".{_NAME}.lock")):
                 departed = [one for one in [*self._read(), *left] if one.content not in present]
                 due = _due(departed, arrived_bytes, waiting_sizes)
                 self._free(due)
                 self._write([one for one in departed if one not in due])
-        return len(with_folders)
+        return len(gone)
 
-    def _gone_with_their_folders(self, listing: Listing) -> set[str]:
-        """The files of a folder that was deleted or moved away, on a drive that is plugged in."""
+    def _gone_for_good(self, listing: Listing) -> set[str]:
+        """The files that were deleted or moved away, alone or with their folders."""
         missing = [file for file in listing.files.values() if drives.is_gone(file.path)]
         plugged_in = inventory.plugged_in(listing, {file.anchor for file in missing})
         replaced = {a for a in {file.anchor for file in missing} if self._was_replaced(a)}
