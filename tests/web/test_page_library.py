@@ -71,9 +71,11 @@ def test_videos_that_are_deleted_renamed_or_replaced(visit, api, shoot):
         expect(page.locator("#select-count")).to_have_text(str(number))
     search(page, "")
     expect(title(page)).to_have_text("3 videos")
+    # Beforehand, as a late thumbnail may start indexing as soon as a file has gone.
+    replacement = write_video(shoot.parent / "new.mp4", shots(("yellow", 9)))
+    replacement.replace(shoot / "day 2" / "green.mp4")
     (shoot / "red.mp4").unlink()
     (shoot / "blue.mp4").rename(shoot / "sky.mp4")
-    write_video(shoot / "day 2" / "green.mp4", shots(("yellow", 9)))
     cards(page).filter(has_text="red.mp4").click()
     expect(page.locator("#screen-note")).to_have_text("red.mp4 was deleted, moved or changed.")
     expect(cards(page)).to_contain_text(["green.mp40:09", "sky.mp4"])
