@@ -36,7 +36,7 @@ class Answer(NamedTuple):
 def answers_of(grounder: Grounder, cases: Sequence[Case]) -> Iterator[Answer]:
     for _, video, query in cases:
         found = grounder.ground(video, query, _TOP)
-        listed = int((found.scores >= (found.min_score or grounder.min_score)).sum())
+        listed = int((found.scores >= grounder.min_score).sum())
         yield Answer(found.spans, listed, float(found.scores[0]))
 
 

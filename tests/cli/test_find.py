@@ -13,10 +13,11 @@ pytestmark = pytest.mark.usefixtures("colour_encoder")
 def test_json(run, film):
     found = run("find", "something red", film, "--json")
     assert (found.status, found.err) == (0, "")
-    score = found.json["moments"][0]["score"]
+    score, peak = (found.json["moments"][0][key] for key in ("score", "peak"))
+    assert 10 <= peak < 16.3
     assert found.json == {
         "query": "something red",
-        "moments": [{"video": str(film), "start": 10.0, "end": 16.3, "score": score}],
+        "moments": [{"video": str(film), "start": 10.0, "end": 16.3, "score": score, "peak": peak}],
         "notes": [],
     }
     assert 0.5 < score <= 1

@@ -35,15 +35,19 @@ def test_no_video_drops_out(planted, settings):
     assert len(names(library.search("it", min_score=0, **settings))) == 121
 
 
-def test_weak_matches_vouch_for_each_other(planted, tmp_path):
+def test_a_folder_lists_what_its_files_list(planted, tmp_path):
     clips = [lookalike.scene(3, [(0, 3)], strength=0.13, seed=seed) for seed in range(40)]
     library, files = planted(*clips, *[(60, [])] * 40), [tmp_path / f"{n}.mp4" for n in range(80)]
-    alone = [file for file in files[:40] if library.search("it", within=file)]
+
+    def listed(within):
+        found = library.search("it", within=within, all=True)
+        return {
+            (moment.video, moment.start, moment.end, round(moment.score, 2)) for moment in found
+        }
+
+    alone = set().union(*map(listed, files))
     assert len(alone) >= 30
-    among_matches = library.search("it", within=files[:40], top=100)
-    assert names(among_matches) >= {file.name for file in alone}
-    (best, *_) = library.search("it", within=[among_matches[0].video, *files[40:]], min_score=0)
-    assert best.score < among_matches[0].score - 0.1
+    assert listed(tmp_path) == alone
 
 
 def test_a_search_reads_only_the_files_that_it_found(planted, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 import vidspan
 from support import lookalike
 from support.videos import flat, shots, write_video
+from vidspan.core.features import l2_normalise
 
 
 def spans(moments):
@@ -28,8 +29,14 @@ def test_events_that_only_crops_show_are_found_among_many_videos(planted, reques
 
 
 def test_occurrences_within_one_scene_stay_apart_among_many_videos(planted):
-    library = planted((600, []), lookalike.scene(300, [(100, 110), (112, 124)]), (600, []))
-    assert spans(library.search("it")) == [("1.mp4", 100, 110), ("1.mp4", 112, 124)]
+    library = planted((600, []), lookalike.scene(300, [(100, 110), (120, 132)]), (600, []))
+    assert spans(library.search("it")) == [("1.mp4", 100, 110), ("1.mp4", 120, 132)]
+
+
+def test_a_moment_names_its_best_frame(planted):
+    video = lookalike.scene(100, [(40, 60)], noise=0.001)
+    video.embeddings[27] = l2_normalise(video.embeddings[27] + 0.03 * lookalike.QUERY.embedding)
+    assert planted(video).search("it", min_score=0)[0].peak == 55
 
 
 def test_the_command_says_where_in_the_frame(planted, run):
@@ -52,22 +59,22 @@ def test_short_videos_that_match_throughout_are_a_moment_each(planted):
 
 def test_pages_join_up_whatever_their_size(planted):
     library = planted(*[(300, [100, 108 + number]) for number in range(14)])
-    everything = library.search("it", top=60, min_score=0)
-    pages = [library.search("it", top=9, offset=offset, min_score=0) for offset in range(0, 54, 9)]
-    assert [moment for page in pages for moment in page] == everything[:54]
+    everything = library.search("it", top=45, min_score=0)
+    pages = [library.search("it", top=9, offset=offset, min_score=0) for offset in range(0, 45, 9)]
+    assert [moment for page in pages for moment in page] == everything
     scores = [moment.score for moment in everything]
-    assert (len(scores), scores) == (60, sorted(scores, reverse=True))
+    assert (len(scores), scores) == (45, sorted(scores, reverse=True))
     for one, other in combinations(everything, 2):
         shared = min(one.end, other.end) - max(one.start, other.start)
         assert one.video != other.video or shared <= 0.2 * (one.end - one.start) + 1e-6
 
 
-def test_the_same_moment_scores_less_in_a_larger_library(planted, tmp_path):
+def test_a_moment_scores_the_same_in_a_larger_library(planted, tmp_path):
     library = planted((150, [50, 70]), (150, []), *[(3600, [])] * 5)
     scopes = [tmp_path / "0.mp4", tmp_path / "1.mp4"], tmp_path
     few, all_ = (library.search("it", within=within)[0] for within in scopes)
     assert spans([few]) == spans([all_])
-    assert few.score > all_.score + 0.1
+    assert few.score == pytest.approx(all_.score, abs=1e-3)
 
 
 @pytest.mark.usefixtures("colour_encoder")

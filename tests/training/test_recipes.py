@@ -27,7 +27,7 @@ def test_each_model_has_a_recipe_for_every_moment_benchmark(run):
 LOOKALIKES = ["demaformer-lookalikes", "msdetr-lookalikes"]
 RAW = [n for n in shipped_recipes() if not re.match(r"(?!.*reels)(demaformer|msdetr|matching)-", n)]
 OURS = [name for name in shipped_recipes() if name.startswith("matching-")]
-RAW.remove("ranker")
+RAW.remove("scorer")
 
 
 @pytest.mark.parametrize("name", RAW)
@@ -54,7 +54,7 @@ def test_a_setting_in_a_nested_table_changes_alone():
 
 
 @pytest.mark.parametrize(
-    "name", sorted({*shipped_recipes()} - {*RAW, *OURS, *LOOKALIKES, "ranker"})
+    "name", sorted({*shipped_recipes()} - {*RAW, *OURS, *LOOKALIKES, "scorer"})
 )
 def test_a_recipe_is_valid_at_both_sizes_and_each_ablation_changes_it(name):
     paper, small = (["data.root=.", f"model.size={size}"] for size in ("paper", "small"))

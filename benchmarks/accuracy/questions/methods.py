@@ -4,8 +4,11 @@ In a library, only the queries that have an answer are asked, as another video m
 to the others. Only the first moment is kept, and one in another video counts as wrong.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -14,15 +17,16 @@ from benchmarks.accuracy.questions.sets import LabelledSet
 from benchmarks.common.questions import FOLDER, read_lines
 from vidspan.api.engine import Engine, Model
 from vidspan.api.finding import indexed_scope
-from vidspan.api.predicting import MATCHES_LISTED, predict
+from vidspan.api.predicting import predict
 from vidspan.api.request import Request
 from vidspan.api.videos import checked_videos
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import SILENT
 from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example
-from vidspan.datasets.predictions import Prediction
+from vidspan.datasets.predictions import MATCHES_LISTED, Prediction
 from vidspan.library.store.feature_store import default_home
+from vidspan.models.checkpoints.config import DEFAULT_MODEL
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.spec import IndexOptions
 
@@ -41,23 +45,27 @@ class Method(Protocol):
 
 @dataclass(frozen=True)
 class Current:
-    """A model of this checkout, through the search that `find` uses."""
+    """A model of this checkout, through the search that `find` uses.
+
+    A scorer is judged out of fold: on a scene that it was fitted on, the fold that held that scene
+    out stands in for it. The shipped scorer's folds are kept with the questions.
+    """
 
     name: str
     has_threshold = True
 
     def alone(self, labelled: LabelledSet) -> Iterator[Prediction]:
-        model = Model.load(self.name, encoder=None)
         for example in labelled.examples:
             video, query = labelled.videos[example.video], labelled.queries[example.query]
-            yield predict(model, example, video, query)
+            yield predict(self._model_for(example), example, video, query)
 
     def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]:
-        model, engine = Model.load(self.name, encoder=None), Engine(default_home(), SILENT)
+        model, engine = _loaded(self.name), Engine(default_home(), SILENT)
         paths, options = list(map(str, labelled.files.values())), IndexOptions(model.encoders)
         scope = indexed_scope(engine, paths, checked_videos(paths), options, match="seen")
         for example in labelled.answerable:
             query = labelled.queries[example.query]
+            model = self._model_for(example)
             searcher = model.searcher(query.text, [FrameStream(options)], SILENT, features=query)
             (best,) = engine.search(Request(query.text, top=1, min_score=0), searcher, scope)
             yield _first_only(
@@ -66,6 +74,22 @@ class Current:
                 is_own_video=best.video.name == str(labelled.files[example.video]),
                 is_match=Request(query.text).limits.is_match(best),
             )
+
+    def _model_for(self, example: Example) -> Model:
+        run = FOLDER / "folds" if self.name == DEFAULT_MODEL else Path(self.name)
+        fold = _folds(run).get(example.scene or example.video)
+        return _loaded(self.name if fold is None else str(run / f"fold-{fold}"))
+
+
+@cache
+def _loaded(name: str) -> Model:
+    return Model.load(name, encoder=None)
+
+
+@cache
+def _folds(run: Path) -> dict[str, int]:
+    file = run / "folds.json"
+    return json.loads(file.read_text())["scenes"] if file.exists() else {}
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,14 @@ def answers(
     for request, searcher in engine.progress.each(
         "Searching", [*zip(requests, searchers, strict=True)]
     ):
+        excluded = list[Candidate]()
         with collecting_warnings(during := list[str]()):
-            found = engine.search(request, searcher, passing)
+            found = engine.search(request, searcher, passing, on_excluded=excluded.append)
         notes = [
             *map(Note, given),
             *shared,
             *gaps.hints(request),
+            *gaps.exclusions(excluded),
             *map(Note, during),
             *gaps.doubtful_quotes(found, streams, passing),
         ]
@@ -117,4 +119,5 @@ def as_moment(found: Candidate, query: str | None) -> Moment:
         recorded=found.video.recording.time_at(found.start),
         camera=found.video.recording.camera or None,
         copies=found.video.copies,
+        peak=found.best_time,
     )

@@ -18,6 +18,7 @@ from vidspan.core.features import QueryFeatures
 from vidspan.core.permissions import HOW_TO_SHARE
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
+from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.library.catalogue.catalogue import CATALOGUE
@@ -29,13 +30,11 @@ from vidspan.library.storage import LibraryStorage, LostStreamError
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.models.grounder import Grounder
 from vidspan.models.loading import ModelName, load_for_raw_video
-from vidspan.models.ranker.checkpoint import load_ranker
-from vidspan.models.ranker.ranker import Ranker
-from vidspan.models.similarity.image_query import ImageQueryGrounder
+from vidspan.models.similarity.image_query import ImageQueryGrounder, likeness
 from vidspan.search.duplicates import Duplicates
 from vidspan.search.filters import in_time_order
+from vidspan.search.fusing import best_first
 from vidspan.search.pipeline import Searcher
-from vidspan.search.ranking import best_first
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
@@ -46,12 +45,10 @@ from vidspan.streams.spec import IndexOptions, StreamSpec
 class Model(NamedTuple):
     grounder: Grounder
     encoders: Encoders
-    ranker: Ranker
 
     @classmethod
     def load(cls, model: ModelName, encoder: ModelName) -> "Model":
-        grounder, encoders = load_for_raw_video(model, encoder)
-        return cls(grounder, encoders, load_ranker(model, encoders.image))
+        return cls(*load_for_raw_video(model, encoder))
 
     def searcher(
         self,
@@ -64,12 +61,19 @@ class Model(NamedTuple):
     ) -> Searcher:
         """Prepares one query for some streams. `features` are its own, if it is encoded already."""
         grounder = self.grounder if text else ImageQueryGrounder()
-        relevance = partial(self.ranker.relevance, grounder)
-        query = Query(text, read_image, relevance, progress, features)
+        query = Query(text, read_image, partial(_relevance, grounder), progress, features)
         retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
         if any(retriever.grounding_query for retriever in retrievers.values()):
             grounder.prepare(progress)
-        return Searcher(retrievers, grounder, self.ranker)
+        return Searcher(retrievers, grounder)
+
+
+def _relevance(grounder: Grounder, images: Floats, query: QueryFeatures) -> Floats:
+    """Orders what a lookup found. A picture that comes with the sentence counts too."""
+    relevance = grounder.relevance(images, query)
+    if query.image is None:
+        return relevance
+    return relevance / max(relevance.std(), 1e-6) + likeness(images @ query.image)
 
 
 def warn_of_skip(video: VideoPath, why: str) -> None:
@@ -155,32 +159,30 @@ class Engine:
             for request in requests
         ]
 
-    def search(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
+    def search(
+        self,
+        request: Request,
+        searcher: Searcher,
+        scope: Scope,
+        on_excluded: Callable[[Candidate], None] = lambda moment: None,
+    ) -> list[Candidate]:
         """Returns the request's page, or with `all` every match. The scope is narrowed already."""
-        if request.all:
-            found = self._surviving(partial(self._everything, request, searcher), searcher, scope)
-        else:
-            page = request.page.start, request.page.stop
-            found = self._surviving(
-                lambda now: list(islice(searcher.search(now, request.limits), *page)),
-                searcher,
-                scope,
-            )
+        limits, page = request.limits, slice(None) if request.all else request.page
+
+        def search(within: Scope) -> list[Candidate]:
+            moments = searcher.search(within, limits, on_excluded)
+            return list(islice(moments, page.start, page.stop))
+
+        def search_each(within: Scope) -> list[Candidate]:
+            """One video at a time, so that memory does not grow with them."""
+            videos = self.progress.each("Searching each video", within.each_video())
+            every = best_first(m for one in videos for m in self._surviving(search, searcher, one))
+            duplicates = Duplicates(within, searcher.options)
+            duplicates.notice(every)
+            return list(duplicates.drop(every))[request.offset :]
+
+        found = self._surviving(search_each if request.all else search, searcher, scope)
         return in_time_order(found) if request.sort == "time" else found
-
-    def _everything(self, request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
-        """Grounds every video whole, one at a time, so that memory does not grow with them."""
-        found, scorers = list[Candidate](), searcher.scorers(scope, request.limits)
-
-        def search(video: Scope) -> list[Candidate]:
-            moments = searcher.search(video, request.limits, scorers)
-            return [replace(moment, features=None, leader=None) for moment in moments]
-
-        for video in self.progress.each("Searching each video", scope.each_video()):
-            found += self._surviving(search, searcher, video)
-        duplicates = Duplicates(scope, searcher.options)
-        duplicates.notice(found := best_first(found))
-        return list(duplicates.drop(found))[request.offset :]
 
     def _surviving(
         self, search: Callable[[Scope], list[Candidate]], searcher: Searcher, scope: Scope

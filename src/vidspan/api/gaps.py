@@ -127,6 +127,13 @@ def hints(request: Request) -> Iterator[Note]:
             yield _ORDER_HINT
 
 
+def exclusions(excluded: Iterable[Candidate]) -> Iterator[Note]:
+    """Counts the moments that `--not` removed on the way to this page."""
+    if count := len({(moment.video.content, moment.start, moment.end) for moment in excluded}):
+        moments = "1 moment was" if count == 1 else f"{count:,} moments were"
+        yield Note(f"{moments} left out for matching what is excluded.")
+
+
 def doubtful_quotes(
     moments: Iterable[Candidate], streams: Sequence[StreamSpec], scope: Scope
 ) -> Iterator[Note]:

@@ -27,7 +27,7 @@ class Moment:
     end: float
     """Seconds, as a player shows them. The frame that starts at this time is not included."""
     score: float
-    """The probability that this moment overlaps a true one, with an IoU of 0.5 or more."""
+    """The probability that this moment overlaps a true one, with an IoU of 0.3 or more."""
     matched: tuple[str, ...] = ("seen",)
     """What matched: any of "seen"; for speech "words" and "meaning"; "written" or "written
     meaning"; and "heard"."""
@@ -45,6 +45,8 @@ class Moment:
     """The make and model, if the file states them."""
     copies: tuple[str, ...] = ()
     """The other files that it stands for, as they are the same video, or it encoded again."""
+    peak: float | None = None
+    """The time of its best frame. For speech, text on screen and sounds, its middle."""
 
     def _repr_html_(self) -> str:
         return Moments([self])._repr_html_()
@@ -93,8 +95,18 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
         raise VidspanError(f"{excerpt(invalid[0])} is not a Moment. Give what `find` returns.")
     is_batch = len(found._notes) > 1
     cuts = [
-        Cut(Path(m.video), m.start, m.end, None, m.score, m.query, m.said, is_batch, m.written)
-        for m in found
+        Cut(
+            video=Path(moment.video),
+            start=moment.start,
+            end=moment.end,
+            score=moment.score,
+            query=moment.query,
+            said=moment.said,
+            is_of_a_batch=is_batch,
+            written=moment.written,
+            peak=moment.peak,
+        )
+        for moment in found
     ]
     curve_of = found._curve_of or curves_for(cuts, None, progress)
     return Selection(cuts, curve_of, storage=found._storage, notes=found.notes)

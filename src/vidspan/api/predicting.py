@@ -18,7 +18,7 @@ from vidspan.core.quality import Quality
 from vidspan.core.spans import Floats
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
-from vidspan.datasets.predictions import WINDOWS, Prediction, format_predictions
+from vidspan.datasets.predictions import MATCHES_LISTED, WINDOWS, Prediction, format_predictions
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.labelled_videos import with_their_videos
@@ -26,11 +26,8 @@ from vidspan.metrics.answers import WINDOWS_SCORED
 from vidspan.models.grounder import Grounder
 from vidspan.models.loading import load_with_encoders, require_raw_video
 from vidspan.models.predictions import as_prediction
-from vidspan.models.ranker.checkpoint import load_ranker
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.spec import IndexOptions
-
-MATCHES_LISTED = 20  # as by `find --top 20`, which event F1 is defined on
 
 
 def predict_file(
@@ -65,9 +62,9 @@ def predict_file(
         cases = annotated.cases(examples, folder, extractor, is_video=bool(videos))
     else:
         cases = _from_layout(examples, folder, first, progress)
-    predictions, ranker = {}, load_ranker(model, encoders.image)
+    predictions = {}
     for example, video, query in cases:
-        chosen = Model(grounders[example.category], encoders, ranker)
+        chosen = Model(grounders[example.category], encoders)
         predictions[example.qid] = predict(chosen, as_labelled[example.qid], video, query)
     with writing_to(out):
         write_atomically(out, format_predictions(predictions[e.qid] for e in examples))

@@ -76,8 +76,10 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
             if not (isinstance(video, str) and video):
                 raise BadValueError('"video" is not a path')
             times = (fields.number(fields.required(moment, k), f'"{k}"') for k in ("start", "end"))
-            if (score := moment.get("score")) is not None:
-                score = fields.number(score, '"score"')
+            score, peak = (
+                None if moment.get(key) is None else fields.number(moment[key], f'"{key}"')
+                for key in ("score", "peak")
+            )
             texts = (
                 moment.get("query", found.get("query")),
                 moment.get("said"),
@@ -85,5 +87,15 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
             )
             query, said, written = (None if text is None else str(text) for text in texts)
             start, end = times
-            cuts.append(Cut(Path(video), start, end, None, score, query, said, written=written))
+            cut = Cut(
+                Path(video),
+                start,
+                end,
+                score=score,
+                query=query,
+                said=said,
+                written=written,
+                peak=peak,
+            )
+            cuts.append(cut)
     return cuts

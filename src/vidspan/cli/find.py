@@ -129,7 +129,7 @@ def _search(query: str | list[str] | None, paths: list[str], settings: dict[str,
 
 
 def _as_row(moment: Moment, match: str) -> dict[str, Any]:
-    keys = ["video", "start", "end", "score"] + ["matched", "said"] * (match != "seen")
+    keys = ["video", "start", "end", "score", "peak"] + ["matched", "said"] * (match != "seen")
     keys += ["written"] * (match in ("written", "any"))
     known = {
         "region": moment.region,

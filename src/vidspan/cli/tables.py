@@ -20,11 +20,11 @@ def report_table(report: Mapping[str, Any]) -> str:
     heading = ", ".join(f"{key}: {report[key]}" for key in ("protocol", "queries", "videos"))
     parts = [heading, aligned(rows)]
     if "search" in report:
-        parts += _search_tables(report["search"], report.get("search_difference"))
+        parts += search_tables(report["search"], report.get("search_difference"))
     return "\n\n".join(parts)
 
 
-def _search_tables(search: Mapping[str, Any], difference: Mapping[str, Any] | None) -> list[str]:
+def search_tables(search: Mapping[str, Any], difference: Mapping[str, Any] | None) -> list[str]:
     """A heading, a table of all queries, and one for each kind."""
     parts = [f"as a search, queries: {search['queries']}, scenes: {search['scenes']}"]
     overall_gaps = difference["overall"] if difference else None

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from vidspan.cli import options
-from vidspan.cli.tables import report_table, study_table
+from vidspan.cli.tables import report_table, search_tables, study_table
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.progress import stderr_progress
 
@@ -58,7 +58,7 @@ def train(seeds: str | None, **settings: Any) -> None:
     result = training.train(seeds=list(map(int, numbers)), progress=stderr_progress(), **settings)
     if result is not None:
         describe = (
-            _of_study if "tables" in result else _of_ranker if "ranker" in result else _of_run
+            _of_study if "tables" in result else _of_scorer if "out_of_fold" in result else _of_run
         )
         print("\n\n".join(describe(result)))
 
@@ -83,12 +83,12 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
         )
 
 
-def _of_ranker(metrics: dict[str, Any]) -> Iterator[str]:
-    yield "\n".join(
-        f"Among held-out {kind}: {', '.join(f'{name} {rate}%' for name, rate in rates.items())}"
-        for kind, rates in metrics["ranker"].items()
-    )
-    yield "The folder has the model with its new ranker. Give it to --model."
+def _of_scorer(metrics: dict[str, Any]) -> Iterator[str]:
+    best = metrics["best_proposal"]
+    yield "These figures are out of fold."
+    yield from search_tables(metrics["out_of_fold"], difference=None)
+    yield f"Some proposal is right for {best['right']}% of the queries that have an answer."
+    yield "The folder is the default model with this scorer. Give it to --model."
 
 
 def _of_study(study: dict[str, Any]) -> Iterator[str]:

@@ -123,7 +123,6 @@ class QueryFeatures:
     references: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     tokens: Tokens = Tokens()
     text: str = ""  # the sentence, if an encoder was given one
-    lengths: tuple[float, float] = (0.0, np.inf)  # seconds, that moments are asked to last
     image: Floats | None = None  # (dim,): a picture's embedding, if one comes with the sentence
 
     def chance_cosine(self, frame: Floats) -> float:

@@ -19,6 +19,7 @@ from vidspan.datasets.text_files import at, json_records
 WINDOWS = "pred_relevant_windows"
 SALIENCY = "pred_saliency_scores"
 MATCHES = "pred_matches"  # vidspan's addition to the format
+MATCHES_LISTED = 20  # as by `find --top 20`, which event F1 is defined on
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ class Cut(VideoSpan):
     said: str | None = None
     is_of_a_batch: bool = False  # of queries, so that its clip is named after its own
     written: str | None = None
+    peak: float | None = None  # the time of its best frame
 
     @property
     def name(self) -> str:

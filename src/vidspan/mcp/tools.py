@@ -47,6 +47,7 @@ class Span(BaseModel):
     end: _Seconds
     query: str | None = Field(None, description="Names the clip in a timeline or a table")
     score: float | None = None
+    peak: float | None = None
     said: str | None = None
     written: str | None = None
     matched: list[str] | None = None
@@ -56,7 +57,9 @@ class Span(BaseModel):
     copies: list[str] | None = None
 
     def as_cut(self) -> Cut:
-        known = self.model_dump(include={"start", "end", "query", "score", "said", "written"})
+        known = self.model_dump(
+            include={"start", "end", "query", "score", "peak", "said", "written"}
+        )
         return Cut(Path(self.video), **known)
 
 

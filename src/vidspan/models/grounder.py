@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
-from vidspan.core.methods import Method
 from vidspan.core.progress import Progress
 from vidspan.core.regions import Box
 from vidspan.core.spans import Floats
@@ -22,21 +21,11 @@ if TYPE_CHECKING:  # pydantic is slow to import
 @dataclass(frozen=True, eq=False)
 class Grounding:
     spans: Floats  # (moments, 2) seconds, best first
-    scores: Floats  # (moments,) the probability of an IoU of 0.5 or more with a true moment
+    scores: Floats  # (moments,) the probability that each is right
     saliency: Floats  # (clips,) how well each of the video's clips matches; higher is better
     peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
     # (moments, 4): left, top, right and bottom in fractions of the frame, or NaN where not known
     boxes: Floats | None = None
-    min_score: float | None = None  # in place of the grounder's
-    certainty: float = 1.0  # the factor of that and of the scores that is doubt about the ends
-    methods: Sequence[Method] = ()  # of each moment, unless all are `Method.WHOLE`
-
-    def method(self, number: int) -> Method:
-        return self.methods[number] if self.methods else Method.WHOLE
-
-    def leader(self, number: int) -> int:
-        """The moment that speaks for this one in a library. In a scene, that is the best."""
-        return self.methods.index(Method.SCENE) if self.method(number) == Method.SCENE else number
 
     def box(self, number: int) -> Box | None:
         if self.boxes is None or np.isnan(self.boxes[number]).any():

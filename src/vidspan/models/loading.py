@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from vidspan.core.errors import VidspanError
+from vidspan.core.errors import VidspanError, warn
 from vidspan.encoders.model_ref import Encoders, ModelRef
 from vidspan.models.auto.checkpoint import load_auto
 from vidspan.models.checkpoints import config
@@ -14,6 +14,7 @@ from vidspan.models.grounder import Grounder
 from vidspan.models.similarity.grounder import SimilarityGrounder
 
 ModelName = str | os.PathLike[str] | None
+_RANKER = "ranker.safetensors"  # in the folders of `vidspan train ranker`
 
 
 def load_grounder(model: ModelName) -> Grounder:
@@ -84,8 +85,13 @@ def load_with_encoders(
 
 
 def _load(folder: Path) -> Grounder:
+    if (folder / _RANKER).exists():
+        warn(
+            f"{folder}: its ranker is not used, as a moment now scores the same in any library. "
+            "`vidspan train scorer` fits the default model to your labels."
+        )
     if (stored := config.read_config(folder)).get("model") == DEFAULT_MODEL:
-        return load_auto(folder, stored)
+        return load_auto(folder)
     if "cues" in stored:
         return ConvertedGrounder(folder, stored)
     # These import torch.

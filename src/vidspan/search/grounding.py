@@ -1,37 +1,32 @@
-"""Finds the moments in retrieved segments. The grounder sees each segment by itself."""
+"""Has the model propose and score the moments in retrieved segments, each segment by itself."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.methods import Method
-from vidspan.core.spans import as_spans
+from vidspan.core.probability import logit, sigmoid
 from vidspan.models.grounder import Grounder, Grounding
-from vidspan.models.ranker.terms import Images
+from vidspan.models.similarity.image_query import likeness
 from vidspan.streams.retriever import Candidate
 
-_MIN_MOMENTS, _OVERSAMPLING = 3, 3  # for each segment, and of its share of all moments
 _BATCH = 64  # segments
 
 
 def ground(
     segments: list[Candidate], query: QueryFeatures, grounder: Grounder, count: int
 ) -> Iterator[Candidate]:
-    """Yields moments with the scores that their own videos give them, enough for `count`."""
-    seconds = [segment.end - segment.start for segment in segments]
-    share = max(seconds, default=0.0) / max(sum(seconds), 1e-9)
-    each = min(max(math.ceil(_OVERSAMPLING * share * count), _MIN_MOMENTS), count)
+    """Yields the best `count` moments of each segment."""
     for first in range(0, len(segments), _BATCH):
         batch = segments[first : first + _BATCH]
-        groundings = grounder.ground_each(list(map(features_of, batch)), [query] * len(batch), each)
+        videos = list(map(features_of, batch))
+        groundings = grounder.ground_each(videos, [query] * len(batch), count)
         for segment, found in zip(batch, groundings, strict=True):
-            numbers = range(len(found.spans))
-            moments = [_moment(segment, found, n, is_last=n + 1 == each) for n in numbers]
-            for moment, leader in zip(moments, map(found.leader, numbers), strict=True):
-                yield (
-                    moment if moment is moments[leader] else replace(moment, leader=moments[leader])
-                )
+            for number in range(len(found.spans)):
+                moment = _moment(segment, found, number, query)
+                is_frontier = segment.is_frontier or number + 1 == count
+                yield replace(moment, min_score=grounder.min_score, is_frontier=is_frontier)
 
 
 def features_of(segment: Candidate) -> VideoFeatures:
@@ -39,24 +34,19 @@ def features_of(segment: Candidate) -> VideoFeatures:
     return segment.features
 
 
-def images_of(moment: Candidate) -> Images:
-    span = as_spans([moment.start, moment.end])[0] - moment.origin
-    return Images.of(features_of(moment), span, prefers_crops=moment.method == Method.EVENT)
-
-
-def _moment(segment: Candidate, found: Grounding, number: int, *, is_last: bool) -> Candidate:
+def _moment(segment: Candidate, found: Grounding, number: int, query: QueryFeatures) -> Candidate:
     features, span = features_of(segment), found.spans[number]
-    start, end = (segment.origin + span).round(6).tolist()
-    clips = features.clips_during(span)
+    clips, score = features.clips_during(span), found.scores[number]
+    if query.image is not None:  # a picture that comes with the sentence is further evidence
+        score = sigmoid(logit(score) + likeness((features.embeddings[clips] @ query.image).max()))
+    peak = np.clip(features.times[clips][found.saliency[clips].argmax()], *span)
+    start, end, peak = (segment.origin + np.append(span, peak)).round(6).tolist()
     return replace(
         segment,
         start=start,
         end=end,
-        score=float(found.scores[number]),
-        peak=segment.origin + float(features.times[clips][found.saliency[clips].argmax()]),
+        score=float(score),
+        peak=peak,
         region=found.box(number),
-        min_score=found.min_score,
-        certainty=found.certainty,
-        method=found.method(number),
-        is_frontier=segment.is_frontier or is_last,
+        features=None,
     )

@@ -78,7 +78,7 @@ class FrameRetriever:
         return segments
 
     def _matches(self, index: StreamIndex, count: int) -> dict[int, list[_Match]]:
-        """The best row in each of `count` stretches, by video."""
+        """The best frame, or the good crops, in each of `count` stretches, by video."""
         query, regions = self.grounding_query, index.sibling(self._regions)
         vector, rows = query.embedding, _ROWS_PER_SEGMENT * count + _SPARE_ROWS
         if len(query.references):  # or the lookup would favour frames that match any text
@@ -88,16 +88,19 @@ class FrameRetriever:
         hits = [(hit, False) for hit in index.nearest(vector, rows)]
         hits += [(hit, True) for hit in regions.nearest(vector, rows)]
         relevance = self._relevance(np.array([hit.vector for hit, _ in hits]), query)
-        stretches: dict[tuple[int, bool, int], int] = {}
+        stretches = defaultdict[tuple[int, bool, int], list[int]](list)
         for hit, is_crop in (hits[number] for number in np.argsort(-relevance, kind="stable")):
             key = index.key_of(regions.videos[hit.key].content) if is_crop else hit.key
             if key is not None:
-                stretches.setdefault((key, is_crop, hit.position // _MARGIN_CLIPS), hit.position)
+                positions = stretches[key, is_crop, hit.position // _MARGIN_CLIPS]
+                if is_crop or not positions:  # crops in a row may be hours apart
+                    positions.append(hit.position)
             if len(stretches) == count:
                 break
         matches = defaultdict[int, list[_Match]](list)
-        for rank, ((key, is_crop, _), position) in enumerate(stretches.items(), 1):
-            matches[key].append(_Match(position, is_crop, rank > 0.75 * len(stretches)))
+        for rank, ((key, is_crop, _), positions) in enumerate(stretches.items(), 1):
+            is_frontier = rank > 0.75 * len(stretches)
+            matches[key] += [_Match(position, is_crop, is_frontier) for position in positions]
         return matches
 
     def _segments(

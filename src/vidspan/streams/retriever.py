@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.methods import Method
 from vidspan.core.progress import Progress
 from vidspan.core.recording import Recording
 from vidspan.core.regions import Box
@@ -15,12 +14,14 @@ from vidspan.core.words import Order
 from vidspan.media.images import ImageSpec, Pixels
 from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
 
+_LINE_MIN_SCORE = 0.3  # of speech, text on screen and sounds, whatever the model
+
 
 @dataclass(frozen=True)
 class Query:
     text: str
     read_image: Callable[[ImageSpec], Pixels] | None  # for a search by image
-    relevance: Callable[[Floats, QueryFeatures], Floats]  # of images, in log-odds or cosines
+    relevance: Callable[[Floats, QueryFeatures], Floats]  # of each of some images
     progress: Progress
     features: QueryFeatures | None = None  # if the text was encoded already, in a batch
 
@@ -41,19 +42,21 @@ class Candidate:
     video: Video
     start: float
     end: float
-    score: float  # by its video alone, until the ranker sets it
+    score: float
     matched: tuple[str, ...]
     said: str | None = None
     features: VideoFeatures | None = None  # of the segment that it lies in
     region: Box | None = None  # where in the frame it happens
     peak: float | None = None  # the time of its best frame
-    min_score: float | None = None  # in place of the grounder's default
+    min_score: float = _LINE_MIN_SCORE  # the default `--min-score`; a grounder sets its own
     written: str | None = None
     origin: float = 0.0  # the time in the video at which `features` start
-    certainty: float = 1.0  # as in a `Grounding`
-    method: Method = Method.WHOLE
-    leader: "Candidate | None" = None  # as in a `Grounding`, if it is another
     is_frontier: bool = False  # if it is a match, a deeper search may find more
+
+    @property
+    def best_time(self) -> float:
+        """Its `peak`, or its middle if it was not found by its frames."""
+        return round((self.start + self.end) / 2, 6) if self.peak is None else self.peak
 
     def overlap(self, other: "Candidate") -> float:
         shared = min(self.end, other.end) - max(self.start, other.start)

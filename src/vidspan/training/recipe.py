@@ -14,12 +14,12 @@ from vidspan.core.settings import Settings
 from vidspan.core.text import read_text
 from vidspan.datasets.features.layouts import known_layout
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
-from vidspan.training.settings import DataSettings, FootageSettings, RankerSettings, TrainSettings
+from vidspan.training.settings import DataSettings, FootageSettings, ScorerSettings, TrainSettings
 
 FORMAT_VERSION = 1
 _SHIPPED = Path(__file__).with_name("recipes")
 _NETWORK_SECTIONS = ("model", "cues", "loss", "data", "train")
-_SECTIONS = (*_NETWORK_SECTIONS, "ranker")
+_SECTIONS = (*_NETWORK_SECTIONS, "scorer")
 _Tables = dict[str, Any]
 
 
@@ -42,8 +42,8 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class RankerRecipe:
-    ranker: RankerSettings
+class ScorerRecipe:
+    scorer: ScorerSettings
     data: FootageSettings
 
     def save(self, path: Path) -> None:
@@ -61,15 +61,17 @@ def ablations(name: str) -> dict[str, list[str]]:
     return {key: str(text).split() for key, text in _tables(name).get("ablations", {}).items()}
 
 
-def load_ranker_recipe(name: str, changes: Sequence[str] = ()) -> RankerRecipe | None:
+def load_scorer_recipe(name: str, changes: Sequence[str] = ()) -> ScorerRecipe | None:
     """As `load_recipe`. None if the recipe is for a network."""
-    if "ranker" not in (tables := _tables(name)):
+    if name == "ranker" or "ranker" in (tables := _tables(name)):
+        raise VidspanError("There are no rankers any more. Run `vidspan train scorer` instead.")
+    if "scorer" not in tables:
         return None
     tables = _merge(tables, _parse_changes(changes))
     if others := sorted(set(tables) & set(_NETWORK_SECTIONS) - {"data"}):
-        raise VidspanError(f"A ranker has no {others[0]} settings. Its own are ranker and data.")
+        raise VidspanError(f"A scorer has no {others[0]} settings. Its own are scorer and data.")
     data = FootageSettings.parse(tables.get("data", {}), "data")
-    return RankerRecipe(RankerSettings.parse(tables["ranker"], "ranker"), data)
+    return ScorerRecipe(ScorerSettings.parse(tables["scorer"], "scorer"), data)
 
 
 def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
@@ -81,8 +83,8 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     if size not in ("paper", "small") or (size == "small" and "small" not in tables):
         raise VidspanError(f"model.size is {excerpt(size)}, and {name} has no such size.")
     tables = _merge(_merge(tables, tables["small"] if size == "small" else {}), changed)
-    if "ranker" in tables:
-        raise VidspanError(f"{name} has ranker settings. Fit one with `vidspan train ranker`.")
+    if "scorer" in tables:
+        raise VidspanError(f"{name} has scorer settings. Fit one with `vidspan train scorer`.")
     model, head, loss, data, train = (dict(tables.get(part, {})) for part in _NETWORK_SECTIONS)
     model.pop("size", None)
     kind = architecture(model_name := model.pop("name", None))

@@ -32,10 +32,6 @@ def _absolute(path: str) -> str:
 def _model(name: str) -> str:
     if name == DEFAULT_MODEL and not Path(name, CONFIG).is_file():
         raise ValueError(f"{name} is not a network. Give {' or '.join(SHIPPED_NETWORKS)}")
-    return _any_model(name)
-
-
-def _any_model(name: str) -> str:
     return name if name in SHIPPED_MODELS and not Path(name, CONFIG).is_file() else _absolute(name)
 
 
@@ -169,10 +165,17 @@ class TrainSettings(Settings):
     save_seconds: NonNegativeFloat = 60.0  # the least time between saves for resuming
 
 
-class RankerSettings(Settings):
-    model: Annotated[str, AfterValidator(_any_model)] = DEFAULT_MODEL  # or a run's folder
-    folds: Annotated[int, Field(ge=2)] = 3  # of the videos; each is held out in turn
-    sentences: PositiveInt = 4  # searched for, of each moment
-    broad: PositiveInt = 500  # queries made of the labels' commonest words
-    nonsense: PositiveInt = 200  # generated queries
-    answered: Share = 0.87  # the share of answerable queries that get a result
+EvidenceGroup = Literal["similarity", "contrast", "network", "sentence", "chance", "camera"]
+
+
+class ScorerSettings(Settings):
+    # Annotation files that teach the length which a sentence suggests. The default is as shipped.
+    sentences: Annotated[tuple[_Absolute, ...], BeforeValidator(_as_list)] = ()
+    without: Annotated[tuple[EvidenceGroup, ...], BeforeValidator(_as_list)] = ()
+    folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
+    elsewhere: NonNegativeFloat = 0.5  # the weight of a query that is asked of another video
+    variants: NonNegativeFloat = 1.0  # likewise, of an excerpt or a loop of its own video
+    units: PositiveInt = 48
+    members: PositiveInt = 3  # perceptrons that are averaged
+    epochs: PositiveInt = 14
+    seed: NonNegativeInt = 0

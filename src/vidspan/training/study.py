@@ -16,10 +16,10 @@ from vidspan.training.data.base import TrainingData
 from vidspan.training.data.benchmark import load_benchmark
 from vidspan.training.data.raw_video import load_videos
 from vidspan.training.loop.slurm import check_slurm_job
-from vidspan.training.ranker.run import run_ranker
-from vidspan.training.recipe import Recipe, ablations, load_ranker_recipe, load_recipe
+from vidspan.training.recipe import Recipe, ablations, load_recipe, load_scorer_recipe
 from vidspan.training.reporting.comparison import table_rows
 from vidspan.training.run import read_scores, run, scored
+from vidspan.training.scorer.run import run_scorer
 from vidspan.training.settings import DataSettings, FootageSettings
 
 BASE, TABLE = "base", "study.json"
@@ -38,12 +38,12 @@ def train(
     """Returns the run's metrics or the study's table, or None on all ranks but 0."""
     progress = progress if run_folder.is_first_process() else SILENT
     is_study = bool(seeds or variations)
-    if for_ranker := load_ranker_recipe(name, changes):
+    if for_scorer := load_scorer_recipe(name, changes):
         if is_study or resume:
             raise VidspanError(
-                "A ranker is fitted in one go. Leave out --seeds, --vary and --resume."
+                "A scorer is fitted in one go. Leave out --seeds, --vary and --resume."
             )
-        return run_ranker(for_ranker, out, progress)
+        return run_scorer(for_scorer, out, progress)
     plan = _plan(name, changes, out, seeds, variations) if is_study else None
     runs = plan or {out: (BASE, load_recipe(name, changes))}
     is_foreign = is_study and run_folder.has_content(out) and not (out / BASE).is_dir()

@@ -16,7 +16,6 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.library.labels import Labels
 from vidspan.models.checkpoints import config
 from vidspan.models.loading import default_model_name, load_for_raw_video
-from vidspan.models.ranker.checkpoint import load_ranker
 
 
 class ModelRegistry:
@@ -80,7 +79,7 @@ class ModelRegistry:
             raise VidspanError(
                 f"The model {model} needs an encoder other than {image}. Serve it separately."
             )
-        return Model(grounder, Encoders(image, encoders.audio), load_ranker(model, image))
+        return Model(grounder, Encoders(image, encoders.audio))
 
     def _is_usable(self, run: Path) -> bool:
         """Whether it is a finished run on raw video, with this server's encoder."""

@@ -1,1 +1,1 @@
-"""The default model, which picks a method for the footage: `docs/internals/auto.md`."""
+"""The default model: proposals with evidence, and one fitted scorer."""

@@ -1,40 +1,62 @@
-"""Tells what kind of footage a video is, before any query."""
-
-from itertools import pairwise
+"""What is known of a video before any query: its shots and events."""
 
 import numpy as np
 
 from vidspan.core.features import VideoFeatures
-from vidspan.models.auto import camera
-from vidspan.models.auto.timeline import Timeline
+from vidspan.core.spans import Floats, as_spans, between, gaps, runs
+from vidspan.models import signals
+from vidspan.models.auto.step_curve import StepCurve
 from vidspan.models.embedding_stats import EmbeddingStats
 
-# The mean cosine similarity of two frames is about 0.58 among unrelated clips, 0.67 to 0.87 in an
-# edited video on one topic, and more in one scene. Among only a few clips it is higher, as more
-# pairs lie within one. The median then stays low.
-_MIN_MEAN, _MIN_MEDIAN = 0.645, 0.61
-_STRETCH_SECONDS = 160.0
-_MAX_FRAMES = 64  # compared in a stretch
+_MIN_CUT = 0.5  # half of a clear cut
+_DROPOUT_SECONDS = 0.6  # a shorter gap between crops is a detection that failed
 
 
 class Footage:
+    """It holds no reference to the video, so that a cache can forget it along with that."""
+
     def __init__(self, video: VideoFeatures, stats: EmbeddingStats) -> None:
-        shots = camera.event_shots(video.regions)
-        # Cuts between dark clips can go unnoticed, which makes them seem one still shot.
-        self.event_shots = shots[[is_one_topic(video.during(shot)) for shot in shots]]
-        # None for a video of many topics, which goes to the network.
-        self.timeline = Timeline(video, stats) if is_one_topic(video) else None
+        self.duration = video.duration
+        self.frame_chance = stats.of_frames(video.embeddings)
+        cuts = signals.cuts(video)  # at each inner edge
+        self.edge_odds = signals.edge_odds(video.embeddings, cuts)
+        self.shots = between(video.edges[np.r_[True, cuts >= _MIN_CUT, True]])
+        self.camera = Camera(video, stats) if len(video.regions.spans) else None
 
 
-def is_one_topic(video: VideoFeatures) -> bool:
-    """Whether the frames within a few minutes of each other look alike, for most of the video."""
-    count = max(round(video.duration / _STRETCH_SECONDS), 1)
-    bounds = np.unique(np.linspace(0, len(video.times), count + 1).round().astype(int))
-    verdicts, lengths = [], np.diff(video.edges)
-    for first, stop in pairwise(bounds):
-        clips = slice(first, stop, -(-(stop - first) // _MAX_FRAMES))
-        frames, weights = video.embeddings[clips], np.outer(lengths[clips], lengths[clips])
-        cosines = frames @ frames.T
-        mean, share = (np.average(v, weights=weights) for v in (cosines, cosines >= _MIN_MEDIAN))
-        verdicts.append(mean >= _MIN_MEAN and share >= 0.5)
-    return bool(np.mean(verdicts) >= 0.5)
+class Camera:
+    """What came and went in a video's still shots."""
+
+    def __init__(self, video: VideoFeatures, stats: EmbeddingStats) -> None:
+        self.regions = regions = video.regions
+        self.crop_chance = stats.of_frames(regions.embeddings)
+        # Time is cut wherever a crop starts or ends, so that each step has a fixed set of crops.
+        self._edges = np.unique(np.r_[0.0, regions.spans.ravel(), video.duration])
+        bounds = np.searchsorted(self._edges, regions.spans)
+        self._steps = np.concatenate([np.arange(first, stop) for first, stop in bounds])
+        self._crops = np.repeat(np.arange(len(bounds)), np.diff(bounds)[:, 0])
+        counts = np.bincount(self._steps, minlength=len(self._edges) - 1)
+        self.crowd = StepCurve(self._edges, counts.astype(float))
+
+        order = np.argsort(regions.tracks, kind="stable")
+        firsts = np.unique(regions.tracks[order], return_index=True)[1]
+        starts = np.minimum.reduceat(regions.spans[order, 0], firsts)
+        self.tracks = np.column_stack(
+            [starts, np.maximum.reduceat(regions.spans[order, 1], firsts)]
+        )
+        self.events = bridged(self._edges[runs(counts > 0)])
+        quiet = np.vstack([gaps(self.events, *shot) for shot in regions.shots])
+        self.lulls = quiet[np.diff(quiet)[:, 0] > _DROPOUT_SECONDS]
+
+    def best_crop(self, values: Floats) -> StepCurve:
+        """The highest relevance of a crop at each time. With no crop, it is at most chance's 0."""
+        best = np.full(len(self._edges) - 1, values.min(initial=0))
+        np.maximum.at(best, self._steps, values[self._crops])
+        return StepCurve(self._edges, best)
+
+
+def bridged(spans: Floats) -> Floats:
+    """Joins disjoint spans, which are in order, across the gaps that a detector leaves."""
+    is_apart = spans[1:, 0] - spans[:-1, 1] > _DROPOUT_SECONDS
+    starts, ends = spans[np.r_[True, is_apart], 0], spans[np.r_[is_apart, True], 1]
+    return as_spans(np.column_stack([starts, ends]))

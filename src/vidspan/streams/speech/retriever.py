@@ -1,12 +1,10 @@
 """Retrieves the lines of speech that have the query's words, or its meaning."""
 
-from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from vidspan.core.features import Line
-from vidspan.core.methods import Method
 from vidspan.core.probability import noisy_or
 from vidspan.core.spans import Floats
 from vidspan.core.words import WORD
@@ -51,16 +49,14 @@ class TranscriptRetriever:
             matched = ("words",) * bool(by_words)
             matched += ("meaning",) * (not by_words or by_meaning >= _MIN_BY_MEANING)
             (start, end, text), score = lines[number], noisy_or(by_words, by_meaning)
-            line = Candidate(index.videos[key], start, end, score, matched, text)
-            candidates.append(replace(line, method=Method.WORDS) if by_words else line)
+            candidates.append(Candidate(index.videos[key], start, end, score, matched, text))
         reach = max(_MIN_REACH_SECONDS, _SECONDS_PER_WORD * len(WORD.findall(query)))
         for key, number in index.with_words(query, 2 * count, "across"):
             first, second = read(key)[0][number : number + 2]
             if (key, number + 1) not in phrases and follows(first, second):
                 span = max(first.start, second.start - reach), min(second.end, second.start + reach)
                 text = f"{first.text} {second.text}"
-                line = Candidate(index.videos[key], *span, _IN_ORDER, ("words",), text)
-                candidates.append(replace(line, method=Method.WORDS))
+                candidates.append(Candidate(index.videos[key], *span, _IN_ORDER, ("words",), text))
         return candidates
 
     @cached_property

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core.features import Line
-from vidspan.core.methods import Method
 from vidspan.core.spans import Floats, Indices
 from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.streams.lines import meaning_score, unpack_lines
@@ -102,7 +101,6 @@ def _moments(video: Video, found: list[_Found]) -> Iterator[Candidate]:
         groups[score, label, seconds[line.text] > _LOGO_SHARE * video.duration].append(line)
     for (score, label, is_logo), lines in groups.items():
         score *= _LOGO_DISCOUNT if is_logo else 1
-        is_literal = label == "written"
         for start, end, text in _joined(lines, video.duration if is_logo else _MAX_GAP_SECONDS):
             yield Candidate(
                 video,
@@ -112,8 +110,6 @@ def _moments(video: Video, found: list[_Found]) -> Iterator[Candidate]:
                 (label,),
                 written=text.replace("\n", " "),
                 min_score=_MIN_SCORE,
-                certainty=1.0 if is_literal else _MAX_BY_MEANING,
-                method=Method.WORDS if is_literal else Method.WHOLE,
             )
 
 

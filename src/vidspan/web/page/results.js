@@ -87,6 +87,7 @@ function momentCard(moment) {
   const [className, text] = VERDICTS[verdict] ?? [];
   return card({
     opens: opening(moment),
+    peak: moment.peak,
     title: moment.video.title,
     lines: [tag(span(moment), "time"), ...[moment.said, moment.written].filter(Boolean).map((quote) => element("q", {}, quote))],
     tags: [

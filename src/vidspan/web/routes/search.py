@@ -111,6 +111,7 @@ def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
     known = {
         "video": Video.of(state.videos.get(moment.video.content, moment.video.path)),
         "score": round(moment.score, 4),
+        "peak": moment.best_time,
         "recorded": time and time.isoformat(),
         "camera": camera or None,
         "copies": moment.video.copies,

@@ -58,6 +58,7 @@ class Moment(BaseModel):
     start: float
     end: float
     score: float
+    peak: float = Field(description="The time of its best frame, or else its middle.")
     matched: list[str] = Field(
         description="Any of `seen`, `words`, `meaning`, `written`, `written meaning` and `heard`."
     )

@@ -1,0 +1,54 @@
+"""A value that changes in steps over a video, and its statistics within spans."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vidspan.core.spans import Floats, Indices, mean_over, runs
+
+_TOUCH_SECONDS = 0.01  # a span that reaches no further into a step does not include it
+
+
+@dataclass(frozen=True, eq=False)
+class StepCurve:
+    edges: Floats  # (steps + 1,) seconds
+    values: Floats  # (steps,)
+
+    @cached_property
+    def average(self) -> float:
+        return float(np.average(self.values, weights=np.diff(self.edges)))
+
+    def mean(self, spans: Floats) -> Floats:
+        return mean_over(spans, self.edges, self.values)
+
+    def max(self, spans: Floats) -> Floats:
+        return _range_max(self.values, self.steps(spans))
+
+    def min(self, spans: Floats) -> Floats:
+        return -_range_max(-self.values, self.steps(spans))
+
+    def share(self, spans: Floats, reach: float) -> Floats:
+        """Each span's part of the area under the curve, from `reach` seconds before it to after."""
+        around = (spans + np.array([-reach, reach])).clip(self.edges[0], self.edges[-1])
+        areas = [self.mean(each) * np.diff(each)[:, 0] for each in (spans, around)]
+        return areas[0] / np.maximum(areas[1], 1e-6)
+
+    def steps(self, spans: Floats) -> Indices:
+        """The [first, stop) range of steps in each span, (spans, 2). None is empty."""
+        inner = spans + np.array([_TOUCH_SECONDS, -_TOUCH_SECONDS])
+        firsts, lasts = np.searchsorted(self.edges[1:-1], inner).T
+        return np.column_stack([firsts, np.maximum(firsts, lasts) + 1])
+
+    def best_runs(self, level: float, count: int) -> Floats:
+        """The spans in which it stays at or above a level: those with the highest peaks."""
+        found = runs(self.values >= level)
+        best = np.argsort(-_range_max(self.values, found), kind="stable")[:count]
+        return self.edges[found[best]]
+
+
+def _range_max(values: Floats, ranges: Indices) -> Floats:
+    """The maximum in each [first, stop) range."""
+    # `reduceat` reduces between neighbouring indices, so every other result is of a gap.
+    maxima: Floats = np.maximum.reduceat(np.append(values, 0), ranges.ravel())[::2]
+    return maxima

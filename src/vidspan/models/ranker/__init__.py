@@ -1,1 +1,0 @@
-"""Gives each moment its final score: `docs/internals/ranker.md`."""

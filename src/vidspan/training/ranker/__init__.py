@@ -1,1 +1,0 @@
-"""Fits a ranker for a model that is already trained."""

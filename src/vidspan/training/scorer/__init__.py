@@ -1,0 +1,1 @@
+"""Fits the default model's scorer, with cross-validation over scenes."""

@@ -1,0 +1,102 @@
+import json
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.common import distractors
+from support import lookalike
+from vidspan import Library
+from vidspan.core.features import l2_normalise
+from vidspan.encoders.vision_text.encoder import VisionTextEncoder
+from vidspan.models.loading import load_grounder
+from vidspan.training.augment.joining import joined
+from vidspan.training.scorer.variants import variant
+
+SENTENCE = lookalike.STATS.table[1, 0]
+
+
+def meaning(word):
+    return l2_normalise(np.random.default_rng(zlib.crc32(word.encode())).normal(size=768))
+
+
+@pytest.fixture
+def labelled(home, tmp_path, monkeypatch, write):
+    """Six videos of four things each. A sentence means its last word."""
+
+    def encode(_, texts):
+        vectors = (0.6 * meaning(text.split()[-1]) + 0.2 * meaning(text) for text in texts)
+        embeddings = (l2_normalise(SENTENCE + vector) for vector in vectors)
+        return [
+            replace(lookalike.QUERY, embedding=e, text=t)
+            for e, t in zip(embeddings, texts, strict=True)
+        ]
+
+    monkeypatch.setattr(VisionTextEncoder, "prepare", lambda *_: None)
+    monkeypatch.setattr(VisionTextEncoder, "encode_queries", encode)
+    labels = []
+    for video in range(6):
+        scenes = []
+        for number in range(4):
+            thing, scene = f"thing{video}x{number}", lookalike.footage(12, [], 4 * video + number)
+            scenes.append(
+                replace(scene, embeddings=l2_normalise(scene.embeddings + 0.2 * meaning(thing)))
+            )
+            truth = {"vid": str(video), "relevant_windows": [[12 * number, 12 * number + 12]]}
+            labels += [truth | {"query": f"{start} {thing}"} for start in ("a", "see a nice big")]
+        distractors.plant(joined(scenes), tmp_path / "videos" / f"{video}.mp4", home)
+    return [f"data.videos={tmp_path / 'videos'}", f"data.labels={write(labels, 'labels.jsonl')}"]
+
+
+def test_a_recipe_fits_a_scorer_that_search_then_uses(run, labelled, tmp_path):
+    out = tmp_path / "run"
+    outcome = run("train", "scorer", *labelled, "scorer.folds=3", "--out", out)
+    assert (out / "config.json").exists(), outcome.err
+    out_of_fold = json.loads((out / "metrics.json").read_text())["out_of_fold"]["overall"]
+    assert out_of_fold["right_first"]["score"] > 75
+    folds = json.loads((out / "folds.json").read_text())["scenes"]
+    assert sorted(folds.values()) == [0, 0, 1, 1, 2, 2]
+
+    Library(progress=False).index(tmp_path / "videos")
+    ours, default = (Library(model=m).search("see a nice big thing3x2")[0] for m in (out, None))
+    assert (ours.video, ours.start, ours.end) == (str(tmp_path / "videos" / "3.mp4"), 24, 36)
+    assert ours.score != default.score
+    assert "not empty" in run("train", out / "recipe.json", "--out", out).error
+
+
+def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
+    settings = ["scorer.folds=2", "scorer.members=1", "scorer.without=network"]
+    run("train", "scorer", *labelled, *settings, "--out", tmp_path / "run")
+    names = load_grounder(tmp_path / "run").scorer.scaling.names
+    assert {name.partition(".")[0] for name in names} == {
+        "similarity",
+        "contrast",
+        "sentence",
+        "chance",
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["scorer", "scorer.folds=7"], "7 folds need"),
+        (["scorer", "train.epochs=2"], "no train settings"),
+        (["scorer", "--seeds", "1,2"], "in one go"),
+        (["scorer", "scorer.without=luck"], "scorer.without"),
+        (["finetune", "scorer.folds=2"], "vidspan train scorer"),
+        (["ranker"], "scorer"),
+    ],
+)
+def test_bad_recipes(run, labelled, tmp_path, words, cause):
+    assert cause in run("train", *words, *labelled, "--out", tmp_path / "run").error
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_edited_videos_moments_still_hold_what_matches(seed):
+    moments = np.array([[40.0, 60.0]])
+    video = lookalike.scene(100, moments, noise=0.001)
+    halfway = (video.embeddings @ lookalike.QUERY.embedding)[[0, 25]].mean()
+    edited, kept = variant(video, moments, np.random.default_rng(seed))
+    is_inside = ((kept[:, :1] < edited.times) & (edited.times < kept[:, 1:])).any(axis=0)
+    assert is_inside.tolist() == (edited.embeddings @ lookalike.QUERY.embedding > halfway).tolist()
