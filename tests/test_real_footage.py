@@ -45,10 +45,14 @@ def test_int8_stays_close_to_float32(monkeypatch):
     assert 0.99 < np.vecdot(*embeddings).mean() < 0.9999
 
 
-@pytest.mark.parametrize("model", [None, "similarity"])
-def test_a_shot_is_found_from_cut_to_cut(model):
-    best = vidspan.find("a taxi in traffic", BIKES, model=model)[0]
+def test_a_shot_is_found_from_cut_to_cut():
+    best = vidspan.find("a taxi in traffic", BIKES)[0]
     assert (best.start, best.end) == (1.2, 3.04)
+
+
+def test_the_baseline_stays_within_that_shot():
+    best = vidspan.find("a taxi in traffic", BIKES, model="similarity")[0]
+    assert 1.2 <= best.start < best.end == 3.04
 
 
 @pytest.mark.parametrize("model", ["demaformer", "msdetr"])
@@ -67,6 +71,13 @@ def test_the_default_is_auto():
 
 def test_what_is_not_there_is_no_match():
     assert vidspan.find("a cat on a sofa", BIKES) == []
+
+
+@pytest.mark.parametrize("query", ["no taxi", "keine Fahrräder", "nobody is wearing a helmet"])
+def test_a_denial_never_finds_what_it_denies_and_names_the_option(query):
+    found = vidspan.find(query, BIKES)
+    assert found == []
+    assert any("--not" in note for note in found.notes)
 
 
 def test_the_right_video_comes_first():

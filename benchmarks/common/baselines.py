@@ -4,6 +4,8 @@ import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats, runs
+from vidspan.models import signals
+from vidspan.models.auto.step_curve import StepCurve
 
 
 def whole_video(video: VideoFeatures, query: QueryFeatures) -> Floats:
@@ -28,4 +30,17 @@ def threshold(video: VideoFeatures, query: QueryFeatures) -> Floats:
     return video.edges[np.array(sorted(found, key=lambda run: -cosines[slice(*run)].max()))]
 
 
-BASELINES = {"whole video": whole_video, "16 s window": window, "threshold": threshold}
+def halfway(video: VideoFeatures, query: QueryFeatures) -> Floats:
+    """The runs of smoothed relevance above halfway from its median to its best, best first."""
+    odds = signals.edge_odds(video.embeddings, signals.cuts(video))
+    curve = signals.smoothed(signals.relevance(video.embeddings, query), video.times, odds)
+    level = (curve.max() + np.median(curve)) / 2
+    return StepCurve(video.edges, curve).best_runs(level, count=len(curve))
+
+
+BASELINES = {
+    "whole video": whole_video,
+    "16 s window": window,
+    "threshold": threshold,
+    "halfway": halfway,
+}

@@ -14,8 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common.cases import read_cases
-from vidspan.core.features import QueryFeatures, l2_normalise
+from vidspan.core.features import Picture, QueryFeatures, l2_normalise
 from vidspan.core.progress import SILENT
+from vidspan.encoders.cosines import cosine_scale
+from vidspan.encoders.model_ref import DEFAULT_ENCODER
 from vidspan.encoders.sentence.encoder import load_sentence_encoder
 from vidspan.library.extraction.annotated import Case
 from vidspan.models.similarity.image_query import ImageQueryGrounder
@@ -50,7 +52,8 @@ def images(cases: Sequence[Case], features: Path) -> None:
     peaks, hits, firsts, names = [], [], [], list(videos)
     for name, start, end in sorted({(e.video, *e.windows[0].tolist()) for e, *_ in cases}):
         second = int((start + end) / 2)
-        query = QueryFeatures(l2_normalise(np.load(features / f"{name}.npz")["features"][second]))
+        frame = l2_normalise(np.load(features / f"{name}.npz")["features"][second])
+        query = QueryFeatures(frame, picture=Picture(frame, cosine_scale(DEFAULT_ENCODER)))
         for other in (name, names[names.index(name) - 1]):
             found = ImageQueryGrounder().ground(video := videos[other], query, 5)
             clips = np.searchsorted(video.edges, found.spans)

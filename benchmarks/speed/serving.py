@@ -61,9 +61,12 @@ def serving(*paths: Path) -> Iterator[httpx.Client]:
 
 
 def wait_for_indexing(client: httpx.Client) -> list[str]:
-    while (state := client.get("indexing").raise_for_status().json())["busy"]:
+    """Returns the jobs' warnings."""
+    while True:
+        jobs = client.get("status").raise_for_status().json()["jobs"]
+        if not any(job["status"] in ("waiting", "running") for job in jobs):
+            return [warning for job in jobs for warning in job["warnings"]]
         time.sleep(0.5)
-    return state["problems"]
 
 
 def timed(client: httpx.Client, path: str, **settings: object) -> tuple[float, bool]:

@@ -19,7 +19,9 @@ RAIN = Entry("ab", "rain", "a.mp4", 30.0)
 @pytest.fixture(params=["small", "large"])
 def file(request, tmp_path, monkeypatch):
     monkeypatch.setattr(label_file, "_SMALL", 200 if request.param == "small" else 0)
-    Labels(path := tmp_path / "labels" / "labels.jsonl").set(RAIN, (1.0, 2.0), "accept", None)
+    Labels(path := tmp_path / "labels" / "labels.jsonl").change(
+        None, Label(RAIN, "accept", (1.0, 2.0))
+    )
     return path
 
 
@@ -38,7 +40,7 @@ def test_two_servers_and_training_see_the_same_labels(file):
         one.change(second.id, None)
     one.tidy()
     (line,) = file.read_text().splitlines()
-    assert (json.loads(line)["vidspan_labels"], said(other)) == (1, said(one))
+    assert (json.loads(line)["vidspan_labels"], said(other)) == (2, said(one))
 
 
 def test_a_rejection_is_not_a_verdict_on_the_whole_video(file):
@@ -64,7 +66,7 @@ def test_no_failed_call_loses_a_label_or_confirms_one_falsely(file):
         shutil.copy(before, file)
         labels, is_confirmed = Labels(file), False
         with failing_call(number, file.parent) as failed:
-            labels.set(RAIN, (5.0, 6.0), "accept", None)
+            labels.change(None, Label(RAIN, "accept", (5.0, 6.0)))
             is_confirmed = True
         if not failed:
             break
@@ -73,7 +75,8 @@ def test_no_failed_call_loses_a_label_or_confirms_one_falsely(file):
             said(labels)[: 1 + is_confirmed]
             == [("accept", 1, 2), ("accept", 5, 6)][: 1 + is_confirmed]
         )
-        assert len(labels.set(RAIN, (5.0, 6.0), "accept", None).accepted) == 2, failed
+        labels.change(None, Label(RAIN, "accept", (5.0, 6.0)))
+        assert len(said(labels)) == 2, failed
     assert number > 5
 
 
@@ -82,7 +85,7 @@ def test_a_save_that_a_crash_cut_off_costs_no_other(file):
     with pytest.warns(VidspanWarning, match="last line is unfinished"):
         assert len(read_annotations(file)) == 1
     with pytest.warns(VidspanWarning, match="last line is unfinished"):
-        Labels(file).set(RAIN, (5.0, 6.0), "accept", None)
+        Labels(file).change(None, Label(RAIN, "accept", (5.0, 6.0)))
     assert said(Labels(file)) == [("accept", 1, 2), ("accept", 5, 6)]
 
 
@@ -91,24 +94,24 @@ def test_edits_by_hand_are_kept_and_a_mistake_is_not_overwritten(file):
     file.write_text(
         file.read_text().replace("2.0", "2.5").replace("{", '{"note": "é", ').strip(), "utf-16"
     )
-    labels.set(RAIN, (5.0, 6.0), "accept", None)
+    labels.change(None, Label(RAIN, "accept", (5.0, 6.0)))
     assert said(Labels(file)) == [("accept", 1, 2.5), ("accept", 5, 6)]
     assert Labels(file).entries()[0].others == {"note": "é"}
     file.write_text(broken := file.read_text().replace("2.5", "2,5").strip())
     with pytest.raises(VidspanError, match="line 1"):
-        labels.set(RAIN, (7.0, 8.0), "accept", None)
+        labels.change(None, Label(RAIN, "accept", (7.0, 8.0)))
     assert file.read_text() == broken
 
 
 def test_two_files_that_are_joined_keep_both_their_labels(file, tmp_path):
-    Labels(other := tmp_path / "other.jsonl").set(RAIN, (5.0, 6.0), "accept", None)
+    Labels(other := tmp_path / "other.jsonl").change(None, Label(RAIN, "accept", (5.0, 6.0)))
     file.write_text(file.read_text() + other.read_text())
     assert said(Labels(file)) == [("accept", 1, 2), ("accept", 5, 6)]
 
 
 def test_saving_keeps_the_files_permissions(file):
     file.chmod(0o600)
-    (labels := Labels(file)).set(RAIN, (5.0, 6.0), "accept", None), labels.tidy()
+    (labels := Labels(file)).change(None, Label(RAIN, "accept", (5.0, 6.0))), labels.tidy()
     assert (file.stat().st_mode & 0o777, len(said(labels))) == (0o600, 2)
 
 
@@ -118,7 +121,7 @@ def test_a_save_to_a_large_file_only_adds_a_line(tmp_path):
         "".join(json.dumps(e.record()) + "\n" for e in entries)
     )
     before, inode = file.read_text(), file.stat().st_ino
-    Labels(file).set(Entry("ab", "query 7", "a.mp4", 30.0), (5.0, 6.0), "accept", None)
+    Labels(file).change(None, Label(Entry("ab", "query 7", "a.mp4", 30.0), "accept", (5.0, 6.0)))
     assert (file.read_text().removeprefix(before).count("\n"), file.stat().st_ino) == (1, inode)
 
 
@@ -126,7 +129,9 @@ def test_an_export_leaves_out_other_footage_that_took_a_labelled_videos_name(run
     labels = Labels(tmp_path / "labels.jsonl")
     for video in (shoot / "red.mp4", shoot / "blue.mp4"):
         content = hashlib.sha256(video.read_bytes()).hexdigest()
-        labels.set(Entry(content, video.stem, str(video), 16.0), (1.0, 2.0), "accept", None)
+        labels.change(
+            None, Label(Entry(content, video.stem, str(video), 16.0), "accept", (1.0, 2.0))
+        )
     (shoot / "blue.mp4").replace(shoot / "red.mp4")
     outcome = run("export", labels.file, "--out", out := tmp_path / "a.json")
     assert "gone or changed: 'red.mp4'" in outcome.err

@@ -9,7 +9,7 @@ import pytest
 from vidspan import Library, VidspanError, VidspanWarning
 from vidspan.datasets.annotations.labels import Entry
 from vidspan.library.indexing import cluster
-from vidspan.library.labels import Labels
+from vidspan.library.labels import Label, Labels
 from vidspan.library.store.privacy import standard_home
 
 pytestmark = [
@@ -45,7 +45,7 @@ def open_up(folder):
 
 
 def add_label(file):
-    Labels(file).set(Entry("ab", "rain", "a.mp4", 30.0), (1.0, 2.0), "accept", None)
+    Labels(file).change(None, Label(Entry("ab", "rain", "a.mp4", 30.0), "accept", (1.0, 2.0)))
 
 
 @pytest.fixture

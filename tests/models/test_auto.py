@@ -3,7 +3,6 @@
 import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from hypothesis import strategies as st
 
 from support.groundings import assert_well_formed
 from support.lookalike import QUERY, footage, scene, still_camera
-from vidspan import VidspanError, VidspanWarning
+from vidspan import VidspanError
 from vidspan.core.spans import iou, pairwise_iou
 from vidspan.models.auto.grounder import Proposer
 from vidspan.models.auto.overlaps import best_iou
@@ -28,7 +27,7 @@ def auto():
 
 def matches(grounder, video):
     found = grounder.ground(video, QUERY, 100)
-    return sorted(found.spans[found.scores >= grounder.min_score].tolist())
+    return sorted(found.spans[found.scores >= grounder.threshold_for(found)].tolist())
 
 
 @pytest.mark.parametrize(
@@ -76,13 +75,28 @@ def test_events_that_only_crops_show_are_found_with_their_boxes(auto):
     assert matches(auto, still_camera(200, [], [(60, 70), (100, 103)])) == []
 
 
+def reading_all_as(auto, logits):
+    """The logits are of an ordinary sentence, an absence and a lack."""
+    denial = np.vstack([np.zeros((len(QUERY.embedding), 3)), logits])
+    reader = replace(auto.proposer.reader, denial=denial)
+    return replace(auto, proposer=Proposer(auto.proposer.network, reader))
+
+
 def test_a_query_for_absence_gets_only_the_gaps_between_events(auto):
-    always = np.append(np.zeros_like(QUERY.embedding), 10)
-    proposer = Proposer(auto.proposer.network, replace(auto.proposer.reader, absence=always))
-    found = replace(auto, proposer=proposer).ground(
-        still_camera(100, [(20, 30), (60, 70)]), QUERY, 10
-    )
+    video = still_camera(100, [(20, 30), (60, 70)])
+    found = reading_all_as(auto, [0, 10, 0]).ground(video, QUERY, 10)
     assert sorted(found.spans.tolist()) == [[0, 20], [30, 60], [70, 100]]
+    assert not found.is_refused
+
+
+@pytest.mark.parametrize(
+    ("logits", "video"),
+    [([0, 10, 0], footage(100, [(40, 56)])), ([0, 0, 10], still_camera(100, [(20, 30)]))],
+    ids=["absence, on other footage", "lack"],
+)
+def test_any_other_denial_has_no_match(auto, logits, video):
+    assert matches(auto, video) != []
+    assert matches(reading_all_as(auto, logits), video) == []
 
 
 def test_a_video_scores_the_same_alone_and_beside_a_longer_one(auto):
@@ -119,13 +133,3 @@ def test_a_scorer_of_newer_evidence_is_refused(tmp_path):
     file.write_text(json.dumps(json.loads(file.read_text()) | {"evidence_version": 2}))
     with pytest.raises(VidspanError, match="Upgrade vidspan"):
         load_grounder(file.parent)
-
-
-def test_a_rankers_folder_of_bf5835a_searches_as_the_default_and_says_so(auto, tmp_path):
-    """The sample lacks the run's two weight files. Neither is read, and they weigh 1 MB."""
-    run = shutil.copytree(Path(__file__).parent / "samples" / "ranker", tmp_path / "run")
-    (run / "ranker.safetensors").touch()
-    with pytest.warns(VidspanWarning, match="train scorer"):
-        stored = load_grounder(run)
-    video = footage(100, [(40, 56)])
-    assert matches(stored, video) == matches(auto, video) != []

@@ -62,8 +62,9 @@ def test_footage_without_cuts(length, seed):
 @pytest.mark.parametrize("cuts", [True, False])
 def test_each_occurrence_is_a_moment_of_its_own(cuts):
     moments = np.array([[30.0, 40], [100, 130], [400, 408], [560, 572]])
-    spans = found(footage(600, moments, cuts=cuts))
-    assert len(spans) == 4
+    grounding = GROUNDER.ground(footage(600, moments, cuts=cuts), QUERY, 5)
+    spans = grounding.spans[:4]
+    assert grounding.scores[4] < GROUNDER.min_score
     assert (pairwise_iou(moments, spans).max(axis=1) >= 0.7).all()
 
 

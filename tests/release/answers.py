@@ -17,7 +17,8 @@ def fields(moment):
     """Of a `Moment`, or of one in the JSON of a command or of the server."""
     if not isinstance(moment, dict):
         return moment.video, moment.start, moment.end
-    video = moment["video"]["name"] if isinstance(moment["video"], dict) else moment["video"]
+    if isinstance(video := moment["video"], dict):
+        video = video.get("name") or video["title"]  # labels and selects have the latter
     return video, moment["start"], moment["end"]
 
 

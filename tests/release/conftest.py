@@ -8,7 +8,6 @@ from PIL import Image
 pytest.register_assert_rewrite("release.answers", "release.processes", "release.samples")
 
 from release.samples import Copy  # noqa: E402
-from release.surface import note_command  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -26,11 +25,8 @@ def unchanged_process(home):
 
 @pytest.fixture
 def cli(run):
-    def vidspan(*arguments):
-        note_command(arguments)
-        return run(*arguments)
-
-    return vidspan
+    """As `run`, which here would be mistaken for a training run."""
+    return run
 
 
 @pytest.fixture

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 
 import httpx
 
-from release.surface import note_command, note_route
-
 PROGRAM = [sys.executable, "-c", "from vidspan.cli.main import main; main()"]
 PATIENCE_SECONDS = 900  # the first use of a model downloads and converts it
 
@@ -22,20 +20,17 @@ def environment(**variables):
 
 
 def run_alone(*arguments, launcher=(), stdin="", **variables):
-    note_command(arguments)
     command = [*launcher, *PROGRAM, *map(str, arguments)]
     settings = {"capture_output": True, "text": True, "timeout": PATIENCE_SECONDS}
     return subprocess.run(command, input=stdin, env=environment(**variables), **settings)
 
 
 class Server:
-    def __init__(self, arguments, address, client):
-        self._arguments, self.address, self.client = arguments, address, client
+    def __init__(self, address, client):
+        self.address, self.client = address, client
 
     def ask(self, route, of=None, *, body=None, content=None, headers=None, **parameters):
         """`of` is the id of the video in the route's path."""
-        note_command(self._arguments)
-        note_route(route, [*parameters, *_fields(body)])
         method, path = route.format(video=of).split()
         given = {"params": parameters, "json": body, "content": content, "headers": headers}
         return self.client.request(method, path, **given)
@@ -47,11 +42,14 @@ class Server:
 
     def when_idle(self):
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while (state := self.json("GET /api/indexing"))["busy"]:
+        while jobs := [
+            job
+            for job in self.json("GET /api/status")["jobs"]
+            if job["status"] in ("waiting", "running")
+        ]:
             if time.monotonic() > deadline:
-                raise TimeoutError(state)
+                raise TimeoutError(jobs)
             time.sleep(0.05)
-        return state
 
     def ids(self):
         return {video["name"]: video["id"] for video in self.json("GET /api/videos")["videos"]}
@@ -79,7 +77,7 @@ def serving(*arguments, bearer=None, **variables):
                 headers = {"Authorization": f"Bearer {bearer or printed_token}"}
                 settings = {"headers": headers, "timeout": PATIENCE_SECONDS, "trust_env": False}
                 with httpx.Client(base_url=address, **settings) as client:
-                    server = Server(arguments, found[0], client)
+                    server = Server(found[0], client)
                     server.when_idle()
                     yield server
             finally:
@@ -90,10 +88,3 @@ def serving(*arguments, bearer=None, **variables):
                     child.kill()
                     log.seek(0)
                     sys.stderr.write(log.read())
-
-
-def _fields(body, prefix=""):
-    for record in body if isinstance(body, list) else [body]:
-        for name, value in record.items() if isinstance(record, dict) else ():
-            yield prefix + name
-            yield from _fields(value, f"{name}.")

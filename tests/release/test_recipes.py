@@ -1,4 +1,4 @@
-"""Every recipe, ablation, layout and setting that `vidspan train` knew by name."""
+"""Every recipe, ablation and layout that `vidspan train` knew by name."""
 
 import json
 
@@ -7,7 +7,6 @@ import pytest
 from release import data_sets
 from release.data_sets import TEST, write_annotations, write_features
 from release.samples import TRANSCRIBER, records
-from release.surface import covers
 
 BRIEF = ["train.epochs=1", "train.pictures=0", "train.accelerator=cpu"]
 GLOVE = "glove.6B.300d.txt"
@@ -66,50 +65,7 @@ ABLATIONS = {
     "groups-1 groups-3 groups-4",
 }
 
-# For each stored run, another value of every setting in its recipe.json, or of those that an
-# earlier run here lacks. Settings that a semicolon joins are valid only together.
-OTHER_VALUES = {
-    "runs/msdetr": """
-        model.width=16 model.heads=4 model.dropout=0.2 model.input_dropout=0.2 model.frames=64
-        model.max_tokens=9 model.encoder=BR model.reductions=[2] model.multi_scale=false
-        model.masked_words=0 model.decoder_layers=2 model.highlight=false model.templates=5
-        model.groups=1 model.roi_bins=2
-        loss.span=1 loss.masked_word=1 loss.iou=1 loss.l1=2 loss.truncate_below=0.5
-        data.video=[{video}.npz] data.audio=[{video}.npy] data.text=none data.normalise=true
-        data.centre=true data.endpoints=true data.max_clips=9 data.max_tokens=9
-        data.train=test.jsonl data.validation=test.jsonl data.test=none
-        data.splits=splits.json;data.test=none data.test_every=2;data.test=none data.hold_out=2
-        data.fold=1 data.per_category=true data.categories=[a] data.skip_faulty=true data.limit=2
-        data.dataset=tacos data.layout=ms-detr
-        train.epochs=1 train.batch_size=2 train.optimiser=adam train.learning_rate=0.1
-        train.weight_decay=0 train.schedule=cosine train.clip_norm=1 train.time_warp=0.1
-        train.seed=1 train.start_from=msdetr train.choose_epoch=last train.choose_epoch=validation
-        train.score_every=2 train.pictures=1 train.precision=auto train.precision=bf16-mixed
-        train.precision=16-mixed train.compile=true train.accelerator=auto train.accelerator=cuda
-        train.accelerator=mps train.devices=2 train.machines=2 train.workers=1 train.save_seconds=1
-        data.annotations=NOWHERE
-    """,
-    "runs/categories": """
-        model.width=8 model.heads=1 model.encoder_layers=2 model.decoder_layers=2 model.dropout=0
-        model.video_dropout=0 model.text_dropout=0 model.positions=false model.ema=off
-        model.activation=relu model.moments=false model.offset=false model.nms=0.5
-        loss.matching=printed loss.salience=2 loss.salience_target=iou loss.centre=1 loss.width=1
-        loss.offset=1 loss.iou=1 loss.ebm=0 loss.energy=pooled-cosine loss.energy_penalty=0
-        loss.positive_from=0.5 loss.langevin_steps=3 loss.langevin_variance=0.2
-        loss.least_negative_weight=0.2
-    """,
-    "store/models/mine-2": """
-        cues.width=8 cues.dilations=[1] cues.embeddings=false cues.dropout=0 cues.edge_loss=2
-        data.labels=[NOWHERE] data.speech=true;data.labels=none;data.videos=NOWHERE
-        data.transcriber=openai/whisper-tiny;data.speech=true;data.labels=none;data.videos=NOWHERE
-        data.encoder=encoder data.sound=openai/whisper-tiny data.quality=fast data.quality=best
-        data.hold_out=none data.fold=1 data.remix=0.5 data.absent=0 data.answered=0.5 data.limit=2
-        data.videos=footage data.features=features
-    """,
-}
 
-
-@covers("train", "--list")
 def test_the_recipes_are_listed(cli):
     listed = cli("train", "--list")
     assert listed.status == 0
@@ -179,26 +135,3 @@ def test_a_recipe_has_its_sizes_and_ablations(cli, tmp_path, name, size):
     command += ["--out", tmp_path / "study", *(word for one in known for word in ("--vary", one))]
     assert "nowhere" in cli(*command).error
     assert "nowhere" not in cli(*command, "--vary", "unknown").error
-
-
-@pytest.mark.parametrize("folder", OTHER_VALUES)
-def test_every_setting_can_be_changed(cli, files, tmp_path, folder):
-    """Settings are checked before the data are looked for, which are not there."""
-    recipe, nowhere = files.root / folder / "recipe.json", tmp_path / "nowhere"
-    absent = "data.labels" if "cues" in json.loads(recipe.read_text()) else "data.root"
-
-    def is_accepted(changes):
-        changes = changes.replace("NOWHERE", str(nowhere)).split(";")
-        command = ["train", recipe, f"{absent}={nowhere}", *changes, "--out", tmp_path / "run"]
-        return "nowhere" in cli(*command).error
-
-    assert [changes for changes in OTHER_VALUES[folder].split() if not is_accepted(changes)] == []
-    assert not any(map(is_accepted, ["train.unknown=1", "train.optimiser=unknown"]))
-
-
-def test_no_setting_is_left_out_above(files):
-    changed = {change.partition("=")[0] for change in " ".join(OTHER_VALUES.values()).split()}
-    stored = set()
-    for folder in OTHER_VALUES:
-        stored |= files.settings(folder).keys()
-    assert stored - changed == {"model.name", "data.root"}

@@ -9,7 +9,6 @@ import pytest
 import vidspan
 from release.answers import DEMAFORMER_ANSWER, MSDETR_ANSWER, RED, answer, has
 from release.samples import records
-from release.surface import covers
 
 
 def read(path):
@@ -77,7 +76,6 @@ def test_runs_on_videos_answer_as_they_did_after_moving(old, tmp_path):
         ("categories", "demaformer.toml", ["model.size=small", "data.per_category=true"]),
     ],
 )
-@covers("train", "--out --resume")
 def test_a_recipe_means_the_settings_that_its_run_noted(cli, files, folder, recipe, changes):
     """A run resumes only with the settings that it had. One that is finished is left as it is."""
     run, before = files.runs / folder, contents(files.runs)
@@ -131,7 +129,9 @@ def test_a_run_on_videos_is_fine_tuned_on_extracted_features(cli, old, tmp_path)
     assert (trained.status, "warning:" in trained.err) == (0, False), trained.err
     (held_out,) = records(out / "predictions" / "validation-last.jsonl")
     assert held_out["pred_relevant_windows"][0][:2] == MSDETR_ANSWER
-    assert_has_keys(read(out / "metrics.json"), read(old.msdetr / "metrics.json"))
+    stored = read(old.msdetr / "metrics.json")
+    del stored["against_default"]["rows"]["default (demaformer)"]  # the default of that release
+    assert_has_keys(read(out / "metrics.json"), stored)
     assert [(out / name).exists() for name in ("curves.png", "logs", "pictures")] == [True] * 3
 
 
@@ -149,7 +149,6 @@ def test_an_interrupted_run_goes_on(cli, old):
     assert not (run / "resume.ckpt").exists()
 
 
-@covers("train", "--seeds --vary")
 def test_a_study_is_extended_and_keeps_its_runs(cli, files, tmp_path):
     study = files.runs / "study"
     stored = shutil.copytree(study, tmp_path / "stored")

@@ -30,7 +30,10 @@ def test_events_that_only_crops_show_are_found_among_many_videos(planted, reques
 
 def test_occurrences_within_one_scene_stay_apart_among_many_videos(planted):
     library = planted((600, []), lookalike.scene(300, [(100, 110), (120, 132)]), (600, []))
-    assert spans(library.search("it")) == [("1.mp4", 100, 110), ("1.mp4", 120, 132)]
+    assert spans(library.search("it", min_score=0, top=2, sort="time")) == [
+        ("1.mp4", 100, 110),
+        ("1.mp4", 120, 132),
+    ]
 
 
 def test_a_moment_names_its_best_frame(planted):

@@ -3,7 +3,7 @@
 import pytest
 
 from support.videos import subtitles
-from vidspan import Library
+from vidspan import Library, export
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
 
@@ -34,3 +34,15 @@ def test_stores_give_what_one_library_would(
 def test_a_folder_that_is_no_store_is_refused_and_left_alone(run, shoot):
     assert "this is not a store" in run("find", "red", "--store", shoot).error
     assert not (shoot / "catalogue.sqlite").exists()
+
+
+@pytest.mark.parametrize("choose", [lambda found: found[:1], lambda found: found[0], reversed])
+def test_some_of_the_results_export_with_their_own_store(
+    colour_encoder, film, home, tmp_path, choose
+):
+    (other := Library(tmp_path / "other", progress=False)).index(film)
+    found, encoded = other.search("red"), colour_encoder.encoded
+    (whole,) = export(found, tmp_path / "whole.png")
+    (part,) = export(choose(found), tmp_path / "part.png")
+    assert part.read_bytes() == whole.read_bytes()
+    assert (colour_encoder.encoded, list(home.iterdir())) == (encoded, [])

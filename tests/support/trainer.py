@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.colour_encoder import use_colour_encoder
-from vidspan.api.serving.trainer import main
+from vidspan.web.state.trainer import main
 
 if __name__ == "__main__":
     use_colour_encoder(pytest.MonkeyPatch())

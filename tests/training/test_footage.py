@@ -19,7 +19,7 @@ from vidspan.datasets.annotations.labels import Entry
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.library.labels import Labels
+from vidspan.library.labels import Label, Labels
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import shipped_folder
 from vidspan.models.loading import load_grounder
@@ -165,7 +165,6 @@ def test_a_model_that_reads_words_answers_by_them(tune, shoot, out, colour_encod
     )
     assert np.abs(red - blue).max() > 0.01
     np.testing.assert_allclose(same, red, atol=2e-3)
-    assert not converted.shortens_spans
 
 
 def test_subtitles_pretrain_a_model_that_is_then_fine_tuned(tune, run, shoot, write, out, tmp_path):
@@ -224,7 +223,7 @@ def test_labels_stay_with_the_footage_that_was_labelled(run, shoot, tmp_path):
     kept, renamed, deleted = (shutil.copy(shoot / f"0{n}.mp4", tmp_path) for n in range(3))
     for video in (kept, renamed, deleted):
         content = hashlib.sha256(Path(video).read_bytes()).hexdigest()
-        labels.set(Entry(content, "red", video, 32.0), (1, 5), "accept", None)
+        labels.change(None, Label(Entry(content, "red", video, 32.0), "accept", (1, 5)))
     Path(renamed).rename(moved := tmp_path / "moved.mp4")
     Path(deleted).unlink()
     shutil.copy(shoot / "09.mp4", renamed)
@@ -249,7 +248,7 @@ def test_a_rejection_lowers_that_moment_and_is_no_absent_query(run, shoot, out, 
     for number, example in enumerate(read_annotations(shoot / "whole.csv")[:16]):
         content = hashlib.sha256((video := shoot / example.video).read_bytes()).hexdigest()
         about, (span,) = Entry(content, example.query, str(video), 48.0), example.windows.tolist()
-        labels.set(about, tuple(span), "reject" if number > 3 else "accept", None)
+        labels.change(None, Label(about, "reject" if number > 3 else "accept", tuple(span)))
     data = load_videos(FootageSettings(labels=str(labels.file), hold_out=None, absent=0), SILENT)
     assert (len(data.splits["train"]), len(data.rejections)) == (4, 12)
     changes = f"data.labels={labels.file}", "data.hold_out=none", "train.epochs=30"

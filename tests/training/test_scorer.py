@@ -44,6 +44,7 @@ def labelled(home, tmp_path, monkeypatch, write):
                 replace(scene, embeddings=l2_normalise(scene.embeddings + 0.2 * meaning(thing)))
             )
             truth = {"vid": str(video), "relevant_windows": [[12 * number, 12 * number + 12]]}
+            truth["scene"] = "ABCDEE"[video]
             labels += [truth | {"query": f"{start} {thing}"} for start in ("a", "see a nice big")]
         distractors.plant(joined(scenes), tmp_path / "videos" / f"{video}.mp4", home)
     return [f"data.videos={tmp_path / 'videos'}", f"data.labels={write(labels, 'labels.jsonl')}"]
@@ -56,12 +57,14 @@ def test_a_recipe_fits_a_scorer_that_search_then_uses(run, labelled, tmp_path):
     out_of_fold = json.loads((out / "metrics.json").read_text())["out_of_fold"]["overall"]
     assert out_of_fold["right_first"]["score"] > 75
     folds = json.loads((out / "folds.json").read_text())["scenes"]
-    assert sorted(folds.values()) == [0, 0, 1, 1, 2, 2]
+    assert (sorted(folds), sorted(folds.values())) == (list("ABCDE"), [0, 0, 1, 1, 2])
 
     Library(progress=False).index(tmp_path / "videos")
-    ours, default = (Library(model=m).search("see a nice big thing3x2")[0] for m in (out, None))
+    query = "see a nice big thing3x2"
+    ours, default = (Library(model=m).search(query, min_score=0)[0] for m in (out, None))
     assert (ours.video, ours.start, ours.end) == (str(tmp_path / "videos" / "3.mp4"), 24, 36)
     assert ours.score != default.score
+    assert ours.score >= json.loads((out / "config.json").read_text())["threshold"]
     assert "not empty" in run("train", out / "recipe.json", "--out", out).error
 
 
@@ -85,7 +88,7 @@ def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
         (["scorer", "--seeds", "1,2"], "in one go"),
         (["scorer", "scorer.without=luck"], "scorer.without"),
         (["finetune", "scorer.folds=2"], "vidspan train scorer"),
-        (["ranker"], "scorer"),
+        (["ranker"], "no recipe"),
     ],
 )
 def test_bad_recipes(run, labelled, tmp_path, words, cause):

@@ -11,11 +11,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from vidspan.api.serving import training
-from vidspan.api.serving.app_state import AppState, Settings
 from vidspan.web.app import application
 from vidspan.web.guard import Access
 from vidspan.web.server import server_for
+from vidspan.web.state import training
+from vidspan.web.state.app_state import AppState, Settings
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 expect.set_options(timeout=20_000)
@@ -23,9 +23,21 @@ expect.set_options(timeout=20_000)
 
 class Client(httpx.Client):
     def wait(self):
-        while (state := self.get("/api/indexing").json())["busy"]:
+        """Waits for all indexing, and returns the problems of the files that were skipped."""
+        while any(
+            job["kind"] == "index" and job["status"] in ("waiting", "running")
+            for job in self.get("/api/status").json()["jobs"]
+        ):
             time.sleep(0.05)
-        return state
+        files = self.get("/api/files").json()["files"]
+        return [
+            f"{file['path']}: {file['problem']}" for file in files if file["status"] == "skipped"
+        ]
+
+    def export(self, body):
+        """Returns the response with the file, or else the job that failed."""
+        job = self.finish(self.post("/api/jobs/export", json=body))
+        return self.get(f"/api/jobs/{job['id']}" + "/file" * (job["status"] == "done"))
 
     def finish(self, started):
         """Waits for the job of a response."""

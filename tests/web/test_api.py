@@ -145,7 +145,7 @@ def test_adding_videos(serve, shoot, film, home, write):
         add(*sent).json()["name"] for sent in (("../../a\r\n.MP4", again), ("C:\\x\\a.mp4", other))
     ]
     assert add("b.mp4", again).json() == {"name": "a.mp4", "duplicate": True, "damage": None}
-    assert (names, api.wait()["problems"]) == (["a.mp4", "a-2.mp4"], [])
+    assert (names, api.wait()) == (["a.mp4", "a-2.mp4"], [])
     assert {("a.mp4", 25, 31), ("a-2.mp4", 25, 31)} & set(api.search(query="blue"))
     assert add("a.mp4", b"words").json()["detail"].startswith("a.mp4: not a video")
     assert add("a.html", film.read_bytes()).status_code == 400
@@ -160,17 +160,17 @@ def test_adding_videos(serve, shoot, film, home, write):
         write_video(shoot / "new.mp4", shots(("yellow", 4), ("grey", 9))),
         write("words", "shoot/bad.mp4"),
     )
-    api.post("/api/indexing")
-    (problem,) = api.wait()["problems"]
+    api.post("/api/jobs/index", json={})
+    (problem,) = api.wait()
     assert ("bad.mp4: not a video" in problem, api.search(query="yellow")) == (
         True,
         [("new.mp4", 0, 4)],
     )
 
 
-def judge(api, name, verdict, span, query="red", **more):
-    body = {"video": api.id_of(name), "query": query, "span": span, "verdict": verdict} | more
-    return api.post("/api/labels", json=body)
+def judge(api, name, verdict, span, query="red"):
+    body = {"video": api.id_of(name), "query": query, "span": span, "verdict": verdict}
+    return api.post("/api/labels/items", json=body)
 
 
 def saved(home):
@@ -181,15 +181,15 @@ def saved(home):
 
 
 def test_labels_are_annotations(api, home):
-    judge(api, "red", "accept", [10, 16]), judge(api, "red", "accept", [20, 99])
-    judge(api, "red", "accept", [11, 12], instead_of=[10, 16])
-    judge(api, "blue", "accept", [0, 4]), judge(api, "blue", "reject", [0, 4])
-    judge(api, "green", "reject", [0, 4]), judge(api, "green", "withdraw", [0, 4])
+    judge(api, "red", "accept", [11, 12])
+    judge(api, "red", "accept", [20, 99])
+    judge(api, "blue", "reject", [0, 4])
+    withdrawn = judge(api, "green", "reject", [0, 4]).json()
+    api.delete(f"/api/labels/items/{withdrawn['id']}")
     assert saved(home) == {("red.mp4", "red"): [[11, 12], [20, 24]], ("blue.mp4", "red"): False}
     judge(api, "blue", "absent", [0, 16])
     assert saved(home)["blue.mp4", "red"] == []
     assert judge(api, "red", "accept", [30, 31]).status_code == 400
-    assert "data.hold_out=none" in api.get("/api/labels").json()["command"]
 
 
 def test_no_label_is_lost_between_two_servers(serve, shoot, home):
@@ -206,7 +206,7 @@ def test_no_label_is_lost_between_two_servers(serve, shoot, home):
 def test_labels_follow_a_video_that_moves(api, shoot, home):
     judge(api, "red", "accept", [10, 16])
     (shoot / "red.mp4").rename(shoot / "moved.mp4")
-    api.post("/api/indexing"), api.wait()
+    api.post("/api/jobs/index", json={}), api.wait()
     assert list(saved(home)) == [("moved.mp4", "red")]
 
 
@@ -217,14 +217,13 @@ def test_labels_of_version_1_open_and_keep_what_was_added(serve, shoot, write):
         '"vidspan_labels": 1, "note": "mine"}'
     )
     api = serve(shoot, labels=(file := write(line)))
-    (label,) = api.get("/api/labels").json()["labels"]
-    assert (label["name"], label["accepted"], label["rejected"]) == (
-        "bikes.mp4",
-        [[1.2, 3.04]],
-        [[5, 7.5]],
-    )
+    labels = api.get("/api/labels/items").json()["labels"]
+    assert [(x["video"]["title"], x["verdict"], x["start"], x["end"]) for x in labels] == [
+        ("bikes.mp4", "accept", 1.2, 3.04),
+        ("bikes.mp4", "reject", 5, 7.5),
+    ]
     judge(api, "red", "accept", [10, 16])
-    assert json.loads(file.read_text().splitlines()[0]) == json.loads(line)
+    assert json.loads(file.read_text().splitlines()[0]) == json.loads(line) | {"vidspan_labels": 2}
 
 
 @pytest.mark.parametrize(
@@ -244,9 +243,7 @@ def test_exports_are_downloads_with_plain_names(api):
     moments = [{"video": api.id_of(name), "start": 1, "end": 2} for name in ("red", "blue")]
 
     def export(kind, query='red"\r\nSet-Cookie: é/../x'):
-        return api.post(
-            "/api/exports", json={"format": kind, "moments": moments, "question": {"query": query}}
-        )
+        return api.export({"format": kind, "moments": moments, "question": {"query": query}})
 
     assert (
         export("edl").headers["Content-Disposition"]
@@ -257,7 +254,7 @@ def test_exports_are_downloads_with_plain_names(api):
         "02-blue-0m01s.mp4",
     ]
     assert Image.open(io.BytesIO(export("png").content)).width == 1600
-    assert "of one video" in export("srt").json()["detail"]
+    assert "of one video" in export("srt").json()["error"]
 
 
 def test_schemathesis_finds_no_server_error(api, tmp_path):
@@ -289,10 +286,9 @@ def test_schemathesis_finds_no_server_error(api, tmp_path):
 def test_moments_at_a_videos_very_ends(api, kind):
     def status(start, end, **more):
         moments = [{"video": api.id_of("blue"), "start": start, "end": end}]
-        return api.post(
-            "/api/exports", json={"format": kind, "moments": moments} | more
-        ).status_code
+        body = {"format": kind, "moments": moments} | more
+        return api.finish(api.post("/api/jobs/export", json=body))["status"]
 
-    assert [status(0, 1e-6), status(15.99, 99), status(15, 16, pad=600)] == [200, 200, 200]
-    assert kind != "clips" or status(15.99, 99, stream_copy=True) == 200
-    assert [status(2, 2), status(16, 17, pad=1)] == [400, 400]
+    assert [status(0, 1e-6), status(15.99, 99), status(15, 16, pad=600)] == ["done"] * 3
+    assert kind != "clips" or status(15.99, 99, stream_copy=True) == "done"
+    assert [status(2, 2), status(16, 17, pad=1)] == ["failed"] * 2

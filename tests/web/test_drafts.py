@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from support.page import cards, search
 from support.videos import shots, write_video
 from support.waiting import eventually
-from vidspan.api.serving import drafts
 from vidspan.streams.frames import encoding
+from vidspan.web.state import drafts
 
 # The draft takes four frames: grey, red, grey and blue. It falls between the green's key frames.
 SHOTS = ("grey", 5), ("green", 3), ("grey", 42), ("red", 40), ("grey", 50), ("blue", 40)
@@ -93,7 +93,7 @@ def test_a_video_whose_features_are_stored_gets_no_draft(serve, folder, paused, 
         pass
     encoded = colour_encoder.encoded
     (folder / "long.mp4").rename(folder / "moved.mp4")
-    client.post("/api/indexing")
+    client.post("/api/jobs/index", json={})
     eventually(lambda: client.search(query="red", top=1) == [("moved.mp4", 50, 90)])
     assert colour_encoder.encoded == encoded
 

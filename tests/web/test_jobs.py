@@ -1,12 +1,11 @@
 import threading
 import time
 
-import httpx
 import psutil
 import pytest
 
-from vidspan.api.serving import jobs
 from vidspan.exporting import writing
+from vidspan.web.state import jobs
 
 
 def until(condition):
@@ -37,12 +36,10 @@ def body(api, kind):
     return {"format": kind, "moments": [{"video": api.id_of("red"), "start": 1, "end": 2}]}
 
 
-def test_a_reel_ends_when_it_is_abandoned_or_cancelled_and_blocks_no_other(api, endless, home):
+def test_a_reel_ends_when_it_is_cancelled_and_blocks_no_other(api, endless, home):
     jobs = [api.post("/api/jobs/export", json=body(api, "mp4")) for _ in range(2)]
-    with pytest.raises(httpx.ReadTimeout):
-        api.post("/api/exports", json=body(api, "mp4"), timeout=0.5)
     until(lambda: len(endless) == 2)
-    assert api.post("/api/exports", json=body(api, "edl")).text.startswith("TITLE")
+    assert api.export(body(api, "edl")).text.startswith("TITLE")
     api.post(f"/api/jobs/{jobs[0].json()['id']}/cancel")
     assert api.finish(jobs[0])["status"] == "cancelled"
     until(lambda: len(list(home.glob("scratch/*/*/.*.tmp"))) == len(endless) == 1)

@@ -79,7 +79,7 @@ def test_typing_on_after_enter_runs_no_shortcut(visit, api):
     expect(page.locator("#active-filters")).to_contain_text("2 s or longer")
     expect(page.locator(".card[aria-current=true]")).to_be_visible()
     expect(page.locator("#min-length")).to_be_focused()
-    assert api.get("/api/labels").json()["labels"] == []
+    assert api.get("/api/labels/items").json()["labels"] == []
 
 
 def test_no_match_closes_the_last_searchs_moment(visit, api):
@@ -92,7 +92,7 @@ def test_no_match_closes_the_last_searchs_moment(visit, api):
     page.get_by_text("Show the nearest anyway").click()
     expect(title(page)).to_contain_text("nearest")
     assert (
-        api.get("/api/labels").json()["labels"]
+        api.get("/api/labels/items").json()["labels"]
         == api.get("/api/selects").json()["collections"]
         == []
     )

@@ -31,7 +31,7 @@ def test_each_added_file_is_accounted_for(visit, serve, shoot, film, write, tmp_
     expect(added.locator("li")).to_contain_text(list(causes))
     expect(title(page)).to_have_text("5 videos")
     expect(page.locator("#jobs")).to_contain_text("old.mp4: not a video")
-    assert ["old.mp4" in problem for problem in api.wait()["problems"]] == [True]
+    assert ["old.mp4" in problem for problem in api.wait()] == [True]
 
     show(page, "library")
     rows = page.locator("#library li")

@@ -5,7 +5,7 @@ import sys
 
 ENDLESS = """
 import threading
-from vidspan.api.serving import trainer
+from vidspan.web.state import trainer
 
 trainer.train = lambda *_, **__: threading.Event().wait()
 trainer.main(["out", "recipe"])

@@ -28,10 +28,14 @@ from vidspan.datasets.predictions import MATCHES_LISTED, Prediction
 from vidspan.library.store.feature_store import default_home
 from vidspan.models.checkpoints.config import DEFAULT_MODEL
 from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
 RELEASE = "bf5835a"
 _ELSEWHERE = 1e6  # seconds, by which a moment in another video is moved past the true one's end
+
+
+Search = Callable[[Example, Request, list[str] | None], list[Candidate]]
 
 
 class Method(Protocol):
@@ -60,20 +64,31 @@ class Current:
             yield predict(self._model_for(example), example, video, query)
 
     def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]:
-        model, engine = _loaded(self.name), Engine(default_home(), SILENT)
-        paths, options = list(map(str, labelled.files.values())), IndexOptions(model.encoders)
-        scope = indexed_scope(engine, paths, checked_videos(paths), options, match="seen")
+        search = self.library_search(labelled)
         for example in labelled.answerable:
-            query = labelled.queries[example.query]
-            model = self._model_for(example)
-            searcher = model.searcher(query.text, [FrameStream(options)], SILENT, features=query)
-            (best,) = engine.search(Request(query.text, top=1, min_score=0), searcher, scope)
+            (best,) = search(example, Request(example.query, top=1, min_score=0), None)
             yield _first_only(
                 example,
                 [best.start, best.end, best.score],
                 is_own_video=best.video.name == str(labelled.files[example.video]),
-                is_match=Request(query.text).limits.is_match(best),
+                is_match=Request(example.query).limits.is_match(best),
             )
+
+    def library_search(self, labelled: LabelledSet) -> Search:
+        """Indexes the set's videos, and returns what searches some of them by name, or all."""
+        engine, options = Engine(default_home(), SILENT), IndexOptions(_loaded(self.name).encoders)
+        paths = list(map(str, labelled.files.values()))
+        whole = indexed_scope(engine, paths, checked_videos(paths), options, match="seen")
+
+        def search(example: Example, request: Request, names: list[str] | None) -> list[Candidate]:
+            query, streams = labelled.queries[example.query], [FrameStream(options)]
+            searcher = self._model_for(example).searcher(
+                query.text, streams, SILENT, features=query
+            )
+            scope = whole if names is None else whole.only(lambda path: Path(path).stem in names)
+            return engine.search(request, searcher, scope)
+
+        return search
 
     def _model_for(self, example: Example) -> Model:
         run = FOLDER / "folds" if self.name == DEFAULT_MODEL else Path(self.name)

@@ -28,12 +28,12 @@ def print_alone(title: str, examples: list[Example], results: Results, base: Met
         gain = compare_searches(examples, predictions, results[base]).overall["right_first"]
         rows.append([
             method.name,
-            _cell(overall["right_first"], with_interval=True),
-            "" if method == base else _cell(gain, with_interval=True),
+            cell(overall["right_first"], with_interval=True),
+            "" if method == base else cell(gain, with_interval=True),
             f"{_mean_iou(examples, predictions):.1f}",
-            _cell(overall["event_f1"]),
-            _cell(overall.get("auroc"), with_interval=True),
-            *(_cell(overall.get(name) if method.has_threshold else None) for name in _AT_THRESHOLD),
+            cell(overall["event_f1"]),
+            cell(overall.get("auroc"), with_interval=True),
+            *(cell(overall.get(name) if method.has_threshold else None) for name in _AT_THRESHOLD),
         ])  # fmt: skip
     columns = ["Right first", f"Less {base.name}", "mIoU", "Event F1", "AUROC"]
     _print(f"{title}, each video alone", ["Method", *columns, *_AT_THRESHOLD.values()], rows)
@@ -46,7 +46,7 @@ def print_by_kind(title: str, examples: list[Example], results: Results) -> None
             [
                 kind,
                 str(estimates[metric].queries),
-                *(_cell(k[kind][metric]) for k in kinds.values()),
+                *(cell(k[kind][metric]) for k in kinds.values()),
             ]
             for kind, estimates in next(iter(kinds.values())).items()
         ]
@@ -58,9 +58,7 @@ def print_library(title: str, examples: list[Example], results: Results) -> None
     for method, predictions in results.items():
         overall = score_search(examples, predictions).overall
         answered = overall["present_answered"] if method.has_threshold else None
-        rows.append(
-            [method.name, _cell(overall["right_first"], with_interval=True), _cell(answered)]
-        )
+        rows.append([method.name, cell(overall["right_first"], with_interval=True), cell(answered)])
     _print(f"{title}, as one library", ["Method", "Right first", "Answered"], rows)
 
 
@@ -69,7 +67,7 @@ def _mean_iou(examples: Sequence[Example], predictions: Sequence[Prediction]) ->
     return 100 * np.mean([overlap(p.windows[0, :2], e) for e, p in pairs if len(e.windows)])
 
 
-def _cell(estimate: Estimate | None, *, with_interval: bool = False) -> str:
+def cell(estimate: Estimate | None, *, with_interval: bool = False) -> str:
     if estimate is None or estimate.score is None:
         return ""
     if with_interval and estimate.interval:

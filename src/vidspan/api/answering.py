@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vidspan.api import gaps
 from vidspan.api.engine import Engine
-from vidspan.api.moment import Moment, Moments
+from vidspan.api.moment import Moment, Moments, Source
 from vidspan.api.notes import Note, Remedies, warn_of
 from vidspan.api.request import Request
 from vidspan.core.errors import collecting_warnings, warn
@@ -70,7 +70,7 @@ def answers(
         notes = [
             *map(Note, given),
             *shared,
-            *gaps.hints(request),
+            *gaps.hints(request, is_denial=searcher.is_denial),
             *gaps.exclusions(excluded),
             *map(Note, during),
             *gaps.doubtful_quotes(found, streams, passing),
@@ -85,24 +85,22 @@ def as_moments(results: Sequence[Answer], scope: Scope) -> Moments:
     for note in notes:
         if note.is_warning:
             warn(note.worded())
-    found_by = {
-        Path(found.video.name): (answer.searcher, found.video)
-        for answer in reversed(results)  # so that the first query to find a video draws its curve
-        for found in answer.found
-    }
-
-    def curve_of(video: Path) -> Curve | None:
-        searcher, found = found_by.get(video, (None, None))
-        with suppress(MissingFileError):
-            return searcher.curve(scope.video(found)) if searcher and found else None
-        return None
-
     return Moments(
-        (as_moment(found, answer.request.query) for answer in results for found in answer.found),
-        curve_of=curve_of,
-        storage=scope.storages[0],
+        (moment for answer in results for moment in _moments_of(answer, scope)),
         notes={answer.request.query: answer.worded_notes() for answer in results},
     )
+
+
+def _moments_of(answer: Answer, scope: Scope) -> list[Moment]:
+    videos = {Path(found.video.name): found.video for found in answer.found}
+
+    def curve_of(video: Path) -> Curve | None:
+        with suppress(MissingFileError):
+            return answer.searcher.curve(scope.video(videos[video]))
+        return None
+
+    source = Source(curve_of=curve_of, storage=scope.storages[0])
+    return [source.adopt(as_moment(found, answer.request.query)) for found in answer.found]
 
 
 def as_moment(found: Candidate, query: str | None) -> Moment:

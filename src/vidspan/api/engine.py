@@ -71,9 +71,9 @@ class Model(NamedTuple):
 def _relevance(grounder: Grounder, images: Floats, query: QueryFeatures) -> Floats:
     """Orders what a lookup found. A picture that comes with the sentence counts too."""
     relevance = grounder.relevance(images, query)
-    if query.image is None:
+    if not (query.picture and query.text):
         return relevance
-    return relevance / max(relevance.std(), 1e-6) + likeness(images @ query.image)
+    return relevance / max(relevance.std(), 1e-6) + likeness(images, query.picture)
 
 
 def warn_of_skip(video: VideoPath, why: str) -> None:

@@ -92,11 +92,26 @@ def find(
     Raises:
         VidspanError: The message names the cause and the remedy.
     """
-    image, sampling = None if image is None else Path(image), parse_quality(quality)
-    settings = image, at, match, top, offset, min_score, min_length, max_length, all, sort
-    more = recording_filter(after, before, camera), exclusions(exclude), then, then_within
-    requests = requests_for(query, *settings, *more)
-    chosen, paths = Model.load(model, encoder), path_list(path)
+    requests = requests_for(
+        query,
+        image=None if image is None else Path(image),
+        at=at,
+        match=match,
+        top=top,
+        offset=offset,
+        min_score=min_score,
+        min_length=min_length,
+        max_length=max_length,
+        all=all,
+        sort=sort,
+        recorded=recording_filter(after, before, camera),
+        exclude=exclusions(exclude),
+        then=then,
+        then_within=then_within,
+    )
+    sampling = parse_quality(quality)
+    chosen = Model.load(model, encoder)
+    paths = path_list(path)
     engine = Engine(default_home(), stderr_progress(progress))
     with collecting_warnings(warnings := list[str]()):
         videos = checked_videos(paths)

@@ -15,13 +15,19 @@ from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import Remark, StreamSpec
 from vidspan.streams.speech import stream as speech
 
-_NEGATION = re.compile(r"\b(not|without)\b", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(no|nobody|not|without)\b", re.IGNORECASE)
 _ORDER = re.compile(r"\w\W+then\b", re.IGNORECASE)  # after something
 _NEGATION_HINT = Note(
-    'A query finds what it names, even after "not" or "without".',
+    'A query finds what it names, even after "no", "not" or "without".',
     kind="not",
     remedy="To leave something out, give it to --not (`exclude` in Python).",
     is_warning=True,
+)
+_DENIAL_HINT = Note(
+    "This asks for what is not there, which is found only as a scene in which a still camera saw "
+    "nothing. Other footage gets no match.",
+    kind="not",
+    remedy="Say what is there, and give what must be missing to --not (`exclude` in Python).",
 )
 _ORDER_HINT = Note(
     'The order of events around "then" is ignored.',
@@ -118,10 +124,12 @@ def partial_results(count: int) -> list[Note]:
     return [Note(text)] if count else []
 
 
-def hints(request: Request) -> Iterator[Note]:
+def hints(request: Request, *, is_denial: bool) -> Iterator[Note]:
     """Names the options for what the image encoder cannot read in a sentence."""
     if request.query and request.match in FrameStream.matches:
-        if not request.exclude and _NEGATION.search(request.query):
+        if is_denial:
+            yield _DENIAL_HINT
+        elif not request.exclude and _NEGATION.search(request.query):
             yield _NEGATION_HINT
         if not request.then and _ORDER.search(request.query):
             yield _ORDER_HINT

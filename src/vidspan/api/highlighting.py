@@ -48,7 +48,7 @@ def find_highlights(
     features = extractor.video(video)
     count = min(round(length / shortest) + 1, _MAX_MOMENTS)
     found = grounder.ground(features, extractor.queries([query])[0], count)
-    lowest = grounder.min_score if min_score is None else min_score
+    lowest = grounder.threshold_for(found) if min_score is None else min_score
     parts, scores = highlights.select_highlights(features, found, lowest, length)
     pairs = zip(parts.round(6).tolist(), scores.round(4).tolist(), strict=True)
     cuts = [Cut(video, start, end, None, score, query) for (start, end), score in pairs]

@@ -192,10 +192,23 @@ class Library:
         Args:
             within: Searches only these videos or folders. The other arguments are as in `find`.
         """
-        image = None if image is None else Path(image)
-        settings = image, at, match, top, offset, min_score, min_length, max_length, all, sort
-        more = recording_filter(after, before, camera), exclusions(exclude), then, then_within
-        requests = requests_for(query, *settings, *more)
+        requests = requests_for(
+            query,
+            image=None if image is None else Path(image),
+            at=at,
+            match=match,
+            top=top,
+            offset=offset,
+            min_score=min_score,
+            min_length=min_length,
+            max_length=max_length,
+            all=all,
+            sort=sort,
+            recorded=recording_filter(after, before, camera),
+            exclude=exclusions(exclude),
+            then=then,
+            then_within=then_within,
+        )
         given = None if within is None else path_list(within)
         scope, streams = self._engine.scope(given), streams_for(IndexOptions(self._model.encoders))
         if not any(scope.index(stream).videos for stream in streams):

@@ -2,17 +2,17 @@
 
 import html
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from vidspan.core.errors import VidspanError, excerpt, printable
 from vidspan.core.progress import SILENT, Progress
 
 if TYPE_CHECKING:  # importing vidspan imports no more than it must
     from vidspan.api.selection import Selection
-    from vidspan.core.features import CurveOf
+    from vidspan.core.features import Curve, CurveOf
     from vidspan.library.storage import LibraryStorage
 
 
@@ -48,24 +48,37 @@ class Moment:
     peak: float | None = None
     """The time of its best frame. For speech, text on screen and sounds, its middle."""
 
+    # Not a field, so that it is neither compared nor listed. `Source.adopt` sets it.
+    _source: ClassVar["Source | None"] = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def _repr_html_(self) -> str:
         return Moments([self])._repr_html_()
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The search that found some moments. An export of any of them uses its model and store."""
+
+    curve_of: "CurveOf"
+    storage: "LibraryStorage"
+
+    def adopt(self, moment: Moment) -> Moment:
+        object.__setattr__(moment, "_source", self)  # as a moment is frozen
+        return moment
 
 
 class Moments(list[Moment]):
     """The result of a search: a list of moments, with `notes` on what it did not cover."""
 
     def __init__(
-        self,
-        moments: Iterable[Moment],
-        notes: Mapping[str | None, list[str]] | None = None,
-        curve_of: "CurveOf | None" = None,
-        storage: "LibraryStorage | None" = None,
+        self, moments: Iterable[Moment], notes: Mapping[str | None, list[str]] | None = None
     ) -> None:
-        """`notes` are by query. The rest is kept for saliency curves and exports."""
+        """`notes` are by query."""
         super().__init__(moments)
         self._notes = dict(notes or {})
-        self._curve_of, self._storage = curve_of, storage
 
     @property
     def notes(self) -> list[str]:
@@ -108,5 +121,11 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
         )
         for moment in found
     ]
-    curve_of = found._curve_of or curves_for(cuts, None, progress)
-    return Selection(cuts, curve_of, storage=found._storage, notes=found.notes)
+    sources = {Path(moment.video): moment._source for moment in reversed(found) if moment._source}
+    by_default = curves_for(cuts, None, progress)  # for moments that the caller built
+
+    def curve_of(video: Path) -> "Curve | None":
+        return sources[video].curve_of(video) if video in sources else by_default(video)
+
+    storage = next((source.storage for source in sources.values()), None)
+    return Selection(cuts, curve_of, storage=storage, notes=found.notes)

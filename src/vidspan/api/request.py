@@ -91,18 +91,24 @@ class Request:
     def limits(self) -> Limits:
         gap = DEFAULT_GAP_SECONDS if self.then_within is None else self.then_within
         depth = math.inf if self.all else max(self.top, MAX_RESULTS)
-        return Limits(self.min_score, self.lengths, self.recorded.keeps, gap, depth)
+        return Limits(
+            min_score=self.min_score,
+            lengths=self.lengths,
+            keeps=self.recorded.keeps,
+            max_gap=gap,
+            max_depth=depth,
+        )
 
 
-def requests_for(query: Queries, *settings: Any) -> list[Request]:
+def requests_for(query: Queries, **settings: Any) -> list[Request]:
     """A request for each distinct query. `settings` are its other fields."""
     if not isinstance(query, list | tuple):
-        return [Request(cast(str | None, query), *settings)]
+        return [Request(cast(str | None, query), **settings)]
     if len(query) > MAX_QUERIES:
         raise VidspanError(f"{len(query):,} queries are over the limit of {MAX_QUERIES:,}.")
     if not query:
         raise VidspanError("The list of queries is empty. Give at least one sentence.")
-    return list(dict.fromkeys(Request(text, *settings) for text in query))
+    return list(dict.fromkeys(Request(text, **settings) for text in query))
 
 
 def recording_filter(after: When, before: When, camera: str | None) -> RecordingFilter:

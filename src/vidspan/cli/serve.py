@@ -83,8 +83,8 @@ def serve(
     if not 0 <= upload_limit < math.inf:
         raise VidspanError(f"The upload limit is {upload_limit:g} MB. Give 0 or more.")
     with needs_extra("serve"):
-        from vidspan.api.serving.app_state import Settings
         from vidspan.web import server, tokens
+        from vidspan.web.state.app_state import Settings
 
     access = server.access_for(host, names=names, token=token, no_token=no_token)
 

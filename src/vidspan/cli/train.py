@@ -69,8 +69,7 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
     for split, report in metrics["last"].items():
         yield f"The {split} split, last epoch\n{report_table(report)}"
     if comparison := metrics.get("against_default"):
-        default, *_, new = comparison["rows"].items()
-        yield f"Against the default, on the held-out videos\n{study_table(dict([default, new]))}"
+        yield f"Against the default, on the held-out videos\n{study_table(comparison['rows'])}"
         verdict = comparison["verdict"]  # a run of an earlier release has no advice
         advice = comparison.get("advice", f"The verdict is: {verdict}.")
         yield advice + " Give its folder to --model." * (verdict == "better")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vidspan.core.probability import CosineScale
 from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats
 
-CHANCE_COSINE, CHANCE_COSINE_STD = 0.55, 0.08  # of two unrelated images
 _MIN_SALIENCY_RANGE = 2.0  # so that a flat curve's noise is not magnified
 
 
@@ -114,6 +114,14 @@ class Tokens:
 
 
 @dataclass(frozen=True, eq=False)
+class Picture:
+    """An image to search with."""
+
+    embedding: Floats  # (dim,), L2-normalised
+    scale: CosineScale  # of its similarity to frames
+
+
+@dataclass(frozen=True, eq=False)
 class QueryFeatures:
     """An encoded query. Encoders fill the first two fields, and benchmark features the third."""
 
@@ -123,12 +131,12 @@ class QueryFeatures:
     references: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     tokens: Tokens = Tokens()
     text: str = ""  # the sentence, if an encoder was given one
-    image: Floats | None = None  # (dim,): a picture's embedding, if one comes with the sentence
+    picture: Picture | None = None  # if there is no sentence, `embedding` is its embedding too
 
     def chance_cosine(self, frame: Floats) -> float:
         """A frame's mean cosine similarity to unrelated queries."""
-        if not len(self.references):  # the query is an image
-            return CHANCE_COSINE
+        if self.picture and not self.text:
+            return self.picture.scale.chance
         return float((self.references @ frame).mean())
 
 

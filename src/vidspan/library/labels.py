@@ -7,16 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from vidspan.core.errors import ConflictError, excerpt
 from vidspan.core.files import FileState
-from vidspan.core.spans import as_spans, iou
 from vidspan.datasets.annotations.labels import Entry, Key, Span
 from vidspan.library.label_file import LabelFile
 
 Verdict = Literal["accept", "reject", "absent"]
-_SAME_IOU = 0.5  # for `Labels.set`
 _ENTRY_DIGITS, _SPAN_DIGITS = 16, 8
 
 
@@ -72,22 +68,6 @@ class Labels:
                 _refuse_contradiction(entry, new)
                 changed[key] = _with(entry, new)
             self._file.save(*changed.values())
-
-    def set(
-        self, about: Entry, span: Span, verdict: Verdict | None, instead_of: Span | None
-    ) -> Entry:
-        """Stores a verdict in place of those on much the same span, or if None withdraws those."""
-        with self._file.editing() as entries:
-            entry = entries.get(about.key, about)
-            spans = as_spans([span, instead_of or span])
-            for old in labels_in(entry):
-                is_same = iou(spans, np.array(old.span)).max() >= _SAME_IOU
-                if is_same and not (old.verdict == "absent" and verdict == "reject"):
-                    entry = _without(entry, old)
-            if verdict:
-                entry = _with(entry, Label(about, verdict, span))
-            self._file.save(entry)
-        return entry
 
     def follow(self, paths: Mapping[str, str]) -> None:
         """Updates the paths of videos that have moved. `paths` maps fingerprints to paths."""

@@ -1,5 +1,6 @@
 """The interface of every model: features in, ranked moments and saliency out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class Grounding:
     peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
     # (moments, 4): left, top, right and bottom in fractions of the frame, or NaN where not known
     boxes: Floats | None = None
+    is_refused: bool = False  # whether none counts as a match, unless the user sets a threshold
 
     def box(self, number: int) -> Box | None:
         if self.boxes is None or np.isnan(self.boxes[number]).any():
@@ -57,6 +59,13 @@ class Grounder(ABC):
 
     def prepare(self, progress: Progress) -> None:  # noqa: B027
         """Does slow one-off setup, with progress. Otherwise `ground` does it silently."""
+
+    def is_denial(self, query: QueryFeatures) -> bool:
+        """Whether it takes the query to ask for what is not there, as "no cars" does."""
+        return False
+
+    def threshold_for(self, found: Grounding) -> float:
+        return math.inf if found.is_refused else self.min_score
 
     def curve(self, video: VideoFeatures, query: QueryFeatures) -> Curve:
         return Curve.of(video, self.ground(video, query, 1).saliency)

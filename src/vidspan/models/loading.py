@@ -88,7 +88,7 @@ def _load(folder: Path) -> Grounder:
     if (folder / _RANKER).exists():
         warn(
             f"{folder}: its ranker is not used, as a moment now scores the same in any library. "
-            "`vidspan train scorer` fits the default model to your labels."
+            f"`vidspan train {folder / 'recipe.json'} --out NEW` fits a scorer to the same labels."
         )
     if (stored := config.read_config(folder)).get("model") == DEFAULT_MODEL:
         return load_auto(folder)

@@ -16,7 +16,8 @@ def fused(by_stream: Sequence[list[Candidate]]) -> list[Candidate]:
 
 
 def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda candidate: -candidate.score)
+    """Ties go by content and time, so that the order does not depend on the store."""
+    return sorted(candidates, key=lambda one: (-one.score, one.video.content, one.start))
 
 
 def _fuse(moments: list[Candidate], others: list[Candidate]) -> list[Candidate]:

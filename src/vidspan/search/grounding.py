@@ -26,7 +26,9 @@ def ground(
             for number in range(len(found.spans)):
                 moment = _moment(segment, found, number, query)
                 is_frontier = segment.is_frontier or number + 1 == count
-                yield replace(moment, min_score=grounder.min_score, is_frontier=is_frontier)
+                yield replace(
+                    moment, min_score=grounder.threshold_for(found), is_frontier=is_frontier
+                )
 
 
 def features_of(segment: Candidate) -> VideoFeatures:
@@ -37,8 +39,8 @@ def features_of(segment: Candidate) -> VideoFeatures:
 def _moment(segment: Candidate, found: Grounding, number: int, query: QueryFeatures) -> Candidate:
     features, span = features_of(segment), found.spans[number]
     clips, score = features.clips_during(span), found.scores[number]
-    if query.image is not None:  # a picture that comes with the sentence is further evidence
-        score = sigmoid(logit(score) + likeness((features.embeddings[clips] @ query.image).max()))
+    if query.picture and query.text:  # a picture that comes with the sentence is further evidence
+        score = sigmoid(logit(score) + likeness(features.embeddings[clips], query.picture).max())
     peak = np.clip(features.times[clips][found.saliency[clips].argmax()], *span)
     start, end, peak = (segment.origin + np.append(span, peak)).round(6).tolist()
     return replace(

@@ -51,6 +51,11 @@ class Searcher:
     def options(self) -> IndexOptions:
         return next(iter(self.retrievers)).options
 
+    @property
+    def is_denial(self) -> bool:
+        queries = (retriever.grounding_query for retriever in self.retrievers.values())
+        return any(map(self.grounder.is_denial, filter(None, queries)))
+
     def search(
         self,
         scope: Scope,

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vidspan.core.features import QueryFeatures, VideoFeatures, l2_normalise
+from vidspan.core.features import Picture, QueryFeatures, VideoFeatures, l2_normalise
 from vidspan.core.prefetch import prefetch_map
 from vidspan.core.spans import Floats, runs
+from vidspan.encoders.cosines import cosine_scale
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
@@ -39,13 +40,15 @@ class FrameRetriever:
     def __init__(self, stream: FrameStream, query: Query) -> None:
         encoder = vision_text.load_encoder(stream.encoder)
         encoder.prepare(query.progress)
-        read = query.read_image
-        image = l2_normalise(embed(encoder, [read(encoder.image_spec)])()) if read else None
-        if image is not None and not query.text:
-            self.grounding_query = QueryFeatures(image)
+        picture = None
+        if query.read_image:
+            embedding = embed(encoder, [query.read_image(encoder.image_spec)])()
+            picture = Picture(l2_normalise(embedding), cosine_scale(stream.encoder.name))
+        if picture and not query.text:
+            self.grounding_query = QueryFeatures(picture.embedding, picture=picture)
         else:
             sentence = query.features or encoder.encode_queries([query.text])[0]
-            self.grounding_query = replace(sentence, image=image)
+            self.grounding_query = replace(sentence, picture=picture)
         has_audio = AudioStream.is_enabled(stream.options) and query.text
         self._audio = AudioStream(stream.options) if has_audio else None
         self._regions, self._relevance = RegionStream(stream.options), query.relevance
@@ -83,8 +86,8 @@ class FrameRetriever:
         vector, rows = query.embedding, _ROWS_PER_SEGMENT * count + _SPARE_ROWS
         if len(query.references):  # or the lookup would favour frames that match any text
             vector = vector - _REFERENCE_SHARE * query.references.mean(axis=0)
-        if query.image is not None:
-            vector = vector + _IMAGE_SHARE * query.image
+        if query.picture and query.text:
+            vector = vector + _IMAGE_SHARE * query.picture.embedding
         hits = [(hit, False) for hit in index.nearest(vector, rows)]
         hits += [(hit, True) for hit in regions.nearest(vector, rows)]
         relevance = self._relevance(np.array([hit.vector for hit, _ in hits]), query)

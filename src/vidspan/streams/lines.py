@@ -6,15 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from vidspan.core.features import Line
-from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats, as_spans
+from vidspan.encoders.cosines import cosine_scale
 from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.streams.checkpoints import checkpoints, resumed
 from vidspan.streams.spec import Arrays, StreamData, StreamSpec, VideoInput
 
 _BATCH = 256  # texts between reports of progress
-# Logistic weights for a line's cosine similarity, from `benchmarks/fitting/library_scores.py`.
-_OFFSET, _SLOPE = -7.0, 11.4
 
 
 def pack_lines(lines: Sequence[Line]) -> Arrays:
@@ -54,4 +52,4 @@ def with_embeddings(
 
 def meaning_score(cosine: Floats | float) -> float:
     """The probability that a line means what the query does."""
-    return float(sigmoid(_OFFSET + _SLOPE * np.asarray(cosine)))
+    return float(cosine_scale(sentence_encoder.SENTENCE_MODEL.name).probability(cosine))

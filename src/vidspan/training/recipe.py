@@ -63,9 +63,7 @@ def ablations(name: str) -> dict[str, list[str]]:
 
 def load_scorer_recipe(name: str, changes: Sequence[str] = ()) -> ScorerRecipe | None:
     """As `load_recipe`. None if the recipe is for a network."""
-    if name == "ranker" or "ranker" in (tables := _tables(name)):
-        raise VidspanError("There are no rankers any more. Run `vidspan train scorer` instead.")
-    if "scorer" not in tables:
+    if "scorer" not in (tables := _tables(name)):
         return None
     tables = _merge(tables, _parse_changes(changes))
     if others := sorted(set(tables) & set(_NETWORK_SECTIONS) - {"data"}):
@@ -118,7 +116,8 @@ def _tables(name: str, folder: Path = Path(), visited: tuple[Path, ...] = ()) ->
     child, tables = _read(path), _Tables()
     bases = child.pop("extends", [])
     for base in bases if isinstance(bases, list) else [bases]:
-        tables = _merge(tables, _tables(str(base), path.parent, (*visited, path.resolve())))
+        parent = "scorer" if base == "ranker" else str(base)  # see `_ranker_as_scorer`
+        tables = _merge(tables, _tables(parent, path.parent, (*visited, path.resolve())))
     return _merge(tables, child)
 
 
@@ -132,6 +131,8 @@ def _read(path: Path) -> _Tables:
             raise VidspanError(f"{path}: not valid TOML ({error}).") from None
         if tables.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise VidspanError(f"{path}: this vidspan reads recipes of version {FORMAT_VERSION}.")
+    if isinstance(tables.get("ranker"), dict):
+        tables = _ranker_as_scorer(tables)
     known = (*_SECTIONS, "small", "ablations")
     for key, value in tables.items():
         if key not in ("description", "extends") and not (key in known and isinstance(value, dict)):
@@ -144,6 +145,14 @@ def _read(path: Path) -> _Tables:
                 f"{path}: small.{key} is not one of the tables {', '.join(_SECTIONS)}."
             )
     return tables
+
+
+def _ranker_as_scorer(tables: _Tables) -> _Tables:
+    """Migrates a stored recipe for a ranker to one that fits a scorer to the same labels."""
+    ranker = tables.pop("ranker")
+    kept = {"scorer": "folds", "data": "answered"}
+    moved = {part: {key: ranker[key]} if key in ranker else {} for part, key in kept.items()}
+    return _merge(tables, moved)
 
 
 def _parse_changes(changes: Sequence[str]) -> _Tables:

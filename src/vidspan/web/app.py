@@ -12,13 +12,13 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from vidspan.api.serving import query_images
-from vidspan.api.serving.app_state import AppState
 from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, printable, reason
 from vidspan.web.dependencies import ThreadPools
 from vidspan.web.guard import Access, Guard
 from vidspan.web.routes import exports, jobs, labels, library, media, search, selects
 from vidspan.web.schemas.common import Problem
+from vidspan.web.state import query_images
+from vidspan.web.state.app_state import AppState
 
 _PAGE = Path(__file__).with_name("page")
 _STATUSES: dict[type, int] = {NotFoundError: 404, ConflictError: 409}

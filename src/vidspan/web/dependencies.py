@@ -7,9 +7,9 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Query, Request
 from fastapi.responses import FileResponse
 
-from vidspan.api.serving.app_state import AppState
 from vidspan.core.errors import VidspanError
 from vidspan.core.machine import usable_cores
+from vidspan.web.state.app_state import AppState
 
 _Result = TypeVar("_Result")
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import uvicorn
 
-from vidspan.api.serving.app_state import AppState, Settings
 from vidspan.core.errors import VidspanError, reason
 from vidspan.web import tokens
 from vidspan.web.app import application
 from vidspan.web.guard import Access, is_loopback
+from vidspan.web.state.app_state import AppState, Settings
 
 _SHUTDOWN_SECONDS = 3  # a browser keeps a paused video's connection open for ever
 

@@ -50,17 +50,16 @@ class Entry:
         return replace(joint, others=self.others | other.others)
 
     def record(self, *, replaces: bool = False) -> Record:
-        """A line is of version 1 unless it needs more, so that earlier releases can read it."""
-        newer = {key: True for key, on in ((_ABSENT, self.is_absent), (_REPLACES, replaces)) if on}
+        flags = {key: True for key, on in ((_ABSENT, self.is_absent), (_REPLACES, replaces)) if on}
         return self.others | {
             "query": self.query,
             "vid": self.video,
             "duration": self.duration,
             _ACCEPTED: sorted(map(list, self.accepted)),
             _REJECTED: sorted(map(list, self.rejected)),
-            **newer,
+            **flags,
             "sha256": self.content,
-            VERSION_KEY: FORMAT_VERSION if newer else 1,
+            VERSION_KEY: FORMAT_VERSION,
         }
 
 

@@ -16,14 +16,11 @@ from vidspan.models.auto.scorer import Scaling, Scorer, SentenceReader
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.converted import ConvertedGrounder
 
-NETWORK = "demaformer"
-
 
 def proposing_network() -> ConvertedGrounder:
-    folder = config.shipped_folder(NETWORK)
-    network = ConvertedGrounder(folder, config.read_config(folder))
-    network.shortens_spans = False
-    return network
+    """A DemaFormer of its own, as every stored scorer is fitted to these very weights."""
+    folder = config.shipped_folder(config.DEFAULT_MODEL) / "network"
+    return ConvertedGrounder(folder, config.read_config(folder))
 
 
 def load_auto(folder: Path) -> AutoGrounder:
@@ -43,7 +40,7 @@ def load_auto(folder: Path) -> AutoGrounder:
             calibration=arrays["calibration"],
             threshold=float(stored["threshold"]),
         )
-        reader = SentenceReader(length=arrays["length"], absence=arrays["absence"])
+        reader = SentenceReader(length=arrays["length"], denial=arrays["denial"])
     return AutoGrounder(Proposer(network, reader), scorer)
 
 

@@ -26,6 +26,15 @@ class Reading(NamedTuple):
 
     log_length: float  # of its moment, in seconds
     absence: float  # the probability that it asks for a scene with nobody and nothing in it
+    lack: float  # or for one in which something is missing, such as a worker's helmet
+
+    @property
+    def is_denial(self) -> bool:
+        return self.absence + self.lack > 0.5
+
+    @property
+    def wants_absence(self) -> bool:
+        return self.is_denial and self.absence > self.lack
 
 
 def evidence_for(spans: Floats, matches: Matches, reading: Reading) -> dict[str, Floats]:

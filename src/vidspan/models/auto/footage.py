@@ -22,6 +22,7 @@ class Footage:
         self.edge_odds = signals.edge_odds(video.embeddings, cuts)
         self.shots = between(video.edges[np.r_[True, cuts >= _MIN_CUT, True]])
         self.camera = Camera(video, stats) if len(video.regions.spans) else None
+        self.lulls = self.camera.lulls.round(6) if self.camera else as_spans([])
 
 
 class Camera:

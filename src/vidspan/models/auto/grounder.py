@@ -23,6 +23,7 @@ class Proposals(NamedTuple):
     spans: Floats
     evidence: dict[str, Floats]
     matches: Matches
+    is_refused: bool
 
 
 class Proposer:
@@ -44,8 +45,17 @@ class Proposer:
             own = Grounding(found.spans[:count], found.scores[:count], found.saliency)
             matches = Matches(self._footage[video], video, query, own, self.network.stats)
             reading = self.reader(query.embedding)
-            spans = propose(matches, wants_absence=reading.absence > 0.5)
-            yield Proposals(spans, evidence_for(spans, matches, reading), matches)
+            # The encoder takes "no cars" for "cars". So a denial is answered only by the times at
+            # which a still camera saw nothing.
+            lulls = matches.footage.lulls
+            gets_lulls = reading.wants_absence and len(lulls) > 0
+            spans = lulls if gets_lulls else propose(matches)
+            yield Proposals(
+                spans=spans,
+                evidence=evidence_for(spans, matches, reading),
+                matches=matches,
+                is_refused=reading.is_denial and not gets_lulls,
+            )
 
 
 @dataclass(eq=False)
@@ -63,6 +73,9 @@ class AutoGrounder(BatchGrounder):
     def prepare(self, progress: Progress) -> None:
         self.proposer.network.prepare(progress)
 
+    def is_denial(self, query: QueryFeatures) -> bool:
+        return self.proposer.reader(query.embedding).is_denial
+
     def relevance(self, frames: Floats, query: QueryFeatures) -> Floats:
         return self.proposer.network.relevance(frames, query)
 
@@ -70,7 +83,7 @@ class AutoGrounder(BatchGrounder):
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
         groundings = []
-        for spans, evidence, matches in self.proposer(videos, queries):
+        for spans, evidence, matches, is_refused in self.proposer(videos, queries):
             scores = self.scorer.scores(evidence)
             best = nms(spans, scores, max_iou=0.0, count=count)
             grounding = Grounding(
@@ -78,6 +91,7 @@ class AutoGrounder(BatchGrounder):
                 scores=scores[best],
                 saliency=matches.relevance.values,
                 boxes=_boxes(spans[best], matches),
+                is_refused=is_refused,
             )
             groundings.append(grounding)
         return groundings

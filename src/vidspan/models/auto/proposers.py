@@ -21,14 +21,8 @@ def place_count(duration: float) -> int:
     return _PLACES_PER_STRETCH * math.ceil(duration / _STRETCH_SECONDS)
 
 
-def propose(matches: Matches, *, wants_absence: bool) -> Floats:
-    """Returns distinct spans in order of their starts, (spans, 2).
-
-    The encoder takes "no cars" for "cars". So a query that wants absence gets only the times at
-    which a still camera saw nothing, if there are any.
-    """
-    if wants_absence and (camera := matches.footage.camera) and len(camera.lulls):
-        return camera.lulls.round(6)
+def propose(matches: Matches) -> Floats:
+    """Returns distinct spans in order of their starts, (spans, 2)."""
     duration = matches.footage.duration
     count = place_count(duration)
     proposals = [

@@ -14,16 +14,16 @@ RIGHT_IOU = 0.3  # from which a moment counts as right
 
 @dataclass(frozen=True, eq=False)
 class SentenceReader:
-    """Two linear functions of a sentence's embedding: (dim + 1,) each, with the offset last."""
+    """Linear functions of a sentence's embedding, with the offsets last."""
 
-    length: Floats
-    absence: Floats
+    length: Floats  # (dim + 1,)
+    denial: Floats  # (dim + 1, 3): the logits of an ordinary sentence, an absence and a lack
 
     def __call__(self, embedding: Floats) -> Reading:
         terms = np.append(embedding, 1)
-        return Reading(
-            log_length=float(terms @ self.length), absence=float(sigmoid(terms @ self.absence))
-        )
+        logits = terms @ self.denial
+        _, absence, lack = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
+        return Reading(log_length=float(terms @ self.length), absence=absence, lack=lack)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,6 @@ from vidspan.models.network import Network, Outputs, Widths
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
 from vidspan.models.temporal_head.network import TemporalHead
-from vidspan.models.temporal_head.postprocess import shortens_spans
 from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
 
@@ -114,7 +113,6 @@ class VideoCheckpoint(Checkpoint):
     head: TemporalHeadSettings
     stats: EmbeddingStats
     encoders: Encoders = field()
-    shortens_spans: bool = False
     input_kind = "raw video"
 
     @property
@@ -125,13 +123,12 @@ class VideoCheckpoint(Checkpoint):
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
         network = partial(run_windows, self.network)
-        settings = self.reader, self.shortens_spans
-        grounder = TemporalHeadGrounder(network, self.stats, self.calibration, *settings)
+        grounder = TemporalHeadGrounder(network, self.stats, self.calibration, self.reader)
         return grounder.ground_each(videos, queries, count)
 
     def _extras(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         config = {"cues": self.head.model_dump(), "cues_version": pyramid.VERSION}
-        config |= {"encoders": self.encoders.to_json(), "shortens_spans": self.shortens_spans}
+        config |= {"encoders": self.encoders.to_json()}
         return config, {STATS_KEY: torch.from_numpy(self.stats.table)}
 
 
@@ -161,7 +158,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         if head:
             stats = EmbeddingStats(weights.pop(STATS_KEY).numpy())
             encoders = Encoders.from_json(config["encoders"])
-            checkpoint = VideoCheckpoint(*common, head, stats, encoders, shortens_spans(config))
+            checkpoint = VideoCheckpoint(*common, head, stats, encoders)
         else:
             layout = Layout.parse(config["features"], "features")
             own = Encoders.from_json(config["encoders"]) if "encoders" in config else None

@@ -23,7 +23,7 @@ def shipped_folder(name: str) -> Path:
 
 
 def is_shipped(folder: Path) -> bool:
-    return folder in map(shipped_folder, SHIPPED_MODELS)
+    return any(folder.is_relative_to(shipped_folder(name)) for name in SHIPPED_MODELS)
 
 
 def shipped_encoder() -> ModelRef:

@@ -25,7 +25,6 @@ from vidspan.models.checkpoints.config import WEIGHTS, is_shipped, reading_check
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
-from vidspan.models.temporal_head.postprocess import shortens_spans
 from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.windows import WindowInputs, WindowOutputs
 
@@ -46,7 +45,7 @@ class ConvertedGrounder(TemporalHeadGrounder):
             calibration = Calibration(**config["calibration"])
             self.encoders, head = Encoders.from_json(config["encoders"]), config["cues"]
             reader = QueryReader(head["embeddings"], head.get("words", 0), self.encoders.image)
-            super().__init__(self._network, stats, calibration, reader, shortens_spans(config))
+            super().__init__(self._network, stats, calibration, reader)
 
     def prepare(self, progress: Progress) -> None:
         self._network.prepare(progress)

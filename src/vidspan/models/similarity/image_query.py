@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from vidspan.core.features import CHANCE_COSINE, CHANCE_COSINE_STD, QueryFeatures, VideoFeatures
-from vidspan.core.probability import sigmoid
+from vidspan.core.features import Picture, QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
 from vidspan.models.grounder import Grounder, Grounding
-from vidspan.models.similarity.grounder import candidates
+from vidspan.models.similarity.grounder import best_moments
 
-# Logistic weights for a moment's best cosine, from `benchmarks/fitting/library_scores.py`.
-_OFFSET, _SLOPE = -25.5, 29.7
 _ALIKE_DEVIATIONS = 1.5  # above chance, from which an image counts for a picture
 
 
@@ -17,16 +14,20 @@ class ImageQueryGrounder(Grounder):
     min_score = 0.01  # low, as an image query also asks for similar images
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
-        cosine = video.embeddings @ query.embedding
-        relevance = (cosine - CHANCE_COSINE) / CHANCE_COSINE_STD
-        spans, _ = candidates(video, relevance, 2 * count)
-        clips = np.searchsorted(video.edges, spans)
-        peaks = np.array([cosine[first:stop].max() for first, stop in clips], np.float64)
+        assert query.picture
+        scale, cosines = query.picture.scale, video.embeddings @ query.embedding
+        relevance = scale.z_score(cosines)
+        spans, _ = best_moments(video, relevance, 2 * count)
+        peaks = np.array([cosines[video.clips_during(span)].max() for span in spans])
         best = np.argsort(-peaks, kind="stable")[:count]
-        return Grounding(spans[best], sigmoid(_OFFSET + _SLOPE * peaks[best]), relevance)
+        return Grounding(
+            spans=spans[best], scores=scale.probability(peaks[best]), saliency=relevance
+        )
 
 
-def likeness(cosines: Floats) -> Floats:
-    """The log-odds that an image adds for resembling a picture, if only as a thing of its kind."""
-    deviations = (cosines - CHANCE_COSINE) / CHANCE_COSINE_STD
-    return 2 * np.arcsinh(deviations - _ALIKE_DEVIATIONS)  # so no picture outweighs the sentence
+def likeness(images: Floats, picture: Picture) -> Floats:
+    """The log-odds that each image adds for resembling a picture, if only in kind."""
+    deviations = picture.scale.z_score(images @ picture.embedding)
+    # The arcsinh keeps any picture from outweighing the sentence.
+    odds: Floats = 2 * np.arcsinh(deviations - _ALIKE_DEVIATIONS)
+    return odds

@@ -12,7 +12,6 @@ from vidspan.models.calibration import Calibration
 from vidspan.models.embedding_stats import EmbeddingStats
 from vidspan.models.grounder import BatchGrounder, Grounding
 from vidspan.models.temporal_head.merging import merge
-from vidspan.models.temporal_head.postprocess import shorten_unsure_spans
 from vidspan.models.temporal_head.pyramid import FeaturePyramid
 from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.models.temporal_head.steps import Steps
@@ -41,7 +40,6 @@ class TemporalHeadGrounder(BatchGrounder):
     stats: EmbeddingStats
     calibration: Calibration
     reader: QueryReader
-    shortens_spans: bool
 
     def __post_init__(self) -> None:
         self._pyramids = PyramidCache(self.stats)
@@ -57,16 +55,14 @@ class TemporalHeadGrounder(BatchGrounder):
         inputs = map(self.reader.inputs, pyramids, map(self.reader.encoded, queries))
         proposals = propose(self.run, pyramids, inputs, count)
         groundings = []
-        for video, query, pyramid, found in zip(videos, queries, pyramids, proposals, strict=True):
+        for video, pyramid, found in zip(videos, pyramids, proposals, strict=True):
             spans, logits = merge(found, count)
             edges = video.edges[0] + pyramid.edges
             # Rounded like frame times, so that a boundary on a cut is exactly that frame's time.
             spans = np.interp(spans, np.arange(len(edges)), edges).round(6).clip(0, video.duration)
             saliency = mean_over(between(video.edges), edges, found.curves[:, 0])
             scores = self.calibration.scores(logits, found.peak)
-            if self.shortens_spans:
-                spans = shorten_unsure_spans(spans, scores, video, pyramid.steps, query)
-            groundings.append(Grounding(spans, scores, saliency, found.peak))
+            groundings.append(Grounding(spans, scores, saliency, peak=found.peak))
         return groundings
 
     def relevance(self, frames: Floats, query: QueryFeatures) -> Floats:

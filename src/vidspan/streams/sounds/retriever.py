@@ -4,13 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats
+from vidspan.encoders.cosines import cosine_scale
 from vidspan.streams.retriever import Candidate, Query, StreamIndex
 from vidspan.streams.sounds import stream as sounds
 
-# Logistic weights for the best window's cosine similarity, from `benchmarks/accuracy/heard.py`.
-_OFFSET, _SLOPE = -10.1, 27.8
 _MIN_SCORE = 0.4
 _WITHIN = 0.7  # a moment has the windows round its best that reach this share of its cosine
 _MAX_STEP = 2  # windows from one such to the next: a dog pauses between barks
@@ -37,7 +35,7 @@ class SoundRetriever:
                 first, last = next((run[0], run[-1]) for run in runs if best in run)
                 is_free[first : last + 1] = False
                 start, end = sounds.WINDOW_SECONDS * (windows[[first, last]] + [0, 1])
-                score = float(sigmoid(_OFFSET + _SLOPE * cosines[best]))
+                score = float(cosine_scale(sounds.CLAP_MODEL.name).probability(cosines[best]))
                 span = float(start), min(float(end), video.duration)
                 candidates.append(Candidate(video, *span, score, ("heard",), min_score=_MIN_SCORE))
         return candidates

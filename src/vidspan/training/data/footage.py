@@ -115,7 +115,8 @@ def clip_windows(example: Example, duration: float) -> Example:
             f"starts at {late[0, 0]:.1f} s. Correct the label; times are in seconds."
         )
     windows = np.minimum(example.windows, duration)
-    return Example(example.qid, example.query, example.video, duration, windows)
+    clipped = Example(example.qid, example.query, example.video, duration, windows)
+    return replace(clipped, scene=example.scene, kind=example.kind, near_miss=example.near_miss)
 
 
 def _from_speech(folder: Path, transcriber: str | None, extractor: Extractor) -> Iterator[Example]:

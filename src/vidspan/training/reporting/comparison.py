@@ -7,13 +7,11 @@ import numpy as np
 from vidspan.encoders.model_ref import Encoders
 from vidspan.metrics import bootstrap
 from vidspan.metrics.scoring import Scores, score
-from vidspan.models.checkpoints.config import DEFAULT_MODEL
-from vidspan.models.loading import default_for, load_grounder
+from vidspan.models.loading import default_for
 from vidspan.training.data.base import TrainingData
 from vidspan.training.reporting.predictions import HEADLINES, predict
 
 _NEW = "new model"
-_FORMER_DEFAULT = "default (demaformer)"  # not shown, but programs may read it from metrics.json
 _MIN_QUERIES = 20
 _ADVICE = {
     "better": "The new model is better than the default.",
@@ -25,11 +23,8 @@ _ADVICE = {
 def against_default(new: Scores, data: TrainingData, encoders: Encoders) -> dict[str, Any]:
     """Compares a new model with the default by mIoU, to which every query contributes."""
     name, default = default_for(encoders.image)
-    models = {f"default ({name})": default}
-    if name == DEFAULT_MODEL:
-        models[_FORMER_DEFAULT] = load_grounder("demaformer")
-    runs = {k: [score(predict(m, data, new.examples), new.examples)] for k, m in models.items()}
-    rows = table_rows(runs | {_NEW: [new]}, f"default ({name})")
+    base_name, base = f"default ({name})", predict(default, data, new.examples)
+    rows = table_rows({base_name: [score(base, new.examples)], _NEW: [new]}, base_name)
     gain = rows[_NEW]["mIoU"]
     queries, videos = len(new.examples), len({example.video for example in new.examples})
     is_too_few = queries < _MIN_QUERIES or videos < 2

@@ -13,7 +13,7 @@ from vidspan.core.progress import Progress
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.metrics.search_report import score_search
-from vidspan.models.auto.checkpoint import NETWORK, load_auto, proposing_network, save_auto
+from vidspan.models.auto.checkpoint import load_auto, proposing_network, save_auto
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
 from vidspan.models.auto.scorer import RIGHT_IOU, SentenceReader
 from vidspan.models.checkpoints import config
@@ -36,7 +36,7 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
     settings, data = recipe.scorer, recipe.data
     if run_folder.has_content(out):
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
-    _, encoders = load_for_raw_video(NETWORK, data.encoder)  # which checks the encoder
+    _, encoders = load_for_raw_video(config.DEFAULT_MODEL, data.encoder)  # which checks the encoder
     examples = [e for e in read_labels(data, progress) if e.windows is not None][: data.limit]
     if (count := len({scene_of(e) for e in examples if is_present(e)})) < settings.folds:
         raise VidspanError(

@@ -12,15 +12,18 @@ from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example
 from vidspan.models.auto.scorer import SentenceReader
 
-_ABSENCE_SENTENCES = Path(__file__).with_name("absence.toml")
+_DENIALS = Path(__file__).with_name("denials.toml")
+_KINDS = ("ordinary", "absence", "lack")
 _LENGTH_PENALTY = 3.0
-_ABSENCE_FREEDOM = 100.0  # the inverse of its penalty; embeddings are of unit length
+# Set to err towards ordinary, as a sentence that is taken for a denial may be refused.
+_DENIAL_FREEDOM = 10.0  # the inverse of its penalty; embeddings are of unit length
+_ANNOTATION_WEIGHT = 0.3  # of each, as an ordinary sentence, against a listed one
 
 Encode = Callable[[Sequence[str]], list[QueryFeatures]]
 
 
 def fit_reader(annotations: Sequence[Example], encode: Encode) -> SentenceReader:
-    """The annotated sentences teach moments' lengths, and what does not ask for absence."""
+    """The annotated sentences teach moments' lengths, and what denies nothing."""
 
     def embeddings(sentences: Sequence[str]) -> Floats:
         return np.array([query.embedding for query in encode(sentences)])
@@ -29,15 +32,15 @@ def fit_reader(annotations: Sequence[Example], encode: Encode) -> SentenceReader
     seconds = [np.diff(e.windows).mean() for e in annotations if e.windows is not None]
     length = Ridge(_LENGTH_PENALTY).fit(annotated, np.log(np.maximum(seconds, 1)))
 
-    listed = tomllib.loads(_ABSENCE_SENTENCES.read_text("utf-8"))
-    absent, present = embeddings(listed["absence"]), embeddings(listed["other"])
-    # The many annotations weigh as much together as the few near misses do.
-    weights = np.ones(len(absent) + len(present) + len(annotated))
-    weights[-len(annotated) :] = len(present) / len(annotated)
-    absence = LogisticRegression(C=_ABSENCE_FREEDOM, max_iter=1000).fit(
-        np.vstack([absent, present, annotated]), np.arange(len(weights)) < len(absent), weights
+    listed = tomllib.loads(_DENIALS.read_text("utf-8"))
+    sentences = [sentence for kind in _KINDS for sentence in listed[kind]]
+    kinds = [number for number, kind in enumerate(_KINDS) for _ in listed[kind]]
+    denial = LogisticRegression(C=_DENIAL_FREEDOM, max_iter=1000).fit(
+        np.vstack([embeddings(sentences), annotated]),
+        kinds + [0] * len(annotated),
+        sample_weight=[1.0] * len(sentences) + [_ANNOTATION_WEIGHT] * len(annotated),
     )
     return SentenceReader(
         length=np.append(length.coef_, length.intercept_),
-        absence=np.append(absence.coef_, absence.intercept_),
+        denial=np.vstack([denial.coef_.T, denial.intercept_]),
     )

@@ -74,6 +74,6 @@ class Trials:
         return trials
 
     def _trial(self, example: Example, video: VideoFeatures, moments: Floats) -> Trial:
-        ((spans, evidence, _),) = self._proposer([video], [self._footage.query(example)])
+        ((spans, evidence, *_),) = self._proposer([video], [self._footage.query(example)])
         ious = pairwise_iou(spans, moments).max(axis=1, initial=0)
         return Trial(example, spans, evidence, ious)

@@ -1,18 +1,10 @@
 """Routes that export moments as downloads."""
 
-from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import anyio
-from fastapi import APIRouter, Request, Response
-from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Scope, Send
+from fastapi import APIRouter, Response
 
-from vidspan.api.serving.app_state import AppState
-from vidspan.api.serving.downloads import Cut, write_download
-from vidspan.api.serving.jobs import Job
 from vidspan.core.errors import NotFoundError, VidspanError, some_of, warn
 from vidspan.core.features import Curve
 from vidspan.web.dependencies import MediaResponse, State, binary
@@ -20,47 +12,12 @@ from vidspan.web.routes.search import request_for
 from vidspan.web.schemas import jobs as job_schemas
 from vidspan.web.schemas.common import Id
 from vidspan.web.schemas.exports import Export
+from vidspan.web.state.app_state import AppState
+from vidspan.web.state.downloads import Cut, write_download
+from vidspan.web.state.jobs import Job
 
 router = APIRouter(tags=["exports"])
 _TYPE = "application/octet-stream"  # so that no browser renders it
-_POLL_SECONDS = 0.02
-
-
-class _Download(MediaResponse):
-    def __init__(self, file: Path, afterwards: Callable[[], None] = lambda: None) -> None:
-        """`afterwards` is called once the file is sent, or the client disconnects."""
-        super().__init__(file, media_type=_TYPE, filename=file.name)
-        self._afterwards = afterwards
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await super().__call__(scope, receive, send)
-        finally:
-            self._afterwards()
-
-
-@router.post("/exports", response_class=Response, responses={200: binary(_TYPE)})
-async def export(state: State, request: Request, body: Export) -> Response:
-    """Exports moments, and returns the file. If the client leaves, the work ends."""
-    await anyio.to_thread.run_sync(lambda: [state.videos.get(m.video) for m in body.moments])
-    (job := Job("export", "")).is_listed = False
-    state.jobs.start(job, partial(_write, state, body))
-
-    def forget() -> None:
-        with suppress(NotFoundError):
-            state.jobs.remove(job.id)
-
-    try:
-        while not job.ended.is_set():
-            await anyio.sleep(_POLL_SECONDS)
-            if await request.is_disconnected():
-                raise ClientDisconnect
-        if job.status != "done":
-            raise VidspanError(job.error or "The server is stopping.")
-    except BaseException:
-        forget()
-        raise
-    return _Download(job.result, forget)
 
 
 @router.post("/jobs/export", status_code=202)
@@ -76,7 +33,7 @@ def exported_file(state: State, job: Id) -> Response:
     """Returns a finished export."""
     if not isinstance(file := state.jobs.get(job).result, Path):
         raise NotFoundError("This job has no file, or not yet.")
-    return _Download(file)
+    return MediaResponse(file, media_type=_TYPE, filename=file.name)
 
 
 def _write(state: AppState, body: Export, job: Job) -> Path:

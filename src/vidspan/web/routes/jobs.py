@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter
 
-from vidspan.api.serving.app_state import AppState
 from vidspan.web.dependencies import State
 from vidspan.web.schemas import jobs as schemas
 from vidspan.web.schemas.common import Id
@@ -15,7 +14,7 @@ router = APIRouter(tags=["jobs"])
 def status(state: State) -> schemas.Status:
     """Lists the jobs, and tells what has changed. It is cheap enough to poll."""
     # The jobs come first, so that if one is done, the revisions include its work.
-    jobs = [schemas.Job.of(job) for job in state.jobs.all() if job.is_listed]
+    jobs = [schemas.Job.of(job) for job in state.jobs.all()]
     return schemas.Status(instance=state.instance, revisions=state.revisions(), jobs=jobs)
 
 
@@ -51,22 +50,3 @@ def cancel_job(state: State, job: Id) -> schemas.Job:
 def remove_job(state: State, job: Id) -> None:
     """Cancels a job, and forgets it and its file."""
     state.jobs.remove(job)
-
-
-@router.get("/indexing")
-async def indexing(state: State) -> schemas.Indexing:
-    """Reports the progress of all indexing."""
-    return _indexing(state)
-
-
-@router.post("/indexing", status_code=202)
-def look_for_changes(state: State) -> schemas.Indexing:
-    """Indexes what is new or changed in the server's paths, or else in those that were indexed."""
-    state.indexing.look_for_changes()
-    return _indexing(state)
-
-
-def _indexing(state: AppState) -> schemas.Indexing:
-    jobs = state.jobs.unfinished("index")
-    tasks = [task for job in jobs for task in schemas.tasks_of(job)]
-    return schemas.Indexing(busy=bool(jobs), tasks=tasks, problems=state.indexing.all_problems())

@@ -2,17 +2,15 @@
 
 from collections import Counter
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from vidspan.api.serving.app_state import AppState
-from vidspan.api.serving.labelling import Entry, Label, Verdict
-from vidspan.api.serving.video_registry import ID_DIGITS
 from vidspan.web.dependencies import Limit, Offset, State, binary
 from vidspan.web.schemas import labels as schemas
 from vidspan.web.schemas.common import Id, Sentence, VideoRef
+from vidspan.web.state.app_state import AppState
+from vidspan.web.state.labelling import Label, Verdict
 
 router = APIRouter(prefix="/labels", tags=["labels"])
 _TYPE = "application/octet-stream"
@@ -64,23 +62,6 @@ def export_labels(state: State, format: Literal["jsonl", "csv"] = "jsonl") -> Re
     return Response(content, media_type=_TYPE, headers=headers)
 
 
-@router.get("")
-def labels(state: State) -> schemas.Labels:
-    """Lists all labels by query and video, with the command that trains on them."""
-    command = state.models.training_command(state.labels)
-    listed = list(map(_grouped, state.labels.entries()))
-    return schemas.Labels(file=str(state.labels.file), command=command, labels=listed)
-
-
-@router.post("")
-def judge(state: State, body: schemas.Judgement) -> schemas.Label:
-    """Gives or withdraws a verdict, in place of any on a span that overlaps it by half or more."""
-    verdict = None if body.verdict == "withdraw" else body.verdict
-    return _grouped(
-        state.labelling.judge(body.video, body.query, body.span, verdict, body.instead_of)
-    )
-
-
 def _items(state: AppState, labels: list[Label]) -> list[schemas.Item]:
     video_of = cache(lambda content, path: VideoRef.of(content, path, state.videos))
     return [
@@ -94,14 +75,3 @@ def _items(state: AppState, labels: list[Label]) -> list[schemas.Item]:
         )
         for label in labels
     ]
-
-
-def _grouped(entry: Entry) -> schemas.Label:
-    return schemas.Label(
-        video=entry.content[:ID_DIGITS],
-        name=Path(entry.video).name,
-        query=entry.query,
-        accepted=list(entry.accepted),
-        rejected=list(entry.rejected),
-        absent=entry.is_absent,
-    )

@@ -6,11 +6,11 @@ import anyio
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from vidspan.api.serving.uploads import keep_upload, receiving
-from vidspan.api.serving.video_registry import id_of
 from vidspan.web.dependencies import Limit, Offset, State, binary
 from vidspan.web.schemas import library as schemas
 from vidspan.web.schemas.common import Id, Video
+from vidspan.web.state.uploads import keep_upload, receiving
+from vidspan.web.state.video_registry import id_of
 
 router = APIRouter(tags=["library"])
 _Part = Annotated[str, Query(max_length=300, description="Part of a file's name.")]

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from vidspan.api.serving.previews import MAX_SECONDS, frames_jpeg, metadata_of, times_of
 from vidspan.core.errors import VidspanError
 from vidspan.core.limits import MAX_VIDEO_SECONDS
 from vidspan.web.dependencies import MediaResponse, Pools, State, binary
 from vidspan.web.schemas import library as schemas
 from vidspan.web.schemas.common import Id, Seconds, Video
+from vidspan.web.state.previews import MAX_SECONDS, frames_jpeg, metadata_of, times_of
 
 router = APIRouter(prefix="/videos/{video}", tags=["media"])
 _TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}

@@ -7,11 +7,11 @@ from fastapi import Request as HttpRequest
 
 from vidspan.api.notes import Remedies
 from vidspan.api.request import Request, recording_filter
-from vidspan.api.serving.app_state import AppState, Candidate, Encoded
 from vidspan.core.errors import VidspanError
 from vidspan.web.dependencies import Pools, State, binary
 from vidspan.web.schemas import search as schemas
 from vidspan.web.schemas.common import Id, Video
+from vidspan.web.state.app_state import AppState, Candidate, Encoded
 
 router = APIRouter(tags=["search"])
 _REMEDIES: Remedies = {

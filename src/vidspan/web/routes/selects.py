@@ -6,12 +6,12 @@ from functools import cache
 
 from fastapi import APIRouter
 
-from vidspan.api.serving.app_state import AppState, Collection, Select
-from vidspan.api.serving.labelling import within_video
 from vidspan.core.errors import VidspanError, collecting_warnings
 from vidspan.web.dependencies import State
 from vidspan.web.schemas import selects as schemas
 from vidspan.web.schemas.common import Id, VideoRef
+from vidspan.web.state.app_state import AppState, Collection, Select
+from vidspan.web.state.labelling import within_video
 
 router = APIRouter(prefix="/selects", tags=["selects"])
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from vidspan.api.serving.video_registry import ID_DIGITS, ServedVideo, VideoRegistry
 from vidspan.core.errors import printable
 from vidspan.core.limits import MAX_VIDEO_SECONDS
+from vidspan.web.state.video_registry import ID_DIGITS, ServedVideo, VideoRegistry
 
 Id = Annotated[str, Field(pattern=f"^[0-9a-f]{{{ID_DIGITS}}}$")]
 Seconds = Annotated[float, Field(ge=0, le=MAX_VIDEO_SECONDS, allow_inf_nan=False)]

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from vidspan.api.serving.downloads import Format
 from vidspan.web.schemas.common import Id, Input, Seconds, Sentence
 from vidspan.web.schemas.search import Question
+from vidspan.web.state.downloads import Format
 
 
 class Chosen(Input):

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from vidspan.api.serving import jobs
-from vidspan.api.serving.training import Trained
 from vidspan.web.schemas.common import Id, Shown
+from vidspan.web.state import jobs
+from vidspan.web.state.training import Trained
 
 _MAX_WARNINGS = 100
 
@@ -17,7 +17,7 @@ class Task(BaseModel):
     progress: float | None = Field(description="From 0 to 1, if it is known.")
 
 
-def tasks_of(job: jobs.Job) -> list[Task]:
+def _tasks_of(job: jobs.Job) -> list[Task]:
     return [
         Task(label=task.label, progress=min(task.done / task.total, 1) if task.total else None)
         for task in list(job.tasks)
@@ -57,7 +57,7 @@ class Job(BaseModel):
             title=job.title,
             status=status,
             cancelling=job.cancelled.is_set() and status == "running",
-            tasks=tasks_of(job),
+            tasks=_tasks_of(job),
             warnings=warnings,
             error=job.error or None,
             **result,
@@ -70,9 +70,3 @@ class Status(BaseModel):
         description="Tokens for `library`, `labels` and `selects`. Each changes when that does."
     )
     jobs: list[Job]
-
-
-class Indexing(BaseModel):
-    busy: bool
-    tasks: list[Task]
-    problems: list[Shown] = Field(description="Files that were skipped when last seen, and why.")

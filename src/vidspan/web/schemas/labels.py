@@ -1,11 +1,9 @@
-"""Labels: one by one, and grouped by query and video."""
-
-from typing import Literal
+"""Labels, as clients send and list them."""
 
 from pydantic import BaseModel, Field
 
-from vidspan.api.serving.labelling import Verdict
-from vidspan.web.schemas.common import Id, Input, Quote, Sentence, Shown, Span, VideoRef
+from vidspan.web.schemas.common import Id, Input, Quote, Sentence, Span, VideoRef
+from vidspan.web.state.labelling import Verdict
 
 
 class LabelEdit(Input):
@@ -31,26 +29,3 @@ class Items(BaseModel):
     total: int
     counts: dict[str, int] = Field(description="Of each verdict, and of `videos`, among all these.")
     labels: list[Item]
-
-
-class Judgement(Input):
-    video: Id
-    query: Sentence
-    span: Span
-    verdict: Literal["accept", "reject", "absent", "withdraw"]
-    instead_of: Span | None = Field(default=None, description="The moment that this one corrects.")
-
-
-class Label(BaseModel):
-    video: Id
-    name: Shown
-    query: Quote
-    accepted: list[tuple[float, float]]
-    rejected: list[tuple[float, float]]
-    absent: bool = Field(description="Whether nothing in the video matches.")
-
-
-class Labels(BaseModel):
-    file: Shown
-    command: Shown = Field(description="Trains a model on the labels, for the server to offer.")
-    labels: list[Label]

@@ -1,0 +1,74 @@
+"""What a server does with labels, beyond storing them."""
+
+import json
+from collections.abc import Iterator
+
+from vidspan.api.request import check_query
+from vidspan.core.errors import VidspanError
+from vidspan.datasets.annotations.labels import Entry, Span
+from vidspan.datasets.fields import tidy
+from vidspan.exporting.texts import table
+from vidspan.library.labels import Label, Labels, Verdict, labels_in
+from vidspan.web.state.video_registry import ID_DIGITS, VideoRegistry
+
+__all__ = ["Label", "Labelling", "Verdict", "within_video"]
+
+
+class Labelling:
+    def __init__(self, labels: Labels, videos: VideoRegistry) -> None:
+        self._labels, self._videos = labels, videos
+
+    def matching(self, video: str | None, query: str | None, text: str) -> Iterator[Label]:
+        """Yields labels, from the latest query and video. `text` is part of a query or a path."""
+        query, text = query and tidy(query), tidy(text).casefold()
+        for entry in reversed(self._labels.entries()):
+            is_wanted = query in (None, entry.query) and video in (None, entry.content[:ID_DIGITS])
+            if is_wanted and (not text or text in f"{entry.query}\n{entry.video}".casefold()):
+                yield from labels_in(entry)
+
+    def add(self, video: str, query: str, verdict: Verdict, span: Span | None) -> Label:
+        label = _label(self._about(video, query), verdict, span)
+        self._labels.change(None, label)
+        return label
+
+    def edit(self, label_id: str, query: str, verdict: Verdict, span: Span | None) -> Label:
+        """Changes a label, whose video need not be there."""
+        check_query(query)
+        old = self._labels.get(label_id).about
+        label = _label(Entry(old.content, tidy(query), old.video, old.duration), verdict, span)
+        self._labels.change(label_id, label)
+        return label
+
+    def as_json_lines(self) -> bytes:
+        return "".join(
+            json.dumps(entry.record()) + "\n" for entry in self._labels.entries()
+        ).encode()
+
+    def as_csv(self) -> bytes:
+        """A table that `train` reads. It cannot say that a span is wrong, so has no rejections."""
+        rows = (
+            (entry.video, entry.query, *span)
+            for entry in self._labels.entries()
+            for span in ([(None, None)] if entry.is_absent else entry.accepted)
+        )
+        return table(["video", "query", "start", "end"], rows)
+
+    def _about(self, video: str, query: str) -> Entry:
+        check_query(query)
+        served = self._videos.get(video)
+        return Entry(served.content, tidy(query), str(served.path), served.duration)
+
+
+def within_video(span: Span, duration: float) -> Span:
+    start, end = (round(float(min(time, duration)), 6) for time in span)
+    if start >= end:
+        raise VidspanError("A moment starts within its video, and ends after it starts.")
+    return start, end
+
+
+def _label(about: Entry, verdict: Verdict, span: Span | None) -> Label:
+    if verdict == "absent":
+        return Label(about, verdict, (0.0, about.duration))
+    if span is None:
+        raise VidspanError("Give the span that is accepted or rejected.")
+    return Label(about, verdict, within_video(span, about.duration))

@@ -1,0 +1,79 @@
+"""The models that a server offers, by name."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import count, islice
+from pathlib import Path
+
+from vidspan.api.engine import Model
+from vidspan.core.errors import NotFoundError, VidspanError, excerpt
+from vidspan.core.files import FileState
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.labels import Labels
+from vidspan.models.checkpoints import config
+from vidspan.models.loading import default_model_name, load_for_raw_video
+
+
+class ModelRegistry:
+    def __init__(self, given: Sequence[str], encoder: str | None, runs: Path) -> None:
+        """Offers the `given` models, the built-in ones, and those trained into `runs`."""
+        self._given, self._runs, self._cached = given, runs, lru_cache(maxsize=4)(self._load)
+        self.encoders = load_for_raw_video(next(iter(given), None), encoder)[1]
+        for model in given:
+            self._current(model)
+
+    def names(self) -> dict[str, str]:
+        """Maps each name to what `--model` would take. The first is the default."""
+        default, offered = default_model_name(self.encoders.image), dict[str, str]()
+        shipped = config.SHIPPED_MODELS if default != config.SIMILARITY else ()
+        runs = map(str, filter(self._is_usable, sorted(self._runs.glob("*"))))
+        for model in dict.fromkeys([*self._given, default, *shipped, config.SIMILARITY, *runs]):
+            stem = Path(model).absolute().name.encode(errors="replace").decode()
+            names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+            offered[next(name for name in names if name not in offered)] = model
+        return offered
+
+    def get(self, name: str | None) -> Model:
+        offered = self.names()
+        if name is not None and name not in offered:
+            raise NotFoundError(f"There is no model {excerpt(name)}.")
+        return self._current(offered[next(iter(offered)) if name is None else name])
+
+    def training_arguments(self, labels: Labels) -> list[str]:
+        """The recipe and its changes."""
+        videos = {entry.video for entry in labels.entries() if entry.accepted}
+        words = ["finetune", f"data.labels={labels.file}"]
+        words += ["data.hold_out=none"] * (len(list(islice(filter(os.path.exists, videos), 2))) < 2)
+        if self.encoders.image != Encoders.named().image:
+            words.append(f"data.encoder={self.encoders.image}")
+        return words
+
+    def next_run(self) -> Path:
+        return next(run for n in count(1) if not (run := self._runs / f"mine-{n}").exists())
+
+    def state(self) -> object:
+        """Something that changes when a run is finished or removed."""
+        return sorted(self._runs.glob(f"*/{config.CONFIG}"))
+
+    def _current(self, model: str) -> Model:
+        """Returns a cached model, keyed also by its weights' state, as a run may be retrained."""
+        return self._cached(model, FileState.at(Path(model, config.WEIGHTS)))
+
+    def _load(self, model: str, state: FileState | None) -> Model:
+        (grounder, encoders), image = load_for_raw_video(model, None), self.encoders.image
+        if not (model == config.SIMILARITY or encoders.image.is_same_model(image)):
+            raise VidspanError(
+                f"The model {model} needs an encoder other than {image}. Serve it separately."
+            )
+        return Model(grounder, Encoders(image, encoders.audio))
+
+    def _is_usable(self, run: Path) -> bool:
+        """Whether it is a finished run on raw video, with this server's encoder."""
+        with suppress(VidspanError, KeyError, TypeError):
+            if (stored := config.read_config(run)).get("model") == config.DEFAULT_MODEL:
+                return default_model_name(self.encoders.image) == config.DEFAULT_MODEL
+            encoders = Encoders.from_json(stored["encoders"])
+            return encoders.image.is_same_model(self.encoders.image)
+        return False
