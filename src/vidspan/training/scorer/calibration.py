@@ -13,6 +13,7 @@ from vidspan.training.data.base import is_present
 from vidspan.training.scorer.trials import Trial
 
 _MOMENTS_CALIBRATED = 5  # for each query: a page
+_MAX_THRESHOLD = 0.5  # however easy the labels, what is likelier right than wrong is listed
 _MIN_WEIGHTS = (0.05, 0.0, -np.inf)  # however poor the fit, moments keep their order
 
 
@@ -45,4 +46,4 @@ def fit_threshold(
     """The score at which this share of the queries that have an answer get a result."""
     pairs = zip(trials, predictions, strict=True)
     best = [p.windows[0, 2] for t, p in pairs if is_present(t.example) and p.windows is not None]
-    return round(float(np.quantile(best, 1 - answered)), 2)
+    return round(min(float(np.quantile(best, 1 - answered)), _MAX_THRESHOLD), 2)
