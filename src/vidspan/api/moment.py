@@ -27,7 +27,8 @@ class Moment:
     end: float
     """Seconds, as a player shows them. The frame that starts at this time is not included."""
     score: float
-    """The probability that this moment overlaps a true one, with an IoU of 0.3 or more."""
+    """From 0 to 1. With the default model, the probability of an IoU of 0.3 or more with a true
+    moment."""
     matched: tuple[str, ...] = ("seen",)
     """What matched: any of "seen"; for speech "words" and "meaning"; "written" or "written
     meaning"; and "heard"."""

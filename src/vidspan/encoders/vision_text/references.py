@@ -1,8 +1,8 @@
 """Reference sentences: the baseline for a query's cosine similarity to a frame.
 
 Some frames are similar to every sentence, and each encoder has its own range of similarities.
-Both cancel out when a query is compared with these. Changing them changes every score: increase
-`CONVERSION_VERSION`, and fit the calibration again.
+Both cancel out when a query is compared with these. Changing them changes the scores of
+`similarity`: increase `CONVERSION_VERSION`.
 """
 
 REFERENCE_SENTENCES = (

@@ -9,8 +9,6 @@ from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats
 from vidspan.models.auto.evidence import Reading
 
-RIGHT_IOU = 0.3  # from which a moment counts as right
-
 
 @dataclass(frozen=True, eq=False)
 class SentenceReader:

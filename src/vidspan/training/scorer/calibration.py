@@ -8,7 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats, nms
 from vidspan.datasets.predictions import MATCHES_LISTED, Prediction
-from vidspan.models.auto.scorer import RIGHT_IOU, calibration_terms
+from vidspan.metrics.search_metrics import RIGHT_IOU
+from vidspan.models.auto.scorer import calibration_terms
 from vidspan.training.data.base import is_present
 from vidspan.training.scorer.trials import Trial
 

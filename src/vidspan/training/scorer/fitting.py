@@ -9,7 +9,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from vidspan.core.spans import Floats
-from vidspan.models.auto.scorer import RIGHT_IOU, Scaling, Scorer
+from vidspan.metrics.search_metrics import RIGHT_IOU
+from vidspan.models.auto.scorer import Scaling, Scorer
 from vidspan.training.scorer.trials import Trial
 from vidspan.training.settings import ScorerSettings
 

@@ -12,10 +12,11 @@ from vidspan.core.files import write_versioned
 from vidspan.core.progress import Progress
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
+from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.metrics.search_report import score_search
 from vidspan.models.auto.checkpoint import load_auto, proposing_network, save_auto
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
-from vidspan.models.auto.scorer import RIGHT_IOU, SentenceReader
+from vidspan.models.auto.scorer import SentenceReader
 from vidspan.models.checkpoints import config
 from vidspan.models.loading import load_for_raw_video
 from vidspan.training import run_folder
