@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from support.colour_encoder import use_colour_encoder
 from support.indexer import use_vector_index
+from support.verifiers import use_as_built_in, write_takes
 from support.videos import shots, write_video
 from support.word_meanings import WordMeanings
 from vidspan import Library
@@ -18,6 +19,8 @@ from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.library.files import watching
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
+
+os.environ.pop("VIDSPAN_VERIFY", None)
 
 gc.set_threshold(50_000)  # as the program does
 
@@ -72,6 +75,17 @@ def unchanged_scheduling():
 @pytest.fixture
 def colour_encoder(monkeypatch):
     return use_colour_encoder(monkeypatch)
+
+
+@pytest.fixture
+def verifier(monkeypatch):
+    return use_as_built_in(monkeypatch)
+
+
+@pytest.fixture
+def takes(tmp_path):
+    """Three red shots that only the `verifier` tells apart."""
+    return write_takes(tmp_path / "takes.mp4", 3)
 
 
 @pytest.fixture

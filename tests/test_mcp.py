@@ -69,6 +69,13 @@ def exporting(shoot, library, tmp_path, monkeypatch):
     return server_for(confined), {"moments": [span, span], "name": "reds"}
 
 
+def test_a_search_is_verified_unless_the_assistant_declines(verifier, call):
+    refused = call("search", query="red").structured_content
+    assert (refused["moments"], "`verify` false" in str(refused["notes"])) == ([], True)
+    (moment,) = call("search", query="red", verify=False).structured_content["moments"]
+    assert moment["verified"] is False
+
+
 def error(result):
     assert result.is_error
     return result.content[0].text

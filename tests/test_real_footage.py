@@ -95,6 +95,16 @@ def test_an_exclusion_leaves_out_only_what_it_names():
     assert vidspan.find("a cartoon", [BIKES, BUNNY], exclude="a rabbit") == []
 
 
+def test_the_built_in_verifier_refuses_a_near_miss_without_torch():
+    near_miss = "a taxi on fire in traffic"
+    assert vidspan.find(near_miss, BIKES)
+    assert vidspan.find(near_miss, BIKES, verify="auto") == []
+    process = run_alone("find", "a taxi in traffic", BIKES, "--verify", "auto", "--json")
+    best = json.loads(process.out)["moments"][0]
+    assert (best["start"], best["verified"]) == (1.2, True)
+    assert not process.modules & {*FRAMEWORKS, "huggingface_hub", "openvino_telemetry"}
+
+
 def test_the_tokens_are_those_of_the_models_own_tokenizer():
     encoder = VisionTextEncoder(Encoders.named().image)
     whole = load_tokenizer(encoder.source.fetch()).backend_tokenizer

@@ -30,6 +30,7 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction import exported
 from vidspan.library.extraction.annotated import Case
 from vidspan.library.inventory import size_of
+from vidspan.search.pipeline import Searcher
 from vidspan.search.scope import Scope
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.retriever import Candidate
@@ -98,13 +99,17 @@ def search(work: Path, examples: Sequence[Example], has_absent: bool) -> dict[st
     requests = [Request(example.query, top=_TOP, min_score=0) for example in examples]
     searchers = engine.searchers(requests, library._model)
     engine.search(requests[0], searchers[0], whole)
+
+    def ours(request: Request, searcher: Searcher, scope: Scope) -> list[Candidate]:
+        return engine.search(request, searcher, scope).moments()
+
     name, without = None, whole
     for example, request, searcher in zip(examples, requests, searchers, strict=True):
         if has_absent and name != (name := f"{example.video}.mp4"):
             without = whole.only(lambda path, name=name: not path.endswith(name))
         query = next(iter(searcher.retrievers.values())).grounding_query
         methods = {
-            "vidspan": (partial(engine.search, request, searcher), margin),
+            "vidspan": (partial(ours, request, searcher), margin),
             "plain": (partial(plain, query.embedding), lambda found: found[0].score),
         }
         for method, (find, strength) in methods.items():

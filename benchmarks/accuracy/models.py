@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.common.baselines import BASELINES
 from benchmarks.common.cases import described, overlap, read_cases
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.core.spans import Floats, iou
 from vidspan.library.extraction.annotated import Case
 from vidspan.models.checkpoints.config import SHIPPED_MODELS, SIMILARITY
@@ -76,7 +76,7 @@ def print_row(*values: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--set", action="append", nargs="+", required=True, dest="sets")
-    parser.add_argument("--quality", type=Quality, default=Quality.BALANCED)
+    parser.add_argument("--quality", type=Quality, default=DEFAULT_QUALITY)
     parser.add_argument("--models", nargs="+", default=[*SHIPPED_MODELS, SIMILARITY])
     arguments = parser.parse_args()
     grounders = {f"`{model}`": load_grounder(model) for model in arguments.models}

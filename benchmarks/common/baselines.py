@@ -33,9 +33,9 @@ def threshold(video: VideoFeatures, query: QueryFeatures) -> Floats:
 def halfway(video: VideoFeatures, query: QueryFeatures) -> Floats:
     """The runs of smoothed relevance above halfway from its median to its best, best first."""
     odds = signals.edge_odds(video.embeddings, signals.cuts(video))
-    curve = signals.smoothed(signals.relevance(video.embeddings, query), video.times, odds)
-    level = (curve.max() + np.median(curve)) / 2
-    return StepCurve(video.edges, curve).best_runs(level, count=len(curve))
+    values = signals.smoothed(signals.relevance(video.embeddings, query), video.times, odds)
+    curve = StepCurve(video.edges, values)
+    return curve.best_runs(curve.level(0.5))
 
 
 BASELINES = {

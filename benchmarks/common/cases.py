@@ -8,7 +8,7 @@ import numpy as np
 
 from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.core.progress import stderr_progress
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.core.spans import Floats, iou
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
@@ -22,7 +22,7 @@ from vidspan.models.grounder import Grounder
 
 
 def read_cases(
-    annotations: Path, folder: Path, quality: Quality = Quality.BALANCED, most: int | None = None
+    annotations: Path, folder: Path, quality: Quality = DEFAULT_QUALITY, most: int | None = None
 ) -> list[Case]:
     """Loads the cases whose videos are in the folder, with at most `most` queries per moment."""
     names = {path.stem for path in files_in(folder, VIDEO_SUFFIXES)}

@@ -128,8 +128,8 @@ def test_overlaps_by_block_equal_those_of_every_pair():
     np.testing.assert_allclose(best_iou(spans, others), pairwise_iou(spans, others).max(axis=1))
 
 
-def test_a_scorer_of_newer_evidence_is_refused(tmp_path):
+def test_a_scorer_of_other_evidence_is_refused(tmp_path):
     file = shutil.copytree(shipped_folder("auto"), tmp_path / "run") / "config.json"
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"evidence_version": 2}))
-    with pytest.raises(VidspanError, match="Upgrade vidspan"):
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"evidence_version": 99}))
+    with pytest.raises(VidspanError, match="another version of vidspan"):
         load_grounder(file.parent)

@@ -7,11 +7,11 @@ import pytest
 
 from support.colour_encoder import ColourEncoder
 from support.videos import COLOURS, flat, restless, shots, write_video
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.streams.frames.encoding import encode_video
 
 
-def encoded(path, quality=Quality.BALANCED):
+def encoded(path, quality=DEFAULT_QUALITY):
     return encode_video(path, ColourEncoder(), quality)
 
 
@@ -65,9 +65,10 @@ def test_every_slide_of_a_slide_show_is_encoded(tmp_path, quality):
 
 def test_each_quality_encodes_more_than_the_one_before(tmp_path):
     video = write_video(tmp_path / "moving.mp4", restless(60, seconds_between_cuts=25))
-    fast, balanced, best = each = [encoded(video, quality) for quality in Quality]
-    assert len(fast.times) < len(balanced.times) < len(best.times) / 3
-    assert [np.diff(f.times).max() for f in each] == pytest.approx([10, 6, 1])
+    fast, balanced, fine, best = each = [encoded(video, quality) for quality in Quality]
+    assert len(fast.times) < len(balanced.times) < len(fine.times) / 3
+    assert len(fine.times) <= len(best.times)
+    assert [np.diff(f.times).max() for f in each] == pytest.approx([10, 6, 1, 1])
     for features in each:
         starts, ends = features.edges[:-1], features.edges[1:]
         assert ((starts <= features.times) & (features.times < ends)).all()

@@ -12,6 +12,7 @@ from vidspan.core.features import l2_normalise
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.models.loading import load_grounder
 from vidspan.training.augment.joining import joined
+from vidspan.training.scorer.reviews import Check, fit_review
 from vidspan.training.scorer.variants import variant
 
 SENTENCE = lookalike.STATS.table[1, 0]
@@ -71,10 +72,11 @@ def test_a_recipe_fits_a_scorer_that_search_then_uses(run, labelled, tmp_path):
 def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
     settings = ["scorer.folds=2", "scorer.members=1", "scorer.without=network"]
     run("train", "scorer", *labelled, *settings, "--out", tmp_path / "run")
-    names = load_grounder(tmp_path / "run").scorer.scaling.names
+    names = load_grounder(tmp_path / "run").scorer.placer.scaling.names
     assert {name.partition(".")[0] for name in names} == {
         "similarity",
         "contrast",
+        "shape",
         "sentence",
         "chance",
     }
@@ -93,6 +95,19 @@ def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
 )
 def test_bad_recipes(run, labelled, tmp_path, words, cause):
     assert cause in run("train", *words, *labelled, "--out", tmp_path / "run").error
+
+
+@pytest.mark.parametrize(("skill", "wrong_listed"), [(3.0, (0, 0.05)), (0.0, (0.8, 1))])
+def test_a_review_keeps_the_right_moments_and_refuses_as_the_verifier_can(skill, wrong_listed):
+    generator = np.random.default_rng(0)
+    checks = [
+        Check(generator.uniform(0.3, 0.6), 0.2, generator.normal(skill * sign), is_right=sign > 0)
+        for sign in (1, -1) * 200
+    ]
+    review = fit_review([[check] for check in checks])
+    is_listed = np.array([review.score(*check[:3]) >= review.threshold for check in checks])
+    assert is_listed[::2].mean() >= 0.95
+    assert wrong_listed[0] <= is_listed[1::2].mean() <= wrong_listed[1]
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -124,7 +124,7 @@ def test_the_states_that_have_no_results(visit, api):
     (page := visit(api)).select_option("#match", "said")
     search(page, "hello")
     expect(page.locator("#notes")).to_contain_text("Add it on the Library screen")
-    page.route("**/api/search*", lambda route: route.abort())
+    page.route("**/api/search/stream*", lambda route: route.abort())
     search(page, "red")
     expect(page.locator("#found").get_by_role("alert")).to_contain_text("cannot be reached")
 
@@ -162,7 +162,7 @@ def test_an_answer_that_was_outdated_on_its_way_is_asked_for_again(indexing):
         expect(page.locator("#jobs li")).to_have_count(0)
         route.fulfill(response=early)
 
-    page.route("**/api/search*", answer_late, times=1)
+    page.route("**/api/search/stream*", answer_late, times=1)
     search(page, "red")
     expect(cards(page)).to_contain_text(["0:10.0"])
 

@@ -63,7 +63,7 @@ def test_from_an_empty_start_to_a_trained_model_across_a_restart(visit, serve, s
     page.reload()
     expect(page.locator("#jobs table")).to_contain_text("new model", timeout=120_000)
     expect(page.locator("#jobs")).to_contain_text("Too few queries")
-    with page.expect_response("**/api/search?*model=mine-1*") as answer:
+    with page.expect_response("**/api/search/stream?*model=mine-1*") as answer:
         page.get_by_role("button", name="Search with mine-1").click()
     page.reload()
     expect(cards(page)).not_to_have_count(0)

@@ -19,9 +19,10 @@ from vidspan.api.engine import Engine, Model
 from vidspan.api.finding import indexed_scope
 from vidspan.api.predicting import predict
 from vidspan.api.request import Request
+from vidspan.api.verification import Verification
 from vidspan.api.videos import checked_videos
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.progress import SILENT
+from vidspan.core.progress import SILENT, stderr_progress
 from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example
 from vidspan.datasets.predictions import MATCHES_LISTED, Prediction
@@ -63,6 +64,14 @@ class Current:
             video, query = labelled.videos[example.video], labelled.queries[example.query]
             yield predict(self._model_for(example), example, video, query)
 
+    def verified(self, labelled: LabelledSet, verification: Verification) -> Iterator[Prediction]:
+        """As `alone`, with a second look."""
+        for example in stderr_progress().each("Verifying", labelled.examples):
+            model, file = self._model_for(example), labelled.files[example.video]
+            video, query = labelled.videos[example.video], labelled.queries[example.query]
+            look = verification.second_look(Request(example.query), model.grounder, SILENT)
+            yield predict(model, example, video, query, look, file)
+
     def in_library(self, labelled: LabelledSet) -> Iterator[Prediction]:
         search = self.library_search(labelled)
         for example in labelled.answerable:
@@ -86,7 +95,7 @@ class Current:
                 query.text, streams, SILENT, features=query
             )
             scope = whole if names is None else whole.only(lambda path: Path(path).stem in names)
-            return engine.search(request, searcher, scope)
+            return engine.search(request, searcher, scope).moments()
 
         return search
 

@@ -1,9 +1,10 @@
 """Runs searches, and gives each result its notes. Every front end gets its answers here."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from vidspan.api import gaps
 from vidspan.api.engine import Engine
@@ -14,23 +15,57 @@ from vidspan.core.errors import collecting_warnings, warn
 from vidspan.core.features import Curve
 from vidspan.search.coverage import Coverage, survey
 from vidspan.search.filters import in_time_order
+from vidspan.search.pages import Page
 from vidspan.search.pipeline import Searcher
 from vidspan.search.scope import MissingFileError, Scope
+from vidspan.search.verifying import SecondLook
 from vidspan.streams.retriever import Candidate
 
 
-class Answer(NamedTuple):
+@dataclass
+class Answer:
+    """One query's result. Its moments and notes change as its `checks` are run."""
+
     request: Request
     searcher: Searcher
-    found: list[Candidate]
-    notes: list[Note]
+    page: Page
+    second_look: SecondLook | None
+    excluded: list[Candidate]  # on the way to this page
+    search_notes: list[Note]
 
-    def page(self, size: int | None, sort: str) -> list[Candidate]:
-        """The best `size` moments, by score or by time."""
-        return in_time_order(self.found[:size]) if sort == "time" else self.found[:size]
+    def checks(self) -> Iterator[Candidate]:
+        """Has the verifier check the page, and yields each moment as it then is."""
+        if not ((look := self.second_look) and (query := self.request.query)):
+            return
+        checks = self.page.checks(lambda moment: look.checked(moment, query, self.request.exclude))
+        for _ in look.progress.each("Checking moments", self.page.candidates):
+            yield next(checks)
+
+    @property
+    def found(self) -> list[Candidate]:
+        return self.best(None, self.request.sort)
+
+    def best(self, count: int | None, sort: str) -> list[Candidate]:
+        """The best `count` moments, by score or by time."""
+        moments = self.page.moments()[:count]
+        return in_time_order(moments) if sort == "time" else moments
+
+    @property
+    def notes(self) -> list[Note]:
+        return [
+            *self.search_notes,
+            *gaps.exclusions(self.excluded, self.page),
+            *(gaps.of_second_look(self.second_look, self.page) if self.second_look else ()),
+        ]
 
     def worded_notes(self, remedies: Remedies | None = None) -> list[str]:
         return list(dict.fromkeys(note.worded(remedies) for note in self.notes))
+
+
+def checked(results: list[Answer]) -> list[Answer]:
+    for answer in results:
+        deque(answer.checks(), maxlen=0)
+    return results
 
 
 def answers(
@@ -38,11 +73,12 @@ def answers(
     requests: Sequence[Request],
     searchers: Sequence[Searcher],
     scope: Scope,
+    second_look: SecondLook | None,
     *,
     warnings: Sequence[str] = (),
     coverage: Coverage | None = None,
 ) -> list[Answer]:
-    """Answers requests that differ only in their queries.
+    """Answers requests that differ only in their queries. They are yet to be `checked`.
 
     Args:
         warnings: Those that were given while preparing for them.
@@ -66,16 +102,17 @@ def answers(
     ):
         excluded = list[Candidate]()
         with collecting_warnings(during := list[str]()):
-            found = engine.search(request, searcher, passing, on_excluded=excluded.append)
+            page = engine.search(
+                request, searcher, passing, excluded.append, will_be_checked=bool(second_look)
+            )
         notes = [
             *map(Note, given),
             *shared,
             *gaps.hints(request, is_denial=searcher.is_denial),
-            *gaps.exclusions(excluded),
             *map(Note, during),
-            *gaps.doubtful_quotes(found, streams, passing),
+            *gaps.doubtful_quotes(page.moments(), streams, passing),
         ]
-        results.append(Answer(request, searcher, found, notes))
+        results.append(Answer(request, searcher, page, second_look, excluded, notes))
     return results
 
 
@@ -118,4 +155,5 @@ def as_moment(found: Candidate, query: str | None) -> Moment:
         camera=found.video.recording.camera or None,
         copies=found.video.copies,
         peak=found.best_time,
+        verified=found.is_verified,
     )

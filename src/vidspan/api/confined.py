@@ -5,11 +5,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from vidspan.api.answering import Answer, answers
+from vidspan.api.answering import Answer, answers, checked
 from vidspan.api.engine import Engine, Model
 from vidspan.api.library import StoredVideo, stored_videos
 from vidspan.api.request import Request
 from vidspan.api.selection import Selection, curves_for
+from vidspan.api.verification import Verification
 from vidspan.api.watching import Watcher
 from vidspan.core.boundary import Boundary
 from vidspan.core.errors import VidspanError, collecting_warnings, excerpt
@@ -17,7 +18,7 @@ from vidspan.core.files import writing_to
 from vidspan.core.progress import SILENT, Progress, stderr_progress
 from vidspan.exporting.names import safe_stem
 from vidspan.exporting.selection import Cut
-from vidspan.exporting.strips import as_jpeg, film_strip, image_spec_for
+from vidspan.exporting.strips import film_strip, image_spec_for
 from vidspan.exporting.writing import CLIPS, Export, Format
 from vidspan.library.files.paths import catalogue_roots
 from vidspan.library.files.scanning import check_paths
@@ -25,6 +26,7 @@ from vidspan.library.files.watching import Snapshot
 from vidspan.library.indexing.indexer import IndexStats, OnSkip
 from vidspan.library.store.feature_store import default_home
 from vidspan.media.metadata import read_metadata
+from vidspan.media.stills import as_jpeg
 from vidspan.search.coverage import Coverage, survey
 from vidspan.search.scope import Scope
 from vidspan.streams.spec import IndexOptions
@@ -43,8 +45,11 @@ class ConfinedLibrary:
         exports: Path | None,
         model: str | None = None,
         encoder: str | None = None,
+        verify: str | None = None,
+        verify_model: str | None = None,
     ) -> None:
         check_paths(paths)
+        self._verification = Verification(verify, verify_model)
         self.exports, self.home = exports and exports.absolute(), default_home()
         self._roots, self._model_name = catalogue_roots(paths), model
         self._engine, self._model = Engine(self.home, SILENT), Model.load(model, encoder)
@@ -67,7 +72,9 @@ class ConfinedLibrary:
     def coverage(self) -> Coverage:
         return survey(self._scope())
 
-    def search(self, request: Request, video: str | None = None) -> Answer:
+    def search(
+        self, request: Request, video: str | None, progress: Progress, *, verify: bool
+    ) -> Answer:
         """Searches one listed video, or all. An image must come from a `known` video."""
         scope = self._scope() if video is None else self._scope().at(self.known(video).path)
         if not scope.usable:
@@ -77,7 +84,12 @@ class ConfinedLibrary:
             searchers = self._engine.searchers([request], self._model)
         if self._watcher.problem:
             warnings.append(f"Indexing has failed: {self._watcher.problem}")
-        return answers(self._engine, [request], searchers, scope, warnings=warnings)[0]
+        look = None
+        if verify:
+            look = self._verification.second_look(request, self._model.grounder, progress)
+        return checked(answers(self._engine, [request], searchers, scope, look, warnings=warnings))[
+            0
+        ]
 
     def frames(self, video: str, start: float, end: float, count: int) -> list[tuple[float, bytes]]:
         """The time and the JPEG of the middle frames of `count` equal parts of a span."""

@@ -15,6 +15,7 @@ from vidspan.api.request import Request
 from vidspan.core.boundary import Boundary
 from vidspan.core.errors import VidspanError, warn
 from vidspan.core.features import QueryFeatures
+from vidspan.core.limits import MAX_RESULTS
 from vidspan.core.permissions import HOW_TO_SHARE
 from vidspan.core.progress import Progress
 from vidspan.core.quality import Quality
@@ -32,9 +33,9 @@ from vidspan.models.grounder import Grounder
 from vidspan.models.loading import ModelName, load_for_raw_video
 from vidspan.models.similarity.image_query import ImageQueryGrounder, likeness
 from vidspan.search.duplicates import Duplicates
-from vidspan.search.filters import in_time_order
 from vidspan.search.fusing import best_first
-from vidspan.search.pipeline import Searcher
+from vidspan.search.pages import Page, page_of
+from vidspan.search.pipeline import Limits, Searcher
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
@@ -165,24 +166,32 @@ class Engine:
         searcher: Searcher,
         scope: Scope,
         on_excluded: Callable[[Candidate], None] = lambda moment: None,
-    ) -> list[Candidate]:
+        *,
+        will_be_checked: bool = False,
+    ) -> Page:
         """Returns the request's page, or with `all` every match. The scope is narrowed already."""
-        limits, page = request.limits, slice(None) if request.all else request.page
 
-        def search(within: Scope) -> list[Candidate]:
+        def in_order(limits: Limits, places: slice, within: Scope) -> list[Candidate]:
             moments = searcher.search(within, limits, on_excluded)
-            return list(islice(moments, page.start, page.stop))
+            return list(islice(moments, places.start, places.stop))
 
-        def search_each(within: Scope) -> list[Candidate]:
+        def in_each(limits: Limits, places: slice, within: Scope) -> list[Candidate]:
             """One video at a time, so that memory does not grow with them."""
+            search = partial(in_order, limits, slice(places.stop))
             videos = self.progress.each("Searching each video", within.each_video())
             every = best_first(m for one in videos for m in self._surviving(search, searcher, one))
             duplicates = Duplicates(within, searcher.options)
             duplicates.notice(every)
-            return list(duplicates.drop(every))[request.offset :]
+            return list(duplicates.drop(every))[places]
 
-        found = self._surviving(search_each if request.all else search, searcher, scope)
-        return in_time_order(found) if request.sort == "time" else found
+        def take(limits: Limits, places: slice) -> list[Candidate]:
+            search = partial(in_each if request.all else in_order, limits, places)
+            return self._surviving(search, searcher, scope)
+
+        limits = request.limits._replace(will_be_checked=will_be_checked)
+        places = slice(request.offset, None) if request.all else request.page
+        is_last = request.offset > 0 and request.page.stop >= MAX_RESULTS
+        return page_of(take, limits, places, peeks=request.peeks and not is_last)
 
     def _surviving(
         self, search: Callable[[Scope], list[Candidate]], searcher: Searcher, scope: Scope

@@ -8,7 +8,7 @@ from vidspan.api.videos import checked_videos, is_fatal
 from vidspan.core.errors import VideoError, VidspanError, warn
 from vidspan.core.files import writing_to
 from vidspan.core.progress import SILENT, Progress
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction import exported
 from vidspan.library.extraction.extractor import Extractor
@@ -22,7 +22,7 @@ def extract(
     *,
     encoder: str | None = None,
     sound: str | None = None,
-    quality: Quality = Quality.BALANCED,
+    quality: Quality = DEFAULT_QUALITY,
     ray: str | None = None,
     progress: Progress = SILENT,
 ) -> int:

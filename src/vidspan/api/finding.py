@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vidspan.api.answering import answers, as_moments
+from vidspan.api.answering import answers, as_moments, checked
 from vidspan.api.engine import Engine, Model
 from vidspan.api.gaps import without_remarks
 from vidspan.api.moment import Moments
@@ -16,6 +16,7 @@ from vidspan.api.request import (
     recording_filter,
     requests_for,
 )
+from vidspan.api.verification import Verification
 from vidspan.api.videos import checked_videos, is_fatal
 from vidspan.core.errors import VideoError, collecting_warnings
 from vidspan.core.progress import stderr_progress
@@ -52,6 +53,8 @@ def find(
     exclude: Queries = None,
     then: str | None = None,
     then_within: float | None = None,
+    verify: PathLike | bool | None = None,
+    verify_model: str | None = None,
     progress: bool = True,
 ) -> Moments:
     """Finds the moments that a sentence describes, best first. An empty list means no match.
@@ -71,8 +74,8 @@ def find(
             folder.
         encoder: A CLIP-like transformers model, by name or folder. The default is the model's own.
             With any but SigLIP 2, the default model is "similarity".
-        quality: "fast", "balanced" or "best": how many frames are encoded. The default is the
-            best that is stored, or else "balanced".
+        quality: "fast", "balanced", "fine" or "best": how many frames are encoded. The default
+            is the best that is stored, or else "fine".
         top: The most moments to return.
         offset: How many of the best to skip, for a later page.
         min_score: Leaves out moments that score less. The default is the model's own.
@@ -87,6 +90,10 @@ def find(
         exclude: What a moment must not show, or a list of such things.
         then: What must follow. A moment then spans both, and scores as the weaker one does.
         then_within: The most seconds between the two. The default is 60.
+        verify: What takes a second look at the best moments: "auto" for the built-in verifier,
+            "off", a transformers model, or the address of an OpenAI-compatible server. The default
+            is `VIDSPAN_VERIFY`, or else "off".
+        verify_model: The name of that server's model.
         progress: Whether to show progress on standard error.
 
     Raises:
@@ -110,6 +117,7 @@ def find(
         then_within=then_within,
     )
     sampling = parse_quality(quality)
+    verification = Verification(verify, verify_model)
     chosen = Model.load(model, encoder)
     paths = path_list(path)
     engine = Engine(default_home(), stderr_progress(progress))
@@ -121,8 +129,11 @@ def find(
         scope = indexed_scope(engine, paths, videos, options, match)
     offline = known_gaps(whole := engine.scope(paths)).offline
     coverage = Coverage(offline=[whole.name_of(path) or path for path in offline])
-    results = answers(engine, requests, searchers, scope, warnings=warnings, coverage=coverage)
-    return as_moments(results, scope)
+    look = verification.second_look(requests[0], chosen.grounder, engine.progress)
+    results = answers(
+        engine, requests, searchers, scope, look, warnings=warnings, coverage=coverage
+    )
+    return as_moments(checked(results), scope)
 
 
 def indexed_scope(

@@ -9,7 +9,9 @@ from vidspan.api.request import Request
 from vidspan.core.errors import VideoError
 from vidspan.library.extraction.extractor import damage_warning
 from vidspan.search.coverage import Coverage
+from vidspan.search.pages import Page
 from vidspan.search.scope import MissingFileError, Scope
+from vidspan.search.verifying import SecondLook
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import Remark, StreamSpec
@@ -135,11 +137,24 @@ def hints(request: Request, *, is_denial: bool) -> Iterator[Note]:
             yield _ORDER_HINT
 
 
-def exclusions(excluded: Iterable[Candidate]) -> Iterator[Note]:
+def exclusions(excluded: Iterable[Candidate], page: Page) -> Iterator[Note]:
     """Counts the moments that `--not` removed on the way to this page."""
-    if count := len({(moment.video.content, moment.start, moment.end) for moment in excluded}):
-        moments = "1 moment was" if count == 1 else f"{count:,} moments were"
-        yield Note(f"{moments} left out for matching what is excluded.")
+    latest = {(m.video.content, m.best_time): True for m in excluded}
+    latest |= {(m.video.content, m.best_time): m.is_excluded for m in page.candidates}
+    if count := sum(latest.values()):
+        yield Note(f"{counted(range(count), 'moment')} left out for matching what is excluded.")
+
+
+def of_second_look(look: SecondLook, page: Page) -> Iterator[Note]:
+    """Says what the verifier refused, and what it could not check."""
+    if page.refused:
+        text = f"{counted(range(page.refused), 'moment')} left out after a second look."
+        yield Note(text, kind="refused", remedy="--verify off skips that (`verify` in Python).")
+    unchecked = {moment.video for moment in page.candidates if not moment.is_verified}
+    if look.failure and unchecked:
+        yield Note(f"{look.failure}, so some results are not verified.", is_warning=True)
+    if names := sorted(video.name for video in unchecked & look.unreadable):
+        yield Note(f"{counted(names)} not verified, as no frame could be read: {named(names)}.")
 
 
 def doubtful_quotes(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vidspan.api import arrays
-from vidspan.api.answering import answers, as_moments
+from vidspan.api.answering import answers, as_moments, checked
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moments
 from vidspan.api.request import (
@@ -19,6 +19,7 @@ from vidspan.api.request import (
     recording_filter,
     requests_for,
 )
+from vidspan.api.verification import Verification
 from vidspan.api.watching import Watcher
 from vidspan.core.errors import VidspanError, collecting_warnings, excerpt
 from vidspan.core.progress import Progress, stderr_progress
@@ -186,6 +187,8 @@ class Library:
         exclude: Queries = None,
         then: str | None = None,
         then_within: float | None = None,
+        verify: PathLike | bool | None = None,
+        verify_model: str | None = None,
     ) -> Moments:
         """Searches the indexed videos. New files are named in the `notes`, and not indexed.
 
@@ -209,6 +212,7 @@ class Library:
             then=then,
             then_within=then_within,
         )
+        verification = Verification(verify, verify_model)
         given = None if within is None else path_list(within)
         scope, streams = self._engine.scope(given), streams_for(IndexOptions(self._model.encoders))
         if not any(scope.index(stream).videos for stream in streams):
@@ -219,9 +223,9 @@ class Library:
             )
         with collecting_warnings(warnings := list[str]()):
             searchers = self._engine.searchers(requests, self._model)
-        return as_moments(
-            answers(self._engine, requests, searchers, scope, warnings=warnings), scope
-        )
+        look = verification.second_look(requests[0], self._model.grounder, self._engine.progress)
+        results = answers(self._engine, requests, searchers, scope, look, warnings=warnings)
+        return as_moments(checked(results), scope)
 
     def curve(self, query: str, video: PathLike) -> tuple[Floats, Floats]:
         """Returns how well each part of an indexed video matches, as timelines draw it.

@@ -48,6 +48,8 @@ class Moment:
     """The other files that it stands for, as they are the same video, or it encoded again."""
     peak: float | None = None
     """The time of its best frame. For speech, text on screen and sounds, its middle."""
+    verified: bool = False
+    """Whether a verifier has seen its best frame. If so, its answer is part of the score."""
 
     # Not a field, so that it is neither compared nor listed. `Source.adopt` sets it.
     _source: ClassVar["Source | None"] = None

@@ -6,7 +6,16 @@ from typing import Literal, NamedTuple
 from vidspan.core.errors import warn
 
 Kind = Literal[
-    "offline", "changed", "unindexed", "unusable", "stream", "transcript", "not", "then", "other"
+    "offline",
+    "changed",
+    "unindexed",
+    "unusable",
+    "stream",
+    "transcript",
+    "not",
+    "then",
+    "refused",
+    "other",
 ]
 Remedies = Mapping[Kind, str]
 
@@ -30,7 +39,7 @@ def named(names: Sequence[str]) -> str:
     return ", ".join(names[:_MAX_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def counted(names: Sequence[str], noun: str = "video") -> str:
+def counted(names: Sequence[object], noun: str = "video") -> str:
     """As in "2 videos were"."""
     return f"1 {noun} was" if len(names) == 1 else f"{len(names):,} {noun}s were"
 

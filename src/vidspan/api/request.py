@@ -49,6 +49,7 @@ class Request:
     exclude: tuple[str, ...] = ()
     then: str | None = None
     then_within: float | None = None  # seconds
+    peeks: bool = False  # whether to find out if another page follows
 
     def __post_init__(self) -> None:
         if self.match not in (matches := match_values()):
@@ -84,8 +85,13 @@ class Request:
     @property
     def page(self) -> slice:
         """Paging ends at `MAX_RESULTS`, but one page may be of any size."""
-        stop = min(self.offset + self.top, max(self.top, MAX_RESULTS), sys.maxsize)
+        stop = min(self.offset + self.top, max(self.top, MAX_RESULTS), sys.maxsize // 2)
         return slice(self.offset, stop)
+
+    @property
+    def is_about_one_frame(self) -> bool:
+        """Whether a frame and the query are all that it takes to check a moment."""
+        return self.match == "seen" and self.image is None and self.then is None
 
     @property
     def limits(self) -> Limits:
@@ -157,7 +163,7 @@ def check_min_score(min_score: float | None) -> None:
 
 def parse_quality(quality: str | None) -> Quality | None:
     if quality not in (None, *Quality):
-        raise VidspanError(f"The quality is {excerpt(quality)}. Give fast, balanced or best.")
+        raise VidspanError(f"The quality is {excerpt(quality)}. Try: {', '.join(Quality)}.")
     return Quality(quality) if quality else None
 
 

@@ -8,7 +8,7 @@ import click
 from vidspan.cli import options
 from vidspan.cli.tables import counted, say
 from vidspan.core.progress import stderr_progress
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY
 
 
 @click.command()
@@ -17,7 +17,7 @@ from vidspan.core.quality import Quality
 @options.encoder
 @options.device
 @click.option("--sound", metavar="MODEL", help="Also encode audio, as with openai/whisper-tiny.")
-@options.quality_option(default=Quality.BALANCED.value, show_default=True)
+@options.quality_option(default=DEFAULT_QUALITY.value, show_default=True)
 @options.ray
 def extract(paths: tuple[str, ...], out: Path, **settings: Any) -> None:
     """Write videos' features as files.

@@ -46,6 +46,8 @@ from vidspan.core.progress import stderr_progress
     help="With --then: the longest gap between the two.",
     show_default="60 s",
 )
+@options.verify
+@options.verify_model
 @options.stores
 @options.model
 @options.encoder
@@ -129,7 +131,8 @@ def _search(query: str | list[str] | None, paths: list[str], settings: dict[str,
 
 
 def _as_row(moment: Moment, match: str) -> dict[str, Any]:
-    keys = ["video", "start", "end", "score", "peak"] + ["matched", "said"] * (match != "seen")
+    keys = ["video", "start", "end", "score", "peak", "verified"]
+    keys += ["matched", "said"] * (match != "seen")
     keys += ["written"] * (match in ("written", "any"))
     known = {
         "region": moment.region,

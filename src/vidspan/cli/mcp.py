@@ -13,7 +13,14 @@ from vidspan.core.errors import needs_extra
 
 _CLEAN_UP_SECONDS = 2.0  # clients kill a server soon after they have asked it to end
 _FOLDER_VARIABLES = ("VIDSPAN_CACHE", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
-_OTHER_VARIABLES = ("VIDSPAN_DEVICE", "VIDSPAN_PRECISION", "HF_HUB_OFFLINE")
+_OTHER_VARIABLES = (
+    "VIDSPAN_DEVICE",
+    "VIDSPAN_PRECISION",
+    "HF_HUB_OFFLINE",
+    "VIDSPAN_VERIFY",
+    "VIDSPAN_VERIFY_MODEL",
+    "VIDSPAN_VERIFY_TIMEOUT",
+)
 
 
 @click.command()
@@ -25,6 +32,8 @@ _OTHER_VARIABLES = ("VIDSPAN_DEVICE", "VIDSPAN_PRECISION", "HF_HUB_OFFLINE")
     "--print-config", is_flag=True, help="Print the setting that makes a client run this command."
 )
 @options.model
+@options.verify
+@options.verify_model
 @options.encoder
 @options.device
 def mcp(
@@ -33,6 +42,8 @@ def mcp(
     print_config: bool,
     model: str | None,
     encoder: str | None,
+    verify: str | None,
+    verify_model: str | None,
 ) -> None:
     """Let an assistant search videos, over MCP.
 
@@ -43,9 +54,17 @@ def mcp(
         from vidspan.api.confined import ConfinedLibrary
         from vidspan.mcp.tools import server_for
 
-    library = ConfinedLibrary(paths, export_to, model=model, encoder=encoder)
+    library = ConfinedLibrary(
+        paths, export_to, model=model, encoder=encoder, verify=verify, verify_model=verify_model
+    )
     if print_config:
-        given = {"--export-to": library.exports, "--model": model, "--encoder": encoder}
+        given = {
+            "--export-to": library.exports,
+            "--model": model,
+            "--encoder": encoder,
+            "--verify": verify,
+            "--verify-model": verify_model,
+        }
         print(json.dumps(_client_setting(paths, given, library.home), indent=2))
         return
     server = server_for(library)

@@ -72,6 +72,8 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
         if region := moment.get("region"):
             left, top, right, bottom = (f"{side:.0%}" for side in region)
             lines.append(f"{indent}{left} to {right} across, {top} to {bottom} down")
+        if moment.get("verified"):
+            lines.append(f"{indent}verified")
         if matched := ", ".join(moment.get("matched", ())):
             quotes = " | ".join(filter(None, (moment["said"], moment.get("written"))))
             lines.append(indent + printable(f"{matched}: {quotes}" if quotes else matched))

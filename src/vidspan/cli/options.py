@@ -9,7 +9,7 @@ import click
 from vidspan.api.devices import check_device
 from vidspan.core.device import DEVICES, VARIABLE
 from vidspan.core.errors import BadValueError
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.core.times import parse_time
 
 PATH = click.Path(readable=False, path_type=Path)  # whoever opens it gives a better message
@@ -53,7 +53,7 @@ quality_option = partial(
     type=click.Choice(Quality, case_sensitive=False),
     help="How many frames are encoded.",
 )
-quality = quality_option(show_default="the best that is stored, or else balanced")
+quality = quality_option(show_default=f"the best that is stored, or else {DEFAULT_QUALITY}")
 read_text = click.option(
     "--read-text", is_flag=True, help="Read the text on screen, for --match written."
 )
@@ -63,6 +63,16 @@ min_score = click.option(
     type=float,
     help="Leave out moments that score less.",
     show_default="the model's own",
+)
+verify = click.option(
+    "--verify",
+    metavar="[auto|off|MODEL|URL]",
+    help="What takes a second look at the best moments: the built-in verifier, nothing, a "
+    "transformers model, or an OpenAI-compatible server.",
+    show_default="VIDSPAN_VERIFY, or else off",
+)
+verify_model = click.option(
+    "--verify-model", metavar="NAME", help="With a server as --verify: the name of its model."
 )
 stores = click.option(
     "--store",

@@ -16,6 +16,14 @@ from vidspan.core.progress import stderr_progress
 @click.option("--videos", type=options.PATH, metavar="DIR", help="The videos' folder.")
 @click.option("--features", type=options.PATH, metavar="DIR", help="Or a folder of features.")
 @options.model
+@click.option(
+    "--verify",
+    metavar="[auto|off|MODEL|URL]",
+    default="off",
+    show_default=True,
+    help="As in find. It takes a second or more for each query.",
+)
+@options.verify_model
 @options.encoder
 @options.device
 @options.quality

@@ -43,6 +43,8 @@ from vidspan.core.permissions import is_open_to_others
     multiple=True,
     help="A model to offer. The first is the default.",
 )
+@options.verify
+@options.verify_model
 @options.encoder
 @options.device
 @options.quality

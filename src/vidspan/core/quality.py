@@ -8,4 +8,8 @@ class Quality(StrEnum):
 
     FAST = "fast"
     BALANCED = "balanced"
+    FINE = "fine"
     BEST = "best"
+
+
+DEFAULT_QUALITY = Quality.FINE

@@ -11,6 +11,7 @@ from vidspan.core.errors import VidspanError, reason
 MODEL_FILES = ("*.json", "*.txt", "model*.safetensors")
 # Variants such as model.fp32-00001-of-00002.safetensors are other copies of the same weights.
 _VARIANTS = ["model*.fp[0-9]*", "model*.bf16*"]
+_CHAT_TEMPLATE = "chat_template.jinja"  # of a verifier. transformers renders it in a sandbox.
 _TIMEOUT_SECONDS = 30
 
 
@@ -53,7 +54,7 @@ def _files(name: str, revision: str | None, *, local_files_only: bool) -> Path:
     folder = snapshot_download(
         name,
         revision=revision,
-        allow_patterns=[*MODEL_FILES],
+        allow_patterns=[*MODEL_FILES, _CHAT_TEMPLATE],
         ignore_patterns=_VARIANTS,
         local_files_only=local_files_only,
     )

@@ -98,6 +98,11 @@ def resolve(encoder: str) -> ModelRef:
     return ModelRef(parts["name"], hub.commit(parts["name"], parts["revision"]))
 
 
+def is_model_name(text: str) -> bool:
+    """Whether it has the form of a name on the hub."""
+    return _HUB_NAME.fullmatch(text) is not None
+
+
 def _digest(folder: Path) -> str:
     """Hashes a model: small files whole, and weights by sampled blocks, as training alters all."""
     if not hub.has_weights(folder):

@@ -12,8 +12,9 @@ from vidspan.core.errors import VidspanError, printable
 from vidspan.core.progress import Progress
 from vidspan.core.times import clock
 from vidspan.exporting.selection import Cut, one_line
-from vidspan.exporting.strips import as_jpeg, film_strip, image_spec_for
+from vidspan.exporting.strips import film_strip, image_spec_for
 from vidspan.media.metadata import VideoMetadata, read_metadata
+from vidspan.media.stills import as_jpeg
 
 _MAX_NOTEBOOK_IMAGES, _FRAMES, _NOTEBOOK_HEIGHT, _SHEET_HEIGHT = 20, 5, 90, 144
 _HEAD = """<!doctype html>

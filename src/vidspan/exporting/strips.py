@@ -1,10 +1,8 @@
 """Film strips: frames side by side."""
 
-import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from vidspan.media.frames import FrameReader
 from vidspan.media.images import ImageSpec, Pixels
@@ -24,8 +22,3 @@ def film_strip(
     black = np.zeros((spec.height, spec.width, 3), np.uint8)
     frames = FrameReader(video).frames_at(times, duration)
     return np.hstack([frame.image(spec) if frame else black for frame in frames])
-
-
-def as_jpeg(pixels: Pixels) -> bytes:
-    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=85)
-    return file.getvalue()

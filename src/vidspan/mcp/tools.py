@@ -34,6 +34,7 @@ _REMEDIES: Remedies = {
     "unusable": "list_videos says why.",
     "not": "To leave something out, give it to `exclude`.",
     "then": "Give what follows to `then`.",
+    "refused": "With `verify` false they are listed.",
 }
 
 
@@ -48,6 +49,7 @@ class Span(BaseModel):
     query: str | None = Field(None, description="Names the clip in a timeline or a table")
     score: float | None = None
     peak: float | None = None
+    verified: bool | None = None
     said: str | None = None
     written: str | None = None
     matched: list[str] | None = None
@@ -97,6 +99,7 @@ def server_for(library: ConfinedLibrary) -> Server:
         then_within: Annotated[_Seconds | None, _described("The longest gap: 60 s")] = None,
         frame_of: Annotated[str | None, _described("A video, to search with its frame")] = None,
         frame_at: Annotated[_Seconds, _described("The time of that frame")] = 0,
+        verify: Annotated[bool, _described("A second look, about 1 s a moment")] = True,
     ) -> dict[str, Any]:
         """Finds moments, best first. A score is the probability that a moment is right."""
 
@@ -107,7 +110,7 @@ def server_for(library: ConfinedLibrary) -> Server:
                 image=None if frame_of is None else Path(library.known(frame_of).path),
                 at=None if frame_of is None else frame_at,
                 match=match,
-                top=size + 1,  # which tells whether another page follows
+                top=size,
                 offset=offset,
                 min_score=min_score,
                 min_length=min_length,
@@ -117,11 +120,12 @@ def server_for(library: ConfinedLibrary) -> Server:
                 exclude=exclusions(exclude),
                 then=then,
                 then_within=then_within,
+                peeks=True,
             )
-            answer = library.search(request, video)
+            answer = library.search(request, video, progress, verify=verify)
             return {
-                "moments": [_shown(as_moment(found, None)) for found in answer.page(size, sort)],
-                "more": len(answer.found) > size,
+                "moments": [_shown(as_moment(found, None)) for found in answer.best(size, sort)],
+                "more": answer.page.has_more or len(answer.found) > size,
                 "notes": list(map(printable, answer.worded_notes(_REMEDIES))),
                 "videos_not_yet_indexed": waiting(),
             }

@@ -55,6 +55,11 @@ def read_frame(video: Path, time: float, spec: ImageSpec, duration: float | None
     )
 
 
+def as_jpeg(pixels: Pixels) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=85)
+    return file.getvalue()
+
+
 def _reduced(image: Image.Image, side: int) -> Image.Image:
     """Shrinks an image to no less than `side`, a band at a time, as each step copies its input."""
     image.load()  # which turns a TIFF upright

@@ -29,6 +29,11 @@ class Grounding:
     boxes: Floats | None = None
     is_refused: bool = False  # whether none counts as a match, unless the user sets a threshold
 
+    def best_time(self, video: VideoFeatures, number: int) -> float:
+        """The time of a moment's best frame."""
+        clips = video.clips_during(span := self.spans[number])
+        return round(float(np.clip(video.times[clips][self.saliency[clips].argmax()], *span)), 6)
+
     def box(self, number: int) -> Box | None:
         if self.boxes is None or np.isnan(self.boxes[number]).any():
             return None

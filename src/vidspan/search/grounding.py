@@ -41,7 +41,7 @@ def _moment(segment: Candidate, found: Grounding, number: int, query: QueryFeatu
     clips, score = features.clips_during(span), found.scores[number]
     if query.picture and query.text:  # a picture that comes with the sentence is further evidence
         score = sigmoid(logit(score) + likeness(features.embeddings[clips], query.picture).max())
-    peak = np.clip(features.times[clips][found.saliency[clips].argmax()], *span)
+    peak = found.best_time(features, number)
     start, end, peak = (segment.origin + np.append(span, peak)).round(6).tolist()
     return replace(
         segment,

@@ -1,6 +1,6 @@
 """The one search, which `find`, `Library`, `predict`, HTTP and MCP all use.
 
-retrieve ─▶ ground (propose, score) ─▶ fuse the streams ─▶ select
+retrieve ─▶ ground (propose, score) ─▶ fuse the streams ─▶ select ─▶ verify a page (`pages`)
 """
 
 import math
@@ -33,9 +33,14 @@ class Limits(NamedTuple):
     keeps: Callable[[Candidate], bool] = lambda moment: True
     max_gap: float = 0.0  # seconds, before what must follow
     max_depth: float = MAX_RESULTS  # as a filter that nothing passes would have all of it searched
+    will_be_checked: bool = False  # by a verifier
 
     def is_match(self, moment: Candidate) -> bool:
         return moment.score >= (moment.min_score if self.min_score is None else self.min_score)
+
+    def is_candidate(self, moment: Candidate) -> bool:
+        """A verifier may lift a likely moment over a threshold that the user has raised."""
+        return self.is_match(moment) or (self.will_be_checked and moment.score >= moment.min_score)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +76,7 @@ class Searcher:
         exclusions = [partial(in_video, other, Limits()) for other in self.excluded]
         duplicates = Duplicates(scope, self.options)
         moments = self._matches(self._retrieve_from(scope), limits, on_round=duplicates.notice)
-        moments = without(moments, exclusions, on_excluded)
+        moments = without(moments, exclusions, on_excluded, will_be_checked=limits.will_be_checked)
         if then := self.then:
 
             def next_in(video: Video) -> list[Candidate]:
@@ -80,10 +85,12 @@ class Searcher:
             moments = followed(moments, next_in, limits.max_gap)
         return duplicates.drop(with_lengths(filter(limits.keeps, moments), limits.lengths))
 
-    def search_features(self, video: VideoFeatures, limits: Limits) -> Iterator[Candidate]:
+    def search_features(
+        self, video: VideoFeatures, limits: Limits, path: str = ""
+    ) -> Iterator[Candidate]:
         """As `search` of a scope of one video, for frames that need not be in a library."""
         whole = Candidate(
-            video=Video(name="", path="", content="", duration=video.duration),
+            video=Video(name=path, path=path, content="", duration=video.duration),
             start=0.0,
             end=video.duration,
             score=0.0,
@@ -119,7 +126,7 @@ class Searcher:
         """
         for depth in (_FIRST_DEPTH * _DEEPENING**number for number in count()):
             by_stream = [self._moments(s, retrieve(s, depth), depth) for s in self.retrievers]
-            matches = list(filter(limits.is_match, fused(by_stream)))
+            matches = list(filter(limits.is_candidate, fused(by_stream)))
             on_round(matches)
             if depth >= limits.max_depth or not any(moment.is_frontier for moment in matches):
                 yield from matches

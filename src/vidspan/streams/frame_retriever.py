@@ -25,8 +25,8 @@ _WHOLE_SECONDS = 300.0  # a video of up to this is not cut into segments
 _ROWS_PER_SEGMENT, _SPARE_ROWS = 3, 230  # looked up, and then reranked
 _READERS = 8  # stream files read at once, to hide the latency of a disk or a network
 _REFERENCE_SHARE = 0.5  # of the reference sentences' mean, subtracted from the query for lookup
-_MARGIN_CLIPS = 16  # on each side of a match
-_MAX_CLIPS = 1000  # that a segment grows on each side; about an hour
+_MARGIN_CLIPS, _MARGIN_SECONDS = 16, 48.0  # on each side of a match: whichever is more
+_MAX_MARGINS = 60  # by which a segment grows on each side; about an hour
 _IMAGE_SHARE = 0.25  # of a picture in the lookup, as its cosines vary more than a sentence's
 
 
@@ -121,7 +121,7 @@ class FrameRetriever:
         frontier = clips[np.array([match.is_frontier for match in matches], bool)]
         ranges = [whole := [0, len(features.times)]]
         if matches and features.duration > _WHOLE_SECONDS:
-            ranges = _around(features.embeddings, clips.tolist(), self.grounding_query)
+            ranges = _around(features, clips.tolist(), self.grounding_query)
         for first, stop in ranges:
             part, start = features, 0.0
             if [first, stop] != whole:
@@ -140,22 +140,24 @@ class FrameRetriever:
             )
 
 
-def _around(embeddings: Floats, clips: Sequence[int], query: QueryFeatures) -> list[list[int]]:
+def _around(video: VideoFeatures, clips: Sequence[int], query: QueryFeatures) -> list[list[int]]:
     """Returns merged [first, stop) ranges that cover the match around each clip, with a margin."""
+    embeddings = video.embeddings
+    margin = max(_MARGIN_CLIPS, round(_MARGIN_SECONDS * len(embeddings) / video.duration))
     is_taken = np.zeros(len(embeddings), bool)
     for clip in clips:
         halfway = (embeddings[clip] @ query.embedding + query.chance_cosine(embeddings[clip])) / 2
-        before = _reach(embeddings[clip::-1], query, halfway)
-        after = _reach(embeddings[clip:], query, halfway)
+        before = _reach(embeddings[clip::-1], query, halfway, margin)
+        after = _reach(embeddings[clip:], query, halfway, margin)
         is_taken[max(clip - before, 0) : clip + after + 1] = True
     return list(runs(is_taken).tolist())
 
 
-def _reach(embeddings: Floats, query: QueryFeatures, threshold: float) -> int:
+def _reach(embeddings: Floats, query: QueryFeatures, threshold: float, margin: int) -> int:
     """Counts clips, a margin at a time, until the end of a margin no longer matches."""
-    reach = _MARGIN_CLIPS
-    while reach < min(len(embeddings), _MAX_CLIPS):
+    reach = margin
+    while reach < min(len(embeddings), _MAX_MARGINS * margin):
         if np.median(embeddings[reach - 4 : reach + 1] @ query.embedding) < threshold:
             break
-        reach += _MARGIN_CLIPS
+        reach += margin
     return reach

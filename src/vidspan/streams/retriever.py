@@ -52,6 +52,12 @@ class Candidate:
     written: str | None = None
     origin: float = 0.0  # the time in the video at which `features` start
     is_frontier: bool = False  # if it is a match, a deeper search may find more
+    excluded_at: float | None = None  # a time at which it shows what `--not` names
+    is_verified: bool = False  # whether a verifier has seen it
+
+    @property
+    def is_excluded(self) -> bool:
+        return self.excluded_at is not None
 
     @property
     def best_time(self) -> float:

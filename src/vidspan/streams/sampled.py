@@ -4,7 +4,7 @@ from abc import ABC
 from dataclasses import replace
 from typing import Self
 
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.streams.spec import StreamSpec, VideoInput
 
@@ -20,7 +20,7 @@ class SampledStream(StreamSpec, ABC):
 
     @property
     def quality(self) -> Quality:
-        return self.options.quality or Quality.BALANCED
+        return self.options.quality or DEFAULT_QUALITY
 
     def file_names(self) -> list[str]:
         return [stream.file_name for stream in self._acceptable()]

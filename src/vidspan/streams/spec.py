@@ -24,7 +24,7 @@ Arrays = dict[str, NDArray[Any]]
 @dataclass(frozen=True)
 class IndexOptions:
     encoders: Encoders
-    quality: Quality | None = None  # None takes the best that is stored, or else balanced
+    quality: Quality | None = None  # None takes the best that is stored, or else the default
     transcriber: ModelRef | None = None
     requested: frozenset[str] = frozenset()  # the optional streams to encode, by `--match` value
     boundary: Boundary | None = None  # a file beside a video is not read if it leads out of this

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from vidspan.core.quality import Quality
+from vidspan.core.quality import DEFAULT_QUALITY, Quality
 from vidspan.core.settings import Settings, Share
 from vidspan.datasets.features.layouts import GLOVE_SUFFIXES, OWN_LAYOUTS, Layout, is_per_query
 from vidspan.models.checkpoints.config import (
@@ -112,7 +112,7 @@ class FootageSettings(Settings):
     transcriber: str | None = None  # a Whisper model, for videos without subtitles
     encoder: str | None = None
     sound: str | None = None  # an audio model
-    quality: Quality = Quality.BALANCED
+    quality: Quality = DEFAULT_QUALITY
     hold_out: _Stride | None = 5  # validate on every nth video
     fold: NonNegativeInt = 0  # the first video that is held out
     remix: Share = 0.0  # the share of queries whose video is spliced from labelled moments
@@ -165,7 +165,9 @@ class TrainSettings(Settings):
     save_seconds: NonNegativeFloat = 60.0  # the least time between saves for resuming
 
 
-EvidenceGroup = Literal["similarity", "contrast", "network", "sentence", "chance", "camera"]
+EvidenceGroup = Literal[
+    "similarity", "contrast", "shape", "network", "sentence", "chance", "camera"
+]
 
 
 class ScorerSettings(Settings):
@@ -174,8 +176,12 @@ class ScorerSettings(Settings):
     without: Annotated[tuple[EvidenceGroup, ...], BeforeValidator(_as_list)] = ()
     folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
     elsewhere: NonNegativeFloat = 0.5  # the weight of a query that is asked of another video
-    variants: NonNegativeFloat = 1.0  # likewise, of an excerpt or a loop of its own video
+    variants: NonNegativeFloat = 0.5  # likewise, of an excerpt or a loop of its own video
+    # The first so many labels teach what a verifier's answers mean. With 0, that is as shipped.
+    reviewed: NonNegativeInt = 0
+    verify: str = "auto"  # that verifier, as in `find`
+    verify_model: str | None = None
     units: PositiveInt = 48
     members: PositiveInt = 3  # perceptrons that are averaged
-    epochs: PositiveInt = 14
+    epochs: PositiveInt = 10
     seed: NonNegativeInt = 0

@@ -56,9 +56,14 @@ def _lacks_descriptors() -> bool:
     return False
 
 
-def converted(model: ModelRef, progress: Progress, convert: Callable[[Path, Path], None]) -> Path:
+def converted(
+    model: ModelRef,
+    progress: Progress,
+    convert: Callable[[Path, Path], None],
+    kind: str = "encoder",
+) -> Path:
     """Returns the converted model's folder, downloading and converting only if it is missing."""
-    return built(folder_for(model), model.fetch, convert, progress)
+    return built(folder_for(model), model.fetch, convert, progress, kind)
 
 
 def folder_for(model: ModelRef) -> Path:
@@ -71,18 +76,19 @@ def built(
     fetch: Callable[[], Path],
     convert: Callable[[Path, Path], None],
     progress: Progress,
+    kind: str = "encoder",
 ) -> Path:
     """Returns a folder of the cache. If it is missing, `convert` fills it from what is fetched."""
     try:
         if not folder.is_dir():
             original = fetch()
             folder.parent.mkdir(parents=True, exist_ok=True)
-            with progress.task("Preparing the encoder (only once)"), FileLock(f"{folder}.lock"):
+            with progress.task(f"Preparing the {kind} (only once)"), FileLock(f"{folder}.lock"):
                 if not folder.is_dir():  # another process may have converted it meanwhile
                     _convert_atomically(convert, original, folder)
     except OSError as error:
         raise VidspanError(
-            f"{cache_folder()}: the converted encoder cannot be saved here ({reason(error)}). "
+            f"{cache_folder()}: the converted {kind} cannot be saved here ({reason(error)}). "
             "Free some space, or set VIDSPAN_CACHE to a folder that you can write to."
         ) from error
     return folder

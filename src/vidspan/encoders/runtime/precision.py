@@ -16,5 +16,9 @@ def cpu_precision(*, may_quantise: bool) -> str:
         return requested
     if has_bf16:
         return "bf16"
-    is_x86 = platform.machine() in ("x86_64", "AMD64")  # whose int8 kernels alone were checked
-    return "int8" if may_quantise and is_x86 else "f32"
+    return "int8" if may_quantise and has_checked_int8() else "f32"
+
+
+def has_checked_int8() -> bool:
+    """Whether this is a processor whose int8 kernels were checked."""
+    return platform.machine() in ("x86_64", "AMD64")

@@ -9,13 +9,18 @@ import transformers
 from vidspan.encoders.runtime.manifest import TOKENIZER
 
 
-def load_pretrained(folder: Path, optional: str | None = None, model_class: Any = None) -> Any:
-    """Loads a frozen float32 model. Weights under the prefix `optional` may be absent."""
+def load_pretrained(
+    folder: Path,
+    optional: str | None = None,
+    model_class: Any = None,
+    dtype: torch.dtype = torch.float32,
+) -> Any:
+    """Loads a frozen model. Weights under the prefix `optional` may be absent."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     model, report = (model_class or transformers.AutoModel).from_pretrained(
         folder,
-        dtype=torch.float32,
+        dtype=dtype,
         use_safetensors=True,
         trust_remote_code=False,
         output_loading_info=True,

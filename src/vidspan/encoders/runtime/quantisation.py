@@ -27,6 +27,11 @@ def quantise(source: Path, target: Path) -> None:
     """Reads the image tower in one folder, and saves its int8 form in another."""
     openvino = import_openvino()
     graph = openvino.Core().read_model(source / IMAGE_TOWER)
+    quantise_graph(graph)
+    openvino.save_model(graph, target / IMAGE_TOWER, compress_to_fp16=False)
+
+
+def quantise_graph(graph: Any) -> None:
     products = defaultdict(list)  # by their input, which queries, keys and values share
     for node in graph.get_ordered_ops():
         if _is_linear_layer(node):
@@ -38,15 +43,33 @@ def quantise(source: Path, target: Path) -> None:
     statistics = dict(zip(calibrated, _calibrate(graph, calibrated), strict=True))
     for x, nodes in products.items():
         _rewrite(x, nodes, statistics.get(x))
-    openvino.save_model(graph, target / IMAGE_TOWER, compress_to_fp16=False)
+
+
+def compress_weights(graph: Any) -> None:
+    """Stores any graph's matrices in 8 bits. The runtime knows this form, and keeps them so."""
+    openvino = import_openvino()
+    ops = openvino.opset13
+    for node in filter(_has_fixed_weights, graph.get_ordered_ops()):
+        matrix = _weights(node)
+        unit = np.abs(matrix).max(axis=1, keepdims=True) / 127 + _TINY**2
+        levels = ops.constant((np.round(matrix / unit) + 128).astype(np.uint8))
+        zero = ops.constant(np.full(unit.shape, 128, np.uint8))
+        centred = ops.subtract(ops.convert(levels, np.float32), ops.convert(zero, np.float32))
+        product = ops.matmul(node.input_value(0), ops.multiply(centred, unit), False, True)
+        openvino.utils.replace_node(node, product)
+
+
+def _has_fixed_weights(node: Any) -> bool:
+    if node.get_type_name() != "MatMul" or node.get_attributes()["transpose_a"]:
+        return False
+    weights = node.input_value(1)
+    return bool(weights.get_node().get_type_name() == "Constant" and len(weights.shape) == 2)
 
 
 def _is_linear_layer(node: Any) -> bool:
-    if node.get_type_name() != "MatMul" or node.get_attributes()["transpose_a"]:
+    if not (_has_fixed_weights(node) and (x := node.input_value(0)).partial_shape.is_static):
         return False
-    x, weights = node.input_values()
-    is_fixed = weights.get_node().get_type_name() == "Constant" and len(weights.shape) == 2
-    return bool(is_fixed and x.partial_shape.is_static and np.prod(x.shape[:-1]) >= _MIN_TOKENS)
+    return bool(np.prod(x.shape[:-1]) >= _MIN_TOKENS)
 
 
 def _weights(node: Any) -> Floats:

@@ -4,7 +4,6 @@ It runs as a subprocess so that torch's memory is freed afterwards.
 """
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 import torch
 
 from vidspan.encoders.runtime import manifest
-from vidspan.encoders.runtime.converter import run_as_program, trace
+from vidspan.encoders.runtime.converter import rewrite_gelu, run_as_program, trace
 from vidspan.encoders.runtime.openvino_runtime import import_openvino
 from vidspan.encoders.runtime.pretrained import load_tokenizer
 from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
@@ -31,7 +30,7 @@ def convert(source: Path, target: Path) -> None:
 
     image = torch.zeros(1, settings.picture_height, settings.picture_width, 3, dtype=torch.uint8)
     graph = trace(ImageTower(model, settings), [image], [list(image.shape)])
-    _rewrite_gelu(graph)
+    rewrite_gelu(graph)
     openvino.save_model(graph, target / manifest.IMAGE_TOWER, compress_to_fp16=False)
 
     text = tokenizer(
@@ -50,17 +49,6 @@ def convert(source: Path, target: Path) -> None:
     _move_weights_to_inputs(graph, target / manifest.TEXT_WEIGHTS)
     openvino.save_model(graph, target / manifest.TEXT_TOWER, compress_to_fp16=False)
     save_tokenizer(tokenizer.backend_tokenizer, target)
-
-
-def _rewrite_gelu(graph: Any) -> None:
-    """Rewrites (1 + tanh u) / 2 as sigmoid 2u: with AVX2, tanh takes a seventh of the time."""
-    openvino = import_openvino()
-    ops, slope = openvino.opset13, np.float32(2 * math.sqrt(2 / math.pi))
-    for node in graph.get_ordered_ops():
-        if node.get_type_name() == "Gelu" and node.get_attributes()["approximation_mode"] == "TANH":
-            x = node.input_value(0)
-            factor = ops.add(ops.multiply(ops.multiply(x, x), np.float32(0.044715) * slope), slope)
-            openvino.utils.replace_node(node, ops.multiply(x, ops.sigmoid(ops.multiply(x, factor))))
 
 
 def _move_weights_to_inputs(graph: Any, folder: Path) -> None:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core.spans import Floats, pairwise_iou
-from vidspan.models.auto.matches import Matches
+from vidspan.models.auto.matches import HEIGHTS, Matches
 from vidspan.models.auto.overlaps import best_iou
 from vidspan.models.auto.step_curve import StepCurve
 
-VERSION = 1
+VERSION = 2
 _MIN_SIDE_SECONDS = 2.0  # of the footage beside a span that it is compared with
 _ON_EDGE_SECONDS = 0.3
 _FLAT = 0.05  # added to a curve's spread, so that a flat curve's noise is not magnified
@@ -42,6 +42,7 @@ def evidence_for(spans: Floats, matches: Matches, reading: Reading) -> dict[str,
     groups = {
         "similarity": _level(matches.similarity, spans),
         "contrast": _contrast(matches.relevance, spans),
+        "shape": _shape(matches.smoothed, spans),
         "network": _network(matches, spans),
         "sentence": _sentence(reading, spans),
         "chance": _chance(matches),
@@ -88,6 +89,23 @@ def _shares(curve: StepCurve, spans: Floats) -> _Named:
     weights = StepCurve(curve.edges, np.exp(3 * (curve.values - curve.values.max())))
     for seconds in (4, 20):
         yield f"share_within_{seconds}", weights.share(spans, reach=seconds)
+
+
+def _shape(curve: StepCurve, spans: Floats) -> _Named:
+    """Whether a span is one hill of the curve, on a scale from 0 at its median to 1 at its best."""
+    rise = curve.values.max() - curve.median + _FLAT
+    hills = StepCurve(curve.edges, np.maximum((curve.values - curve.median) / rise, -1))
+    yield "rise", rise
+    yield "max", (top := hills.max(spans))
+    yield "mean", hills.mean(spans)
+    yield "min", hills.min(spans)
+    yield "has_best", (top == hills.values.max()).astype(float)
+    (firsts, stops), padded = hills.steps(spans).T, np.pad(hills.values, 1)
+    yield "beside", np.maximum(padded[firsts], padded[stops + 1])
+    for height in HEIGHTS:
+        runs = curve.best_runs(curve.level(height))
+        yield f"is_run_at_{height}", best_iou(spans, runs)
+        yield f"is_best_run_at_{height}", best_iou(spans, runs[:1])
 
 
 def _network(matches: Matches, spans: Floats) -> _Named:

@@ -9,11 +9,12 @@ import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
-from vidspan.core.spans import Floats, nms
+from vidspan.core.spans import Floats
 from vidspan.models.auto.evidence import evidence_for
 from vidspan.models.auto.footage import Footage
 from vidspan.models.auto.matches import Matches
 from vidspan.models.auto.proposers import place_count, propose
+from vidspan.models.auto.review import Review
 from vidspan.models.auto.scorer import Scorer, SentenceReader
 from vidspan.models.grounder import BatchGrounder, Grounding
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
@@ -62,6 +63,7 @@ class Proposer:
 class AutoGrounder(BatchGrounder):
     proposer: Proposer
     scorer: Scorer
+    review: Review
 
     def __post_init__(self) -> None:
         self.encoders = self.proposer.network.encoders
@@ -84,11 +86,11 @@ class AutoGrounder(BatchGrounder):
     ) -> list[Grounding]:
         groundings = []
         for spans, evidence, matches, is_refused in self.proposer(videos, queries):
-            scores = self.scorer.scores(evidence)
-            best = nms(spans, scores, max_iou=0.0, count=count)
+            numbers, scores = self.scorer.moments(spans, evidence)
+            best = numbers[:count]
             grounding = Grounding(
                 spans=spans[best],
-                scores=scores[best],
+                scores=scores[:count],
                 saliency=matches.relevance.values,
                 boxes=_boxes(spans[best], matches),
                 is_refused=is_refused,

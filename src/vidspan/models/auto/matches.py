@@ -10,6 +10,8 @@ from vidspan.models.auto.step_curve import StepCurve
 from vidspan.models.embedding_stats import EmbeddingStats
 from vidspan.models.grounder import Grounding
 
+HEIGHTS = (0.25, 0.5, 0.75)  # from a curve's median to its best, at which runs are cut
+
 
 class Matches:
     """Similarities are in standard deviations of those of unrelated images and sentences.
@@ -38,7 +40,8 @@ class Matches:
         self.similarity = curve(similarity(video.embeddings))
         relevance = self.similarity.values - footage.frame_chance.bias - self.query_chance.bias
         self.relevance = curve(relevance)
-        self.smoothed = curve(signals.smoothed(relevance, video.times, footage.edge_odds))
+        smoothed = signals.smoothed(self.similarity.values, video.times, footage.edge_odds)
+        self.smoothed = curve(smoothed)
         self.saliency = curve(np.arcsinh(network.saliency))  # as logits have long tails
 
         self.crops: Floats = np.zeros(0)  # each one's relevance

@@ -7,7 +7,7 @@ import numpy as np
 
 from vidspan.core.spans import Floats, between, runs
 from vidspan.models.auto.footage import bridged
-from vidspan.models.auto.matches import Matches
+from vidspan.models.auto.matches import HEIGHTS, Matches
 
 # These set how much is proposed, and decide no score.
 _STRETCH_SECONDS = 300.0
@@ -39,9 +39,8 @@ def propose(matches: Matches) -> Floats:
 
 def _runs_of_similarity(matches: Matches, count: int) -> Iterator[Floats]:
     for curve in (matches.relevance, matches.smoothed):
-        # Halfway between the best and the usual finds a rare match in a long video too.
-        halfway = (curve.values.max() + np.median(curve.values)) / 2
-        for level in (*np.quantile(curve.values, _LEVELS), halfway):
+        # Heights find a rare match in a long video too, which quantiles do not.
+        for level in (*np.quantile(curve.values, _LEVELS), *map(curve.level, HEIGHTS)):
             yield curve.best_runs(level, count)
 
 

@@ -1,13 +1,14 @@
 """Turns proposals' evidence into probabilities. `vidspan train scorer` fits every number."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from vidspan.core.probability import sigmoid
-from vidspan.core.spans import Floats
+from vidspan.core.spans import Floats, Indices, nms
 from vidspan.models.auto.evidence import Reading
+from vidspan.models.auto.perceptron import Evidence, Perceptron
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,42 +25,34 @@ class SentenceReader:
         return Reading(log_length=float(terms @ self.length), absence=absence, lack=lack)
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """Standardises evidence, within the range that was seen in fitting."""
+class Placed(NamedTuple):
+    """The proposals that became moments, in the order that the placer prefers."""
 
-    names: tuple[str, ...]
-    ranges: Floats  # (4, names): the lowest, the highest, the mean and the standard deviation
+    numbers: Indices
+    evidence: Evidence
 
-    def __call__(self, evidence: Mapping[str, Floats]) -> Floats:
-        """(spans, names). Evidence that is missing is 0."""
-        missing = np.full(len(next(iter(evidence.values()))), np.nan)
-        table = np.column_stack([evidence.get(name, missing) for name in self.names])
-        lowest, highest, mean, deviation = self.ranges
-        scaled: Floats = np.nan_to_num((table.clip(lowest, highest) - mean) / deviation)
-        return scaled.astype(np.float32)
+
+def place(placer: Perceptron, spans: Floats, evidence: Evidence) -> Placed:
+    """Keeps the best of each set of proposals that overlap."""
+    logits = placer(evidence)
+    kept = nms(spans, logits, max_iou=0.0)
+    known = {**evidence, "placer.gap": logits - logits.max()}
+    return Placed(numbers=kept, evidence={name: values[kept] for name, values in known.items()})
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """A perceptron with one hidden layer, and a calibration."""
+    """Where a moment lies and whether it is a match are separate questions, with a layer each."""
 
-    scaling: Scaling
-    hidden: Floats  # (names + 1, units), with the offsets last
-    output: Floats  # (units + 1,)
-    calibration: Floats  # (3,): the weights of `calibration_terms`
+    placer: Perceptron  # compares the proposals of one video
+    judge: Perceptron  # compares moments of any videos and queries
+    calibration: Floats  # (2,): the slope and the offset of the judge's logits
     threshold: float  # the default `--min-score`
 
-    def scores(self, evidence: Mapping[str, Floats]) -> Floats:
-        """The probability that each span is right."""
-        return sigmoid(calibration_terms(self.logits(evidence)) @ self.calibration)
-
-    def logits(self, evidence: Mapping[str, Floats]) -> Floats:
-        units = np.maximum(self.scaling(evidence) @ self.hidden[:-1] + self.hidden[-1], 0)
-        logits: Floats = units @ self.output[:-1] + self.output[-1]
-        return logits.astype(np.float64)
-
-
-def calibration_terms(logits: Floats) -> Floats:
-    """A span's own logit, how far it is behind the best in its video, and 1 for the offset."""
-    return np.column_stack([logits, logits - logits.max(), np.ones(len(logits))])
+    def moments(self, spans: Floats, evidence: Evidence) -> tuple[Indices, Floats]:
+        """The proposals that are moments, best first, and the probability that each is right."""
+        placed = place(self.placer, spans, evidence)
+        slope, offset = self.calibration
+        logits = slope * self.judge(placed.evidence) + offset
+        order = np.argsort(-logits, kind="stable")
+        return placed.numbers[order], sigmoid(logits[order])

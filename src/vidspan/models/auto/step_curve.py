@@ -19,6 +19,10 @@ class StepCurve:
     def average(self) -> float:
         return float(np.average(self.values, weights=np.diff(self.edges)))
 
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.values))
+
     def mean(self, spans: Floats) -> Floats:
         return mean_over(spans, self.edges, self.values)
 
@@ -34,13 +38,17 @@ class StepCurve:
         areas = [self.mean(each) * np.diff(each)[:, 0] for each in (spans, around)]
         return areas[0] / np.maximum(areas[1], 1e-6)
 
+    def level(self, height: float) -> float:
+        """The value that lies this share of the way from the median to the best."""
+        return self.median + height * float(self.values.max() - self.median)
+
     def steps(self, spans: Floats) -> Indices:
         """The [first, stop) range of steps in each span, (spans, 2). None is empty."""
         inner = spans + np.array([_TOUCH_SECONDS, -_TOUCH_SECONDS])
         firsts, lasts = np.searchsorted(self.edges[1:-1], inner).T
         return np.column_stack([firsts, np.maximum(firsts, lasts) + 1])
 
-    def best_runs(self, level: float, count: int) -> Floats:
+    def best_runs(self, level: float, count: int | None = None) -> Floats:
         """The spans in which it stays at or above a level: those with the highest peaks."""
         found = runs(self.values >= level)
         best = np.argsort(-_range_max(self.values, found), kind="stable")[:count]

@@ -45,7 +45,11 @@ class _Rule:
         return bool((cells > allowed).any() or colour_difference(before, now) > self.colour)
 
 
-_RULES = {Quality.FAST: _Rule(10.0, 0.55, 60), Quality.BALANCED: _Rule(6.0, 0.35, 40)}
+_RULES = {
+    Quality.FAST: _Rule(seconds=10.0, colour=0.55, motion_allowance=60),
+    Quality.BALANCED: _Rule(seconds=6.0, colour=0.35, motion_allowance=40),
+    Quality.FINE: _Rule(seconds=1.0, colour=0.35, motion_allowance=40),
+}
 
 
 def changed_cells(first: Pixels, second: Pixels) -> int:
@@ -64,10 +68,9 @@ def frame_skipping(quality: Quality) -> FrameSkipping | None:
         motion = np.array([cell_differences(opening, later) for later in (last, key)])
         return _RULES[quality].is_abrupt(last, key, motion)
 
-    return {
-        Quality.FAST: FrameSkipping(2 * _SECOND, THUMBNAIL, None),
-        Quality.BALANCED: FrameSkipping(_SECOND, THUMBNAIL, needs_decoding),
-    }.get(quality)
+    if quality == Quality.FAST:
+        return FrameSkipping(2 * _SECOND, THUMBNAIL, None)
+    return None if quality == Quality.BEST else FrameSkipping(_SECOND, THUMBNAIL, needs_decoding)
 
 
 @dataclass

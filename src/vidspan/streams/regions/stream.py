@@ -26,7 +26,8 @@ from vidspan.streams.samples import Sample, embed
 from vidspan.streams.spec import Arrays, Rows, StreamData, VideoInput
 
 _RULES_VERSION = 1  # increment it when the choice of crops changes
-_INTERVALS = {Quality.FAST: 3.0, Quality.BALANCED: 1.0, Quality.BEST: 0.5}  # seconds
+# Seconds between a track's crops.
+_INTERVALS = {Quality.FAST: 3.0, Quality.BALANCED: 1.0, Quality.FINE: 1.0, Quality.BEST: 0.5}
 _PREFETCH_CROPS = 8
 
 

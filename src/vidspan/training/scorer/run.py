@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from vidspan.core.errors import VidspanError
-from vidspan.core.files import write_versioned
+from vidspan.core.files import VIDEO_SUFFIXES, write_versioned
 from vidspan.core.progress import Progress
+from vidspan.encoders.verifier.asking import Asker
+from vidspan.encoders.verifier.choice import choose_verifier
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
+from vidspan.library.files.folders import locate
 from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.metrics.search_report import score_search
-from vidspan.models.auto.checkpoint import load_auto, proposing_network, save_auto
+from vidspan.models.auto.checkpoint import load_auto, proposing_network, save_auto, shipped_review
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
 from vidspan.models.auto.scorer import SentenceReader
 from vidspan.models.checkpoints import config
@@ -24,8 +27,9 @@ from vidspan.training.data.base import is_present
 from vidspan.training.data.footage import Footage, read_labels
 from vidspan.training.data.splits import read_labelled
 from vidspan.training.recipe import ScorerRecipe
-from vidspan.training.scorer.calibration import fit_calibration, fit_threshold, predictions_of
+from vidspan.training.scorer.calibration import fit_calibration, fit_threshold, prediction_of
 from vidspan.training.scorer.fitting import Weighted, fit_scorer
+from vidspan.training.scorer.reviews import checks_of, fit_review
 from vidspan.training.scorer.sentences import fit_reader
 from vidspan.training.scorer.trials import Trial, Trials, scene_of
 from vidspan.training.settings import ScorerSettings
@@ -44,27 +48,45 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
             f"{count} scenes or videos have labelled moments, and {settings.folds} folds need as "
             "many. Add videos, or keep the default scorer."
         )
+    asker = _asker(recipe)
     extractor, folder = Extractor(encoders, data.quality, progress), data.videos or data.features
     proposer = Proposer(proposing_network(), _sentence_reader(settings, extractor))
     cases = annotated.cases(
         examples, Path(folder) if folder else None, extractor, is_video=not data.features
     )
-    maker = Trials(Footage(encoders, cases), proposer, settings.seed, progress)
+    footage = Footage(encoders, cases)
+    maker = Trials(footage, proposer, settings.seed, progress)
     trials = maker.as_labelled()
-    weighted = [(trial, 1.0) for trial in trials]
+    derived = list[Weighted]()
     for make, weight in ((maker.edited, settings.variants), (maker.elsewhere, settings.elsewhere)):
         if weight:
-            weighted += [(trial, weight) for trial in make()]
+            derived += [(trial, weight) for trial in make()]
 
     fold_of = _folds(trials, settings)
     scorers = []
     for fold in progress.each("Fitting", [*range(settings.folds), None]):
         scenes = {scene for scene, own in fold_of.items() if own != fold}
-        scorers.append(fit_scorer(_within(scenes, weighted, trials), settings))
-    logits = [scorers[fold_of[scene_of(t.example)]].logits(t.evidence) for t in trials]
-    calibration = fit_calibration(trials, logits)
-    predictions = predictions_of(trials, logits, calibration)
+        scorers.append(fit_scorer(*_within(scenes, trials, derived), settings))
+    held_out = [fold_of[scene_of(trial.example)] for trial in trials]
+    calibration = fit_calibration(trials, [scorers[fold] for fold in held_out])
+    scorers = [replace(scorer, calibration=calibration) for scorer in scorers]
+    predictions = list(map(prediction_of, trials, (scorers[fold] for fold in held_out)))
     threshold = fit_threshold(trials, predictions, data.answered)
+
+    review = shipped_review()
+    models = [AutoGrounder(proposer, replace(s, threshold=threshold), review) for s in scorers]
+    if asker:
+        files = locate(
+            (e.video for e in examples), Path(folder) if folder else None, VIDEO_SUFFIXES
+        )
+        pages = []
+        reviewed = [*zip(footage.examples, held_out, strict=True)][: settings.reviewed]
+        for example, fold in progress.each("Asking the verifier", reviewed):
+            case = example, footage.video(example), footage.query(example)
+            checks = checks_of(case, files[example.video], models[fold], asker, progress)
+            pages.append((fold, list(checks)))
+        for number, model in enumerate(models):  # the last is of no fold
+            model.review = fit_review([page for fold, page in pages if fold != number])
 
     report = score_search([t.example for t in trials], predictions, min_score=threshold)
     best_ious = np.array([trial.ious.max() for trial in trials if is_present(trial.example)])
@@ -80,10 +102,18 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
     write_versioned(out / FOLDS, run_folder.FORMAT_VERSION, {"scenes": fold_of})
     # The run's own model comes last: with it, the run counts as finished.
     folders = [*(out / f"fold-{fold}" for fold in range(settings.folds)), out]
-    for target, scorer in zip(folders, scorers, strict=True):
-        calibrated = replace(scorer, calibration=calibration, threshold=threshold)
-        save_auto(target, AutoGrounder(proposer, calibrated))
+    for target, model in zip(folders, models, strict=True):
+        save_auto(target, model)
     return metrics
+
+
+def _asker(recipe: ScorerRecipe) -> Asker | None:
+    settings = recipe.scorer
+    if not settings.reviewed:
+        return None
+    if recipe.data.features:
+        raise VidspanError("scorer.reviewed needs frames. Give data.videos, not data.features.")
+    return choose_verifier(settings.verify, settings.verify_model)
 
 
 def _sentence_reader(settings: ScorerSettings, extractor: Extractor) -> SentenceReader:
@@ -101,12 +131,13 @@ def _folds(trials: Sequence[Trial], settings: ScorerSettings) -> dict[str, int]:
 
 
 def _within(
-    scenes: set[str], weighted: Sequence[Weighted], trials: Sequence[Trial]
-) -> list[Weighted]:
+    scenes: set[str], labelled: Sequence[Trial], derived: Sequence[Weighted]
+) -> tuple[list[Trial], list[Weighted]]:
     """Those whose video and whose sentence are both of these scenes."""
-    sentences = {trial.example.query for trial in trials if scene_of(trial.example) in scenes}
-    return [
+    own = [trial for trial in labelled if scene_of(trial.example) in scenes]
+    sentences = {trial.example.query for trial in own}
+    return own, [
         (trial, weight)
-        for trial, weight in weighted
+        for trial, weight in derived
         if scene_of(trial.example) in scenes and trial.example.query in sentences
     ]

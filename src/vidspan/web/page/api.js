@@ -60,3 +60,20 @@ export function latestOnly() {
     return new Promise((resolve, reject) => get(path, parameters).then(ifLatest(resolve), ifLatest(reject)));
   };
 }
+
+/** Yields each value of a response in JSON or JSON Lines as it arrives. It ends early if `signal` aborts. */
+export async function* getLines(path, parameters, signal) {
+  try {
+    const response = await request(url(path, parameters), { signal });
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let rest = "";
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      const lines = (rest + chunk.value).split("\n");
+      rest = lines.pop();
+      for (const line of lines) if (!signal.aborted) yield JSON.parse(line);
+    }
+    if (rest && !signal.aborted) yield JSON.parse(rest);
+  } catch (error) {
+    if (!signal.aborted) throw error instanceof TypeError ? new Error(UNREACHABLE) : error;
+  }
+}

@@ -11,6 +11,7 @@ const NO_IMAGE = { picture: "", frame_of: "", frame_at: "" };
 const FOLDED = {
   all: () => "every occurrence",
   sort: () => "by time",
+  verify: () => "no second look",
   exclude: (text) => `not ${lines(text).join(", ")}`,
   then: (text) => `then ${text}`,
   then_within: (seconds) => `within ${seconds} s`,
@@ -68,6 +69,7 @@ function showFilters() {
   for (const video of openVideo ? [...videos, openVideo] : videos) scopes.set(`video:${video.id}`, video.title);
   fill(fields.scope, [...scopes], address.scope ?? "", address.scope?.startsWith("video") ? "One video" : "One folder");
   fill(fields.model, models.map((name, number) => [number ? name : "", name]), address.model ?? "");
+  fields.verify.parentElement.hidden = !server.library.has_verifier;
   fields.match.disabled = hasImage();
 }
 

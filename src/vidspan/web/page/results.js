@@ -1,7 +1,8 @@
 // The search screen: the moments that were found, or with no query the videos.
 
 import { address, go, NO_MOMENT, watch } from "./address.js";
-import { latestOnly } from "./api.js";
+import { getLines, latestOnly } from "./api.js";
+import { afterStep, keyOf } from "./checking.js";
 import { byId, clock, counted, element } from "./dom.js";
 import { offerExport } from "./exporting.js";
 import { card, Screen, span, tag, VERDICTS } from "./lists.js";
@@ -14,10 +15,11 @@ const MATCHED = { words: "words said", meaning: "meaning said", "written meaning
 
 export let moments = []; // as the API gives them, each with its `query` and a `key`
 const screen = new Screen("found", load);
-const [fetchList, fetchLabels] = [latestOnly(), latestOnly()];
+const fetchLabels = latestOnly();
+let loading = new AbortController(); // of the list
 let found = null; // the answer that is shown, with the parameters that it was for
 let labels = [];
-let isLoading = false;
+let isLoading = false; // until the first answer, after which the verifier may go on
 let isOutdated = false; // whether the library has changed since `found` was asked for
 let opensFirst = false;
 
@@ -25,6 +27,7 @@ const count = (page) => Math.min(Number(address.top) || page, MAX_RESULTS);
 const showMore = (page, changes) => go({ top: count(page) + page, ...changes }, { replace: true });
 const sentence = () => (address.query && address.then ? `${address.query}, then ${address.then}` : (address.query ?? ""));
 
+const unrefused = () => moments.filter((moment) => !moment.isRefused);
 const partialTag = (video) => video.is_partial && tag("partial", "warning", "This video is still being indexed");
 
 export const opening = (moment) => ({ video: moment.video.id, start: moment.start, end: moment.end, sentence: moment.query, item: moment.key });
@@ -33,28 +36,36 @@ export const opening = (moment) => ({ video: moment.video.id, start: moment.star
 async function load() {
   const asked = isAsking() ? { ...parameters(), top: address.all ? PAGE : count(PAGE) } : { limit: count(VIDEO_PAGE) };
   const key = JSON.stringify(asked);
-  if (found?.key !== key || isOutdated || isLoading) {
-    if (isAsking() && found?.key !== key) screen.wait("Searching…");
-    [isLoading, isOutdated] = [true, false];
-    try {
-      found = { key, ...(await fetchList(isAsking() ? "search" : "videos", asked)) };
-    } catch (error) {
-      [found, isLoading] = [null, false];
-      adopt([]);
-      throw error;
+  if (found?.key === key && !isOutdated && !isLoading) return show();
+  if (isAsking() && found?.key !== key) screen.wait("Searching…");
+  loading.abort();
+  const { signal } = (loading = new AbortController());
+  [isLoading, isOutdated] = [true, false];
+  try {
+    for await (const answer of getLines(isAsking() ? "search/stream" : "videos", asked, signal)) {
+      found = isLoading ? { key, ...answer } : { key, ...answer, moments: afterStep(found.moments, answer, address.item) };
+      isLoading = false;
+      show();
     }
-    isLoading = false;
+  } catch (error) {
+    [found, isLoading] = [null, false];
+    adopt([]);
+    throw error;
   }
+  if (isOutdated && !signal.aborted) screen.refresh();
+}
+
+function show() {
   adopt(found.moments ?? []);
   draw();
   if (opensFirst && moments.length && !address.video) go({ ...NO_MOMENT, ...opening(moments[0]) }, { replace: true });
-  opensFirst = false;
-  if (isOutdated) screen.refresh();
+  opensFirst &&= !moments.length && found.unchecked > 0;
 }
 
 function adopt(listed) {
-  moments = listed.map((moment) => ({ ...moment, query: sentence(), key: `${moment.video.id}-${moment.start}-${moment.end}` }));
-  byId("show-export").hidden = byId("select-all").hidden = !moments.length;
+  moments = listed.map((moment) => ({ ...moment, query: sentence(), key: keyOf(moment) }));
+  byId("show-export").hidden = byId("select-all").hidden = !unrefused().length;
+  byId("checking").textContent = found?.unchecked ? `Taking a second look: ${found.unchecked} to go` : "";
   screen.note(found?.notes ?? []);
   announce("results");
 }
@@ -65,12 +76,14 @@ function draw() {
 }
 
 function drawMoments() {
+  if (!moments.length && found.unchecked) return screen.wait("Searching…");
+  const listed = unrefused().length;
   const isWeak = address.min_score === "0";
   const hasMore = (found.more || moments.length > count(PAGE)) && count(PAGE) < MAX_RESULTS;
   const weaker = moments.length && !isWeak && !address.all && ["Show weaker matches", () => showMore(PAGE, { min_score: 0 })];
-  const title = isWeak ? `The ${moments.length} nearest` : `${found.more ? "The best " : ""}${counted(moments.length, "moment")}`;
+  const title = isWeak ? `The ${listed} nearest` : `${found.more ? "The best " : ""}${counted(listed, "moment")}`;
   const shown = moments.slice(0, count(PAGE)).map((moment) => ({ ...moment, verdict: verdictOn(moment), match: address.match }));
-  screen.show(moments.length ? title : "No match", shown, (moment) => moment.key, momentCard, hasMore ? ["Show more", () => showMore(PAGE)] : weaker);
+  screen.show(listed ? title : "No match", shown, (moment) => moment.key, momentCard, hasMore ? ["Show more", () => showMore(PAGE)] : weaker);
   if (moments.length) return;
   if (!server.library.videos) return explainNoVideos();
   const partly = isIndexing() ? " Some videos are still being indexed." : "";
@@ -81,7 +94,7 @@ function drawMoments() {
 }
 
 function momentCard(moment) {
-  const { score, matched, recorded, camera, copies, verdict } = moment;
+  const { score, matched, recorded, camera, copies, verdict, verified, isRefused } = moment;
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--score", `${100 * score}%`);
   const [className, text] = VERDICTS[verdict] ?? [];
@@ -91,8 +104,9 @@ function momentCard(moment) {
     title: moment.video.title,
     lines: [tag(span(moment), "time"), ...[moment.said, moment.written].filter(Boolean).map((quote) => element("q", {}, quote))],
     tags: [
-      bar,
-      tag(score.toFixed(2), "", "Score"),
+      !isRefused && bar,
+      !isRefused && tag(score.toFixed(2), "", "Score"),
+      isRefused ? tag("not confirmed", "warning", "A second look did not find this here") : verified && tag("verified", "muted", "A second look is part of the score"),
       moment.match && tag(matched.map((way) => MATCHED[way] ?? way).join(", ")),
       tag(recorded?.slice(0, 16).replace("T", " "), "muted", camera ?? ""),
       copies.length && tag(`+${copies.length} ${copies.length > 1 ? "copies" : "copy"}`, "muted", copies.join("\n")),
@@ -130,7 +144,7 @@ async function loadLabels() {
   if (!isLoading) draw();
 }
 
-const unrejected = () => moments.filter((moment) => !["reject", "absent"].includes(verdictOn(moment)));
+const unrejected = () => unrefused().filter((moment) => !["reject", "absent"].includes(verdictOn(moment)));
 
 export function exportResults() {
   const accepted = labels.filter((label) => label.verdict === "accept");
@@ -144,7 +158,7 @@ watch(["query", "then"], loadLabels);
 onChange("labels", loadLabels);
 onChange("library", () => {
   isOutdated = true;
-  if (!isLoading) screen.refresh();
+  if (!isLoading && !found?.unchecked) screen.refresh();
 });
 addEventListener("searched", ({ detail }) => {
   opensFirst = true;

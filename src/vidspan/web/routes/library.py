@@ -29,6 +29,7 @@ def library(state: State) -> schemas.Library:
             for key, (path, count) in state.videos.folders().items()
         ],
         models=list(state.models.names()),
+        has_verifier=not state.verification.is_off,
         upload_limit=state.settings.upload_limit,
     )
 

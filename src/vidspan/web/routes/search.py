@@ -1,19 +1,25 @@
 """Routes that search."""
 
+from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from fastapi import Request as HttpRequest
+from fastapi.responses import StreamingResponse
 
+from vidspan.api.answering import Answer, checked
 from vidspan.api.notes import Remedies
 from vidspan.api.request import Request, recording_filter
 from vidspan.core.errors import VidspanError
-from vidspan.web.dependencies import Pools, State, binary
+from vidspan.web.dependencies import Pools, State, ThreadPools, binary
 from vidspan.web.schemas import search as schemas
 from vidspan.web.schemas.common import Id, Video
 from vidspan.web.state.app_state import AppState, Candidate, Encoded
 
 router = APIRouter(tags=["search"])
+_Options = schemas.Search | schemas.Searches
+_JSON_LINES = "application/x-ndjson"
 _REMEDIES: Remedies = {
     "offline": "Plug in the drive.",
     "changed": "The Library screen shows how far indexing is.",
@@ -22,6 +28,7 @@ _REMEDIES: Remedies = {
     "stream": "Add it on the Library screen.",
     "not": 'To leave something out, give it to the filter "Not showing" (`exclude`).',
     "then": 'Give what follows to the filter "Followed by" (`then`).',
+    "refused": 'The filter "Second look" (`verify`) turns that off.',
 }
 
 
@@ -31,19 +38,45 @@ async def search(
 ) -> schemas.Results:
     """Returns the best moments, best first. An empty list means no match."""
 
-    def encode() -> Encoded:
-        return state.encode([request_for(state, args, **_settings(args))], args.model)
+    answer = await _answer(state, pools, args)
+    await _check(pools, [answer])
+    return await pools.searching(lambda: _results(state, answer))
 
-    has_image = args.picture or args.frame_of  # which takes a core and much memory to read
-    encoded = await (pools.searching if has_image else pools.queries)(encode)
-    return (await pools.searching(lambda: _results(state, encoded, args)))[0]
+
+@router.get(
+    "/search/stream",
+    response_class=StreamingResponse,
+    responses={200: {"model": schemas.Step, "content": {_JSON_LINES: {}}}},
+)
+async def search_in_steps(
+    state: State, pools: Pools, args: Annotated[schemas.Search, Query()]
+) -> StreamingResponse:
+    """As `search`, in JSON Lines: the results at once, and again as each moment is checked."""
+    answer = await _answer(state, pools, args)
+
+    def line(unchecked: int) -> str:
+        results = _results(state, answer)
+        return schemas.Step(**dict(results), unchecked=unchecked).model_dump_json() + "\n"
+
+    async def lines() -> AsyncIterator[str]:
+        yield first
+        checks = answer.checks()
+        for unchecked in reversed(range(count)):
+            await pools.checking(partial(next, checks))
+            yield await pools.searching(partial(line, unchecked))
+
+    count = len(answer.page.candidates) if answer.second_look else 0
+    first = await pools.searching(partial(line, count))
+    return StreamingResponse(lines(), media_type=_JSON_LINES)
 
 
 @router.post("/searches")
 async def search_many(state: State, pools: Pools, args: schemas.Searches) -> list[schemas.Results]:
     """Searches with each of up to 100 queries, which are encoded together."""
     requests = [Request(query, **_settings(args)) for query in args.queries]
-    return await pools.searching(lambda: _results(state, state.encode(requests, args.model), args))
+    found = await pools.searching(lambda: _search(state, state.encode(requests, args.model), args))
+    await _check(pools, found)
+    return await pools.searching(lambda: [_results(state, answer) for answer in found])
 
 
 @router.get("/videos/{video}/saliency")
@@ -82,28 +115,38 @@ def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Req
     return Request(args.query, image, **settings)
 
 
-def _settings(args: schemas.Search | schemas.Searches) -> dict[str, Any]:
-    """The request's fields. One more moment than a page holds tells whether another follows."""
-    names = {"match", "offset", "min_score", "min_length", "max_length", "all", "then"}
+async def _answer(state: AppState, pools: ThreadPools, args: schemas.Search) -> Answer:
+    def encode() -> Encoded:
+        return state.encode([request_for(state, args, **_settings(args))], args.model)
+
+    has_image = args.picture or args.frame_of  # which takes a core and much memory to read
+    encoded = await (pools.searching if has_image else pools.queries)(encode)
+    return (await pools.searching(lambda: _search(state, encoded, args)))[0]
+
+
+async def _check(pools: ThreadPools, found: list[Answer]) -> None:
+    if found[0].second_look:
+        await pools.checking(lambda: checked(found))
+
+
+def _settings(args: _Options) -> dict[str, Any]:
+    """The request's fields."""
+    names = {"match", "top", "offset", "min_score", "min_length", "max_length", "all", "sort"}
     recorded = recording_filter(args.after, args.before, args.camera)
-    changed = {"top": args.top + 1, "recorded": recorded, "exclude": tuple(args.exclude)}
-    return args.model_dump(include={*names, "then_within"}) | changed
+    changed = {"recorded": recorded, "exclude": tuple(args.exclude), "peeks": True}
+    return args.model_dump(include={*names, "then", "then_within"}) | changed
 
 
-def _results(
-    state: AppState, encoded: Encoded, args: schemas.Search | schemas.Searches
-) -> list[schemas.Results]:
-    results = []
-    for answer in state.search(encoded, args.folder, args.video):
-        page = answer.page(None if args.all else args.top, args.sort)
-        results.append(
-            schemas.Results(
-                moments=[_moment(state, moment) for moment in page],
-                more=len(answer.found) > len(page),
-                notes=answer.worded_notes(_REMEDIES),
-            )
-        )
-    return results
+def _search(state: AppState, encoded: Encoded, args: _Options) -> list[Answer]:
+    return state.search(encoded, args.folder, args.video, verify=args.verify)
+
+
+def _results(state: AppState, answer: Answer) -> schemas.Results:
+    return schemas.Results(
+        moments=[_moment(state, moment) for moment in answer.found],
+        more=answer.page.has_more,
+        notes=answer.worded_notes(_REMEDIES),
+    )
 
 
 def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
@@ -112,6 +155,7 @@ def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
         "video": Video.of(state.videos.get(moment.video.content, moment.video.path)),
         "score": round(moment.score, 4),
         "peak": moment.best_time,
+        "verified": moment.is_verified,
         "recorded": time and time.isoformat(),
         "camera": camera or None,
         "copies": moment.video.copies,

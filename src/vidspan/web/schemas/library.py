@@ -30,6 +30,7 @@ class Library(BaseModel):
     has_speech: bool
     folders: list[Folder]
     models: list[str] = Field(description="The first is the default.")
+    has_verifier: bool = Field(description="Whether searches can get a second look.")
     upload_limit: int = Field(description="Bytes.")
 
 

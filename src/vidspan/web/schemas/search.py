@@ -42,6 +42,7 @@ class _Options(Input):
     )
     then: Sentence | None = Field(default=None, description="What must follow a moment.")
     then_within: Seconds | None = Field(default=None, description="The longest gap. Default: 60.")
+    verify: bool = Field(True, description="Whether the server's verifier, if any, checks them.")
 
 
 class Search(_Options, Question):
@@ -59,6 +60,7 @@ class Moment(BaseModel):
     end: float
     score: float
     peak: float = Field(description="The time of its best frame, or else its middle.")
+    verified: bool = Field(description="Whether a verifier's answer is part of the score.")
     matched: list[str] = Field(
         description="Any of `seen`, `words`, `meaning`, `written`, `written meaning` and `heard`."
     )
@@ -76,6 +78,12 @@ class Results(BaseModel):
     moments: list[Moment]
     more: bool = Field(description="Whether another page follows.")
     notes: list[Shown] = Field(description="What the search did not cover, warnings and hints.")
+
+
+class Step(Results):
+    """The results as they stand. In the last line of a stream, nothing is `unchecked`."""
+
+    unchecked: int = Field(description="How many moments the verifier has yet to see.")
 
 
 class Saliency(BaseModel):

@@ -13,6 +13,7 @@ from vidspan.api import gaps
 from vidspan.api.answering import Answer, answers
 from vidspan.api.engine import Engine
 from vidspan.api.request import Request, optional_streams
+from vidspan.api.verification import Verification
 from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, collecting_warnings
 from vidspan.core.features import Curve
 from vidspan.core.progress import SILENT, Stoppable, stderr_progress
@@ -45,6 +46,8 @@ class Settings:
     paths: Sequence[str] = ()
     models: Sequence[str] = ()  # the first is the default
     encoder: str | None = None
+    verify: str | None = None
+    verify_model: str | None = None
     quality: Quality | None = None
     labels: Path | None = None
     upload_limit: int = 10**10  # bytes
@@ -71,6 +74,7 @@ class AppState:
         self.labels = Labels(settings.labels or home / "labels.jsonl")
         self.labels.entries()
         check_paths(settings.paths)
+        self.verification = Verification(settings.verify, settings.verify_model)
         self.models = ModelRegistry(settings.models, settings.encoder, home / "models")
         encoders = self.models.encoders
         self.videos = VideoRegistry(self.engine, encoders, settings.paths, self.uploads)
@@ -155,12 +159,18 @@ class AppState:
                 searchers = [self._searcher_for(requests[0], model)]
         return Encoded(requests, searchers, warnings)
 
-    def search(self, encoded: Encoded, folder: str | None, video: str | None) -> list[Answer]:
+    def search(
+        self, encoded: Encoded, folder: str | None, video: str | None, *, verify: bool
+    ) -> list[Answer]:
+        """The answers are yet to be checked."""
         scope = self.videos.scope(folder, video)
         partial = gaps.partial_results(len(self.videos.partial(scope)))
         requests, searchers, warnings = encoded
-        results = answers(self.engine, requests, searchers, scope, warnings=warnings)
-        return [answer._replace(notes=partial + answer.notes) for answer in results]
+        look, progress = None, self.engine.progress
+        if verify:
+            look = self.verification.second_look(requests[0], searchers[0].grounder, progress)
+        results = answers(self.engine, requests, searchers, scope, look, warnings=warnings)
+        return [replace(one, search_notes=partial + one.search_notes) for one in results]
 
     def curve(self, request: Request, model: str | None, video: str) -> Curve:
         scope = self.videos.scope(video=video)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from vidspan.core.files import atomic_file
 from vidspan.core.progress import Progress
-from vidspan.exporting.strips import as_jpeg, film_strip, image_spec_for
+from vidspan.exporting.strips import film_strip, image_spec_for
 from vidspan.media.cutting import PREVIEW, VideoSpan, write_cut
 from vidspan.media.frame_times import frame_times
 from vidspan.media.metadata import VideoMetadata, read_metadata
+from vidspan.media.stills import as_jpeg
 from vidspan.web.state.video_registry import ServedVideo
 
 MAX_SECONDS = 600

@@ -1,0 +1,91 @@
+"""Trains a perceptron on lists of spans."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from vidspan.core.spans import Floats
+from vidspan.models.auto.perceptron import Evidence, Perceptron, Scaling
+from vidspan.training.settings import ScorerSettings
+
+_LEARNING_RATE = 8e-3
+_RANGE = (0.002, 0.998)  # quantiles, beyond which evidence counts no more
+_PADDING = -30.0  # the logit of a span that is not there. Its target is 0, so it costs nothing.
+
+
+class Lesson(NamedTuple):
+    """The spans of one query in one video."""
+
+    evidence: Evidence
+    targets: Floats  # (spans,)
+    weight: float = 1.0
+
+
+class Objective(NamedTuple):
+    loss: Callable[[Tensor, Tensor], Tensor]  # from logits and targets, (lessons, spans) each
+    batch: int  # lessons
+    dropout: float  # of the evidence
+    weight_decay: float
+
+
+def fit_perceptron(
+    lessons: Sequence[Lesson],
+    objective: Objective,
+    settings: ScorerSettings,
+    without: Sequence[str],
+) -> Perceptron:
+    """Returns the mean of several perceptrons as one wide one."""
+    scaling = _fit_scaling(lessons, without)
+    inputs = [torch.from_numpy(scaling(lesson.evidence)) for lesson in lessons]
+    with torch.random.fork_rng([]):
+        torch.manual_seed(settings.seed)
+        members = [_train(inputs, lessons, objective, settings) for _ in range(settings.members)]
+    hidden, outputs = zip(*members, strict=True)
+    output = np.append([layer[:-1] for layer in outputs], sum(layer[-1] for layer in outputs))
+    return Perceptron(scaling=scaling, hidden=np.hstack(hidden), output=output / len(members))
+
+
+def _fit_scaling(lessons: Sequence[Lesson], without: Sequence[str]) -> Scaling:
+    every = dict.fromkeys(name for lesson in lessons for name in lesson.evidence)
+    names = tuple(name for name in every if name.partition(".")[0] not in without)
+    columns = []
+    for name in names:
+        values = np.concatenate([each.evidence[name] for each in lessons if name in each.evidence])
+        lowest, highest = np.quantile(values, _RANGE)
+        values = values.clip(lowest, highest)
+        # A constant says only that it is there, and must differ from the 0 of what is missing.
+        mean, deviation = (values.mean(), values.std()) if lowest < highest else (lowest - 1, 1)
+        columns.append([lowest, highest, mean, deviation])
+    return Scaling(names, np.array(columns).T)
+
+
+def _train(
+    inputs: Sequence[Tensor],
+    lessons: Sequence[Lesson],
+    objective: Objective,
+    settings: ScorerSettings,
+) -> tuple[Floats, Floats]:
+    """Returns both layers' weights, with their offsets last."""
+    hidden, output = nn.Linear(inputs[0].shape[1], settings.units), nn.Linear(settings.units, 1)
+    network = nn.Sequential(nn.Dropout(objective.dropout), hidden, nn.ReLU(), output)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=objective.weight_decay)
+    orders = (torch.randperm(len(lessons)) for _ in range(settings.epochs))
+    batches = [batch for order in orders for batch in torch.split(order, objective.batch)]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, len(batches))
+    targets = [torch.tensor(lesson.targets).float() for lesson in lessons]
+    weights = torch.tensor([lesson.weight for lesson in lessons])
+    for batch in map(Tensor.tolist, batches):
+        padded = pad_sequence([targets[n] for n in batch], batch_first=True, padding_value=-1)
+        flat = network(torch.cat([inputs[n] for n in batch]))[:, 0]
+        logits = torch.full(padded.shape, _PADDING).masked_scatter(padded >= 0, flat)
+        losses = objective.loss(logits, padded.clamp(min=0))
+        optimiser.zero_grad()
+        (losses @ weights[batch] / len(batch)).backward()  # type: ignore[no-untyped-call]
+        optimiser.step()
+        schedule.step()
+    first, second = (torch.vstack([one.weight.T, one.bias]) for one in (hidden, output))
+    return first.detach().numpy(), second.detach().numpy()[:, 0]
