@@ -15,9 +15,10 @@ def test_json(run, film):
     assert (found.status, found.err) == (0, "")
     score, peak = (found.json["moments"][0][key] for key in ("score", "peak"))
     assert 10 <= peak < 16.3
+    span = {"video": str(film), "start": 10.0, "end": 16.3}
     assert found.json == {
         "query": "something red",
-        "moments": [{"video": str(film), "start": 10.0, "end": 16.3, "score": score, "peak": peak}],
+        "moments": [span | {"score": score, "peak": peak, "verified": False}],
         "notes": [],
     }
     assert 0.5 < score <= 1
@@ -35,7 +36,7 @@ def test_python(film):
     assert vidspan.find("something yellow", film) == []
 
 
-@pytest.mark.parametrize("quality", ["fast", "balanced", "best"])
+@pytest.mark.parametrize("quality", ["fast", "balanced", "fine", "best"])
 def test_every_quality_finds_the_moment(run, film, quality):
     best = run("find", "red", film, "--quality", quality, "--json").json["moments"][0]
     assert (best["start"], best["end"]) == (10, 16.3)
@@ -52,7 +53,7 @@ def test_stored_features_of_any_quality_serve_unless_one_is_asked_for(film, colo
 
 def test_an_unknown_quality(run, film):
     assert run("find", "red", film, "--quality", "superb").status == 2
-    with pytest.raises(vidspan.VidspanError, match="fast, balanced or best"):
+    with pytest.raises(vidspan.VidspanError, match="fast, balanced, fine, best"):
         vidspan.find("red", film, quality="superb")
 
 

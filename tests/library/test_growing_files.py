@@ -47,7 +47,8 @@ def test_each_second_is_encoded_about_once(record, library, colour_encoder, tmp_
     live = record(restless(120), parts=6)
     in_parts, colour_encoder.encoded = colour_encoder.encoded, 0
     (at_once := Library(tmp_path / "other", progress=False)).index(live)
-    assert in_parts <= colour_encoder.encoded + 6
+    # The last two seconds of each part are in doubt, and so is the clip that they begin in.
+    assert in_parts <= colour_encoder.encoded + 5 * 3
     assert library.curve("red", live)[0][-1] == at_once.curve("red", live)[0][-1]
     assert len(list(library.home.glob("videos/*/*"))) == 1
     assert library.videos()[0].problem is None

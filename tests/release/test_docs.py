@@ -20,7 +20,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # These never end, or need a cluster, a data set or a large model. Other tests run them.
 ONLY_PARSED = re.compile(
     r"^vidspan (serve|train)"
-    r"|--(watch|ray|store|transcribe|features|model runs|match (written|heard))"
+    r"|--(watch|ray|store|transcribe|features|verify|model runs|match (written|heard))"
+    r"|mine.jsonl"
 )
 
 

@@ -140,7 +140,8 @@ def test_interrupted_encoding_goes_on(cli, old, tmp_path):
         checksum = zlib.crc32(arrays[name].tobytes(), zlib.crc32(name.encode(), checksum))
     save_file(arrays, partial, metadata | {"crc32": f"{checksum:08x}"})
 
-    assert cli("extract", old.root / "unfinished", "--out", tmp_path).status == 0
+    command = ["extract", old.root / "unfinished", "--quality", "balanced", "--out", tmp_path]
+    assert cli(*command).status == 0
     finished = load_file(tmp_path / "long.safetensors")
     np.testing.assert_allclose(finished["embeddings"][0], arrays["embeddings"][0], atol=1e-3)
     assert {0, 5, 10, 15, 20, 25} <= set(finished["edges"].round(3))

@@ -130,7 +130,8 @@ def test_predict_lists_what_find_does_and_evaluate_shows_the_gain(run, verifier,
     (moment,) = vidspan.find("red", takes)
     (match,) = json.loads(Path(verified).read_text())["pred_matches"]
     assert match == pytest.approx([*window, moment.score], abs=1e-3)
-    assert "+100.0" in run("evaluate", verified, labels, "--baseline", plain).out
+    table = run("evaluate", verified, labels, "--baseline", plain).out
+    assert "right_first 100.00 - 1 100.00" in " ".join(table.split())  # the last is the difference
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,7 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
             is_of_a_batch=is_batch,
             written=moment.written,
             peak=moment.peak,
+            verified=moment.verified,
         )
         for moment in found
     ]

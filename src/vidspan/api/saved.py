@@ -96,6 +96,7 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
                 said=said,
                 written=written,
                 peak=peak,
+                verified=moment.get("verified") is True,
             )
             cuts.append(cut)
     return cuts

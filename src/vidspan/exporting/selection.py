@@ -14,6 +14,7 @@ class Cut(VideoSpan):
     is_of_a_batch: bool = False  # of queries, so that its clip is named after its own
     written: str | None = None
     peak: float | None = None  # the time of its best frame
+    verified: bool = False  # whether a second look is part of its score
 
     @property
     def name(self) -> str:

@@ -49,7 +49,7 @@ def as_json(cuts: Sequence[Cut], notes: Sequence[str]) -> bytes:
     queries, moments = {cut.query for cut in cuts}, []
     for cut in cuts:
         moment = {"video": str(cut.video), "start": cut.start, "end": cut.end, "score": cut.score}
-        moment |= {} if cut.peak is None else {"peak": cut.peak}
+        moment |= {} if cut.peak is None else {"peak": cut.peak, "verified": cut.verified}
         moment |= {"query": cut.query} if len(queries) > 1 else {}
         quotes = {"said": cut.said, "written": cut.written}
         moments.append(moment | {key: text for key, text in quotes.items() if text})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -33,6 +34,14 @@ def has_content(folder: Path) -> bool:
     if folder.exists() and not folder.is_dir():
         raise VidspanError(f"{folder}: this is a file. Give another --out.")
     return folder.exists() and any(path.name != _LOCK for path in folder.iterdir())
+
+
+def with_own_quality(folder: Path, recipe: Recipe) -> Recipe:
+    """A resumed run must read the features that it began with, so it need not name them again."""
+    if recipe.data.quality or not (folder / RECIPE).exists():
+        return recipe
+    quality = load_recipe(str(folder / RECIPE)).data.quality
+    return replace(recipe, data=recipe.data.model_copy(update={"quality": quality}))
 
 
 def check_vacant(folder: Path, recipe: Recipe, *, resume: bool) -> None:

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from vidspan.core.quality import DEFAULT_QUALITY, Quality
+from vidspan.core.quality import Quality
 from vidspan.core.settings import Settings, Share
 from vidspan.datasets.features.layouts import GLOVE_SUFFIXES, OWN_LAYOUTS, Layout, is_per_query
 from vidspan.models.checkpoints.config import (
@@ -112,7 +112,7 @@ class FootageSettings(Settings):
     transcriber: str | None = None  # a Whisper model, for videos without subtitles
     encoder: str | None = None
     sound: str | None = None  # an audio model
-    quality: Quality = DEFAULT_QUALITY
+    quality: Quality | None = None  # the best that is stored, as in `find`
     hold_out: _Stride | None = 5  # validate on every nth video
     fold: NonNegativeInt = 0  # the first video that is held out
     remix: Share = 0.0  # the share of queries whose video is spliced from labelled moments

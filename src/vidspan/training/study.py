@@ -49,6 +49,11 @@ def train(
     is_foreign = is_study and run_folder.has_content(out) and not (out / BASE).is_dir()
     if is_foreign and run_folder.is_first_process():
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
+    if resume:
+        runs = {
+            folder: (label, run_folder.with_own_quality(folder, recipe))
+            for folder, (label, recipe) in runs.items()
+        }
     for folder, (_, recipe) in runs.items():
         check_slurm_job(recipe.train)
         run_folder.check_vacant(folder, recipe, resume=resume)
