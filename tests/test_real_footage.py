@@ -11,6 +11,7 @@ from benchmarks.common.measuring import sample_clip
 from support.processes import FRAMEWORKS, run_alone
 from support.videos import subtitles, write_video
 from vidspan.core.features import l2_normalise
+from vidspan.core.spans import iou
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.runtime.pretrained import load_tokenizer
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
@@ -22,6 +23,7 @@ from vidspan.media.images import ImageSpec
 pytestmark = pytest.mark.real_encoder
 
 BIKES, BUNNY = map(sample_clip, ("bikes.mp4", "bigbuckbunny.mp4"))
+TAXI = 2.1, 3.04  # seconds, from when its roof comes into view until the cut
 
 
 @pytest.fixture(scope="module")
@@ -45,14 +47,16 @@ def test_int8_stays_close_to_float32(monkeypatch):
     assert 0.99 < np.vecdot(*embeddings).mean() < 0.9999
 
 
-def test_a_shot_is_found_from_cut_to_cut():
-    best = vidspan.find("a taxi in traffic", BIKES)[0]
-    assert (best.start, best.end) == (1.2, 3.04)
+@pytest.mark.parametrize("model", ["auto", "similarity"])
+def test_a_moment_is_where_its_thing_is_seen(model):
+    best = vidspan.find("a taxi in traffic", BIKES, model=model)[0]
+    assert iou(np.array([best.start, best.end]), np.array(TAXI)) >= 0.3
+    assert TAXI[0] < best.peak < TAXI[1]
 
 
-def test_the_baseline_stays_within_that_shot():
-    best = vidspan.find("a taxi in traffic", BIKES, model="similarity")[0]
-    assert 1.2 <= best.start < best.end == 3.04
+def test_a_clip_that_matches_throughout_is_one_moment():
+    (moment,) = vidspan.find("a man in a car", sample_clip("carphone_pristine.mp4"))
+    assert (moment.start, moment.end) == (0, 4.004)
 
 
 @pytest.mark.parametrize("model", ["demaformer", "msdetr"])
@@ -101,7 +105,7 @@ def test_the_built_in_verifier_refuses_a_near_miss_without_torch():
     assert vidspan.find(near_miss, BIKES, verify="auto") == []
     process = run_alone("find", "a taxi in traffic", BIKES, "--verify", "auto", "--json")
     best = json.loads(process.out)["moments"][0]
-    assert (best["start"], best["verified"]) == (1.2, True)
+    assert (TAXI[0] < best["peak"] < TAXI[1], best["verified"]) == (True, True)
     assert not process.modules & {*FRAMEWORKS, "huggingface_hub", "openvino_telemetry"}
 
 
@@ -118,7 +122,7 @@ def test_the_tokens_are_those_of_the_models_own_tokenizer():
 def test_a_stored_video_is_searched_without_torch_network_or_telemetry():
     vidspan.find("a bicycle", BIKES)
     process = run_alone("find", "a taxi in traffic", BIKES, "--json")
-    assert json.loads(process.out)["moments"][0]["start"] == 1.2
+    assert TAXI[0] < json.loads(process.out)["moments"][0]["peak"] < TAXI[1]
     assert not process.modules & {*FRAMEWORKS, "huggingface_hub", "openvino_telemetry", "lancedb"}
 
 

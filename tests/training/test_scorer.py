@@ -72,7 +72,7 @@ def test_a_recipe_fits_a_scorer_that_search_then_uses(run, labelled, tmp_path):
 def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
     settings = ["scorer.folds=2", "scorer.members=1", "scorer.without=network"]
     run("train", "scorer", *labelled, *settings, "--out", tmp_path / "run")
-    names = load_grounder(tmp_path / "run").scorer.placer.scaling.names
+    names = load_grounder(tmp_path / "run").scorer.placer.parts.scaling.names
     assert {name.partition(".")[0] for name in names} == {
         "similarity",
         "contrast",

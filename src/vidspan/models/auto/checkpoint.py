@@ -14,7 +14,7 @@ from vidspan.models.auto import evidence
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
 from vidspan.models.auto.perceptron import Perceptron, Scaling
 from vidspan.models.auto.review import Review
-from vidspan.models.auto.scorer import Scorer, SentenceReader
+from vidspan.models.auto.scorer import Placer, Scorer, SentenceReader
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.converted import ConvertedGrounder
 
@@ -47,7 +47,7 @@ def load_auto(folder: Path) -> AutoGrounder:
 
         network.encoders = Encoders.from_json(stored["encoders"])
         scorer = Scorer(
-            placer=perceptron("placer"),
+            placer=Placer(parts=perceptron("parts"), whole=perceptron("whole")),
             judge=perceptron("judge"),
             calibration=arrays["calibration"],
             threshold=float(stored["threshold"]),
@@ -68,7 +68,7 @@ def _review_in(stored: dict[str, Any]) -> Review:
 
 def save_auto(folder: Path, model: AutoGrounder) -> None:
     scorer = model.scorer
-    perceptrons = {"placer": scorer.placer, "judge": scorer.judge}
+    perceptrons = {"parts": scorer.placer.parts, "whole": scorer.placer.whole, "judge": scorer.judge}
     arrays = asdict(model.proposer.reader) | {"calibration": scorer.calibration}
     for name, perceptron in perceptrons.items():
         arrays[f"{name}.ranges"] = perceptron.scaling.ranges

@@ -32,26 +32,41 @@ class Placed(NamedTuple):
     evidence: Evidence
 
 
-def place(placer: Perceptron, spans: Floats, evidence: Evidence) -> Placed:
-    """Keeps the best of each set of proposals that overlap."""
-    logits = placer(evidence)
-    kept = nms(spans, logits, max_iou=0.0)
-    known = {**evidence, "placer.gap": logits - logits.max()}
-    return Placed(numbers=kept, evidence={name: values[kept] for name, values in known.items()})
+def longest(spans: Floats, evidence: Evidence) -> Placed:
+    """The longest proposal alone, which is the whole video."""
+    number = np.diff(spans)[:, 0].argmax(keepdims=True)
+    return Placed(numbers=number, evidence={name: v[number] for name, v in evidence.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Placer:
+    """Chooses the moments among the proposals of one video."""
+
+    parts: Perceptron  # compares proposals
+    whole: Perceptron  # whether the video matches throughout, where `parts` would cut it up
+
+    def __call__(self, spans: Floats, evidence: Evidence) -> Placed:
+        """Keeps the best of each set of proposals that overlap."""
+        logits, video = self.parts(evidence), longest(spans, evidence)
+        if self.whole(video.evidence).item() > 0:
+            logits[video.numbers] = np.nextafter(logits.max(), np.inf)
+        kept = nms(spans, logits, max_iou=0.0)
+        known = {**evidence, "placer.gap": logits - logits.max()}
+        return Placed(numbers=kept, evidence={name: v[kept] for name, v in known.items()})
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Where a moment lies and whether it is a match are separate questions, with a layer each."""
+    """Where a moment lies and whether it is a match are separate questions."""
 
-    placer: Perceptron  # compares the proposals of one video
+    placer: Placer
     judge: Perceptron  # compares moments of any videos and queries
     calibration: Floats  # (2,): the slope and the offset of the judge's logits
     threshold: float  # the default `--min-score`
 
     def moments(self, spans: Floats, evidence: Evidence) -> tuple[Indices, Floats]:
         """The proposals that are moments, best first, and the probability that each is right."""
-        placed = place(self.placer, spans, evidence)
+        placed = self.placer(spans, evidence)
         slope, offset = self.calibration
         logits = slope * self.judge(placed.evidence) + offset
         order = np.argsort(-logits, kind="stable")

@@ -9,14 +9,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vidspan.core.spans import Floats
 from vidspan.metrics.search_metrics import RIGHT_IOU
-from vidspan.models.auto.perceptron import Perceptron
-from vidspan.models.auto.scorer import Scorer, place
+from vidspan.models.auto.scorer import Placer, Scorer, longest
 from vidspan.training.scorer.perceptrons import Lesson, Objective, fit_perceptron
 from vidspan.training.scorer.trials import Trial
 from vidspan.training.settings import ScorerSettings
 
 # Cross-validation chose these. `docs/internals/auto.md` has the comparisons.
 _HOPELESS = 0.02  # a query whose expected IoU is far below this is given up on, as if mislabelled
+_THROUGHOUT_IOU = 0.7  # of a whole video with its true moment
 _MOMENTS_JUDGED = 4  # of each trial
 _LATER_WEIGHT = 0.5  # of those after the first
 _PRESENCE_CREDIT = 0.6  # for a first moment that is wrong, in a video that has a right one
@@ -28,23 +28,34 @@ Weighted = tuple[Trial, float]
 def fit_scorer(
     labelled: Sequence[Trial], derived: Sequence[Weighted], settings: ScorerSettings
 ) -> Scorer:
-    """Returns it without a calibration. Only the judge learns from the `derived` trials."""
-    lessons = [
-        Lesson(evidence=trial.evidence, targets=trial.ious * (trial.ious >= RIGHT_IOU))
-        for trial in labelled
-        if trial.ious.any()
-    ]
-    placer = fit_perceptron(lessons, _PLACING, settings, without=settings.without)
-
+    """Returns it without a calibration."""
     weighted = [*((trial, 1.0) for trial in labelled), *derived]
+    # Derived trials would teach it to prefer long spans everywhere.
+    lessons = [_placing_lesson(trial) for trial in labelled if trial.ious.any()]
+    parts = fit_perceptron(lessons, _PLACING, settings, without=settings.without)
+
+    lessons = [_whole_lesson(trial, weight) for trial, weight in weighted if trial.ious.any()]
+    whole = fit_perceptron(lessons, _JUDGING, settings, without=settings.without)
+    placer = Placer(parts=parts, whole=whole)
+
     lessons = [_judging_lesson(placer, trial, weight) for trial, weight in weighted]
     without = (*settings.without, *_OF_PLACES_ALONE)
     judge = fit_perceptron(lessons, _JUDGING, settings, without=without)
     return Scorer(placer=placer, judge=judge, calibration=np.array([1.0, 0.0]), threshold=0.0)
 
 
-def _judging_lesson(placer: Perceptron, trial: Trial, weight: float) -> Lesson:
-    placed, first = place(placer, trial.spans, trial.evidence), slice(_MOMENTS_JUDGED)
+def _placing_lesson(trial: Trial) -> Lesson:
+    return Lesson(evidence=trial.evidence, targets=trial.ious * (trial.ious >= RIGHT_IOU))
+
+
+def _whole_lesson(trial: Trial, weight: float) -> Lesson:
+    video = longest(trial.spans, trial.evidence)
+    targets = (trial.ious[video.numbers] >= _THROUGHOUT_IOU).astype(float)
+    return Lesson(evidence=video.evidence, targets=targets, weight=weight)
+
+
+def _judging_lesson(placer: Placer, trial: Trial, weight: float) -> Lesson:
+    placed, first = placer(trial.spans, trial.evidence), slice(_MOMENTS_JUDGED)
     targets: Floats = (trial.ious[placed.numbers[first]] >= RIGHT_IOU).astype(float)
     if trial.ious.any():
         targets[0] = max(targets[0], _PRESENCE_CREDIT)
