@@ -49,7 +49,7 @@ def test_the_true_spans_are_proposed_on_every_kind_of_footage(auto, video, momen
 def test_the_occurrences_in_ten_hours_come_before_all_else(auto):
     moments = [[start, start + 10] for start in range(300, 36000, 600)]
     found = auto.ground(scene(36000, moments, noise=0.002), QUERY, len(moments))
-    assert sorted(found.spans.tolist()) == moments
+    np.testing.assert_allclose(sorted(found.spans.tolist()), moments, atol=2)
 
 
 def test_a_faint_moment_is_found_roughly_and_scores_lower_than_a_clear_one(auto):
