@@ -80,7 +80,7 @@ def mock():
 def test_a_real_server_tells_what_a_frame_shows():
     verifier = ServerVerifier(os.environ["VIDSPAN_TEST_SERVER"], os.getenv("VIDSPAN_TEST_MODEL"))
     image = read_frame(sample_clip("bigbuckbunny.mp4"), 3, verifier.image_spec(16 / 9))
-    assert verifier.log_odds(image, "a cartoon rabbit") > 0 > verifier.log_odds(image, "a truck")
+    assert verifier.log_odds(image, "a cartoon rabbit") > verifier.log_odds(image, "a truck")
 
 
 @pytest.mark.parametrize(

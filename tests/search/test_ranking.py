@@ -8,6 +8,7 @@ import pytest
 
 import vidspan
 from support import lookalike
+from support.cameras import camera
 from support.videos import restless, shots, write_video
 from vidspan.api import request
 from vidspan.core.features import FrameChange, l2_normalise
@@ -15,6 +16,7 @@ from vidspan.library.catalogue.catalogue import Catalogue
 from vidspan.models.loading import load_grounder
 from vidspan.search.copies import Signature, SignatureIndex
 from vidspan.search.scope import ScopedIndex
+from vidspan.streams.retriever import Video
 
 
 def names(moments):
@@ -78,11 +80,33 @@ def test_a_copy_is_as_long_and_looks_and_moves_alike():
         master, copy = (
             replace(still, change=FrameChange(still.change.times, m, m)) for m in (one, motion)
         )
-        (index := SignatureIndex()).add("master", Signature.of(master))
-        return index.add("copy", Signature.of(replace(copy, embeddings=embeddings).part(0, clips)))
+        copy, index = replace(copy, embeddings=embeddings).part(0, clips), SignatureIndex()
+        index.add(Video("master", "", "", master.duration), Signature.of(master))
+        return index.add(Video("copy", "", "", copy.duration), Signature.of(copy))
 
-    assert is_copy(0.7 * one + 0.05 * other, 0.01) == "master"
+    assert is_copy(0.7 * one + 0.05 * other, 0.01).name == "master"
     assert [is_copy(other), is_copy(one, 0.1), is_copy(one, clips=5)] == [None] * 3
+
+
+@pytest.mark.usefixtures("colour_encoder")
+def test_a_cameras_files_are_copies_only_if_the_same_things_move_in_them(tmp_path):
+    def passing(top, lefts):
+        boxes = [(left, top, left + 0.1, top + 0.2) for left in lefts]
+        steps = [("red", 8 + n / 5, 8 + (n + 1) / 5, box) for n, box in enumerate(boxes)]
+        return camera(20, *steps)
+
+    (folder := tmp_path / "camera").mkdir()
+    rightwards = np.linspace(0.1, 0.8, 20)
+    for name, frames, quality in [
+        ("high", passing(0.1, rightwards), "18"),
+        ("high again", passing(0.1, rightwards), "26"),
+        ("low", passing(0.6, rightwards), "18"),
+        ("back", passing(0.1, rightwards[::-1]), "18"),
+    ]:
+        write_video(folder / f"{name}.mp4", frames, rate=5, options={"crf": quality})
+    found = vidspan.find("red", folder, all=True, min_score=0)
+    groups = {tuple(sorted(Path(name).stem for name in (m.video, *m.copies))) for m in found}
+    assert groups == {("back",), ("high", "high again"), ("low",)}
 
 
 @pytest.mark.usefixtures("colour_encoder")

@@ -65,6 +65,44 @@ def found(folder, **settings):
     return [(Path(moment.video).stem, moment.start) for moment in moments]
 
 
+def chapter(folder, number, *, stated="10:00:00", timecode=None):
+    """Of a GoPro's recording. Each lasts 20 s, and is red at a time of its own."""
+    tags = {"creation_time": f"2024-05-01T{stated}Z"} | ({"timecode": timecode} if timecode else {})
+    colours = ("grey", 16 - 4 * number), ("red", 4), ("grey", 4 * number)
+    return tagged(folder / f"GH0{number}0042.MP4", tags, *colours)
+
+
+@pytest.mark.parametrize("stated", [("10:00:00",) * 3, ("10:00:00", "10:00:20", "10:00:40")])
+def test_each_chapter_of_a_recording_has_its_own_time(tmp_path, stated):
+    (card := tmp_path / "card").mkdir()
+    for number, time in enumerate(stated, 1):
+        chapter(card, number, stated=time)
+    later = vidspan.find("red", card, sort="time", after="2024-05-01 10:00:20")
+    assert [f"{moment.recorded:%X}" for moment in later] == ["10:00:28", "10:00:44"]
+
+
+def test_a_chapter_without_those_before_it_goes_by_its_timecode(tmp_path):
+    file = chapter(tmp_path, 3, stated="23:59:30", timecode="00:00:10:00")
+    assert read_recording(file).started == "2024-05-02T00:00:10"
+
+
+def test_a_chapter_that_was_given_the_first_ones_time_is_read_again(tmp_path):
+    (card := tmp_path / "card").mkdir()
+    for number in (2, 1):
+        chapter(card, number)
+        vidspan.Library().index(card)
+    assert found(card, after="2024-05-01 10:00:20") == [("GH020042", 8)]
+
+
+@pytest.mark.parametrize(("second", "count"), [("10:00:00", 1), ("10:00:24", 2)])
+def test_files_that_were_recorded_at_different_times_are_no_copies(tmp_path, second, count):
+    (folder := tmp_path / "camera").mkdir()
+    colours = ("grey", 10), ("red", 6), ("grey", 8)
+    tagged(folder / "a.mp4", {"creation_time": "2024-05-01T10:00:00Z"}, *colours)
+    tagged(folder / "b.mkv", {"creation_time": f"2024-05-01T{second}Z"}, *colours)
+    assert len(found(folder)) == count
+
+
 def test_all_moments_in_the_order_of_recording_and_then_by_file(run, cards):
     tagged(cards / "0.mp4", {}, ("grey", 6), ("red", 4), ("grey", 7))
     assert found(cards, top=1) == [("b", 0), ("b", 15), ("a", 8), ("0", 6)]

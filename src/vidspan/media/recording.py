@@ -4,9 +4,13 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
+from vidspan.core.errors import VideoError
 from vidspan.core.recording import Recording
+from vidspan.media.chapters import earlier_chapters
 from vidspan.media.container import open_video
+from vidspan.media.metadata import read_metadata
 
 _LOCAL_TIMES = "com.apple.quicktime.creationdate", "date"  # with an offset, if they have one
 _CLOCK_TIMES = "creation_time", "modification_date"  # FFmpeg ends these with Z, rightly or not
@@ -16,13 +20,49 @@ _BRANDS = re.compile(r"GoPro|DJI")  # these name themselves only in a track's ha
 _YEARS = range(1971, 2200)  # an unset clock gives 1904 or 1970
 
 
+class _Stated(NamedTuple):
+    """What a file's own tags say."""
+
+    started: datetime | None
+    camera: str
+    duration: float  # seconds
+
+
 def read_recording(path: Path) -> Recording:
+    own = _stated(path)
+    started = own.started
+    if started and (earlier := earlier_chapters(path)):
+        started += _time_before(path, own, earlier)
+    return Recording(started.isoformat() if started else "", own.camera)
+
+
+def _stated(path: Path) -> _Stated:
     with open_video(path) as video:
         owners = video.stream, video.container
         tags = {key.lower(): text.strip() for o in owners for key, text in o.metadata.items()}
         is_matroska = video.container.format.name.startswith("matroska")
-        started = _started(tags, is_matroska, video.header_duration or 0.0)
-    return Recording(started.isoformat() if started else "", _camera(tags))
+        duration = video.header_duration or 0.0
+    return _Stated(_started(tags, is_matroska, duration), _camera(tags), duration)
+
+
+def _time_before(path: Path, own: _Stated, earlier: list[Path]) -> timedelta:
+    """How long after the time that it states a later chapter starts."""
+    try:
+        others = [_stated(chapter) for chapter in earlier]
+    except VideoError:  # one has been deleted, or is yet to be copied
+        return _timecode_after(path, own)
+    return timedelta(seconds=sum(one.duration for one in others if one.started == own.started))
+
+
+def _timecode_after(path: Path, own: _Stated) -> timedelta:
+    """A GoPro's timecode is the time of day of the first frame."""
+    assert own.started
+    with suppress(ValueError):
+        clock = datetime.strptime(read_metadata(path).timecode[:8], "%H:%M:%S").time()
+        lead = datetime.combine(own.started, clock, own.started.tzinfo) - own.started
+        if (lead := lead % timedelta(days=1)) < timedelta(hours=12):  # or else it is before
+            return lead
+    return timedelta()
 
 
 def _started(tags: dict[str, str], is_matroska: bool, duration: float) -> datetime | None:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from vidspan.search.copies import MAX_LENGTH_DIFFERENCE, Signature, SignatureIndex
+from vidspan.search.copies import MAX_LENGTH_DIFFERENCE, Signature, SignatureIndex, may_be_copies
 from vidspan.search.scope import Scope
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.streams.regions.stream import RegionStream, with_regions
 from vidspan.streams.retriever import Candidate, Video
 from vidspan.streams.spec import IndexOptions
 
@@ -26,6 +27,7 @@ class Duplicates:
 
     def __init__(self, scope: Scope, options: IndexOptions) -> None:
         self._frames = scope.index(FrameStream(options))
+        self._regions = scope.index(RegionStream(options))
         self._groups: dict[str, dict[str, Video]] = {}  # by content: it and its copies, shared
         self._by_length = defaultdict[int, list[Video]](list)
         self._signatures, self._quotes = SignatureIndex(), dict[tuple[str, float], Video]()
@@ -42,7 +44,7 @@ class Duplicates:
             # also as long as its master.
             if (quote := moment.said or moment.written) and not self._has_frames(video):
                 other = self._quotes.setdefault((quote, round(moment.start, 1)), video)
-                if abs(other.duration - video.duration) <= MAX_LENGTH_DIFFERENCE:
+                if may_be_copies(other, video):
                     self._join(other, video)
 
     def drop(self, moments: Iterable[Candidate]) -> Iterator[Candidate]:
@@ -65,10 +67,13 @@ class Duplicates:
             self._compare(one)
 
     def _compare_once(self, video: Video) -> None:
-        if (key := self._frames.key_of(video.content)) is not None:
-            signature = Signature.of(unpack_frames(self._frames.read(key), as_float16=True))
-            if original := self._signatures.add(video, signature):
-                self._join(original, video)
+        if (key := self._frames.key_of(video.content)) is None:
+            return
+        features = unpack_frames(self._frames.read(key), as_float16=True)
+        if (key := self._regions.key_of(video.content)) is not None:
+            features = with_regions(features, self._regions.read(key).arrays)
+        if original := self._signatures.add(video, Signature.of(features)):
+            self._join(original, video)
 
     def _has_frames(self, video: Video) -> bool:
         return self._frames.key_of(video.content) is not None

@@ -21,6 +21,7 @@ from vidspan.library.indexing.jobs import Job, JobResult, run_job
 from vidspan.library.indexing.parallel import map_videos
 from vidspan.library.storage import LibraryStorage
 from vidspan.library.store.video_folder import Version
+from vidspan.media.chapters import earlier_chapters
 from vidspan.streams.spec import StreamSpec
 
 _SECONDS_BETWEEN_COMMITS = 1.0
@@ -129,7 +130,7 @@ class Indexer:
             self._skip(video, file.problem)
             return None
 
-        streams, digests, is_same = [], {}, is_same and file.recording is not None
+        streams, digests, is_same = [], {}, is_same and _has_own_time(file, known)
         for stream, names in self._streams.items():
             bound, digest = stream.for_path(path)
             streams.append(bound)
@@ -196,6 +197,15 @@ class Indexer:
     def _commit(self) -> None:
         files, entries, self._files, self._entries = self._files, self._entries, [], {}
         self._storage.catalogue.record(files, entries)
+
+
+def _has_own_time(file: FileEntry, known: Listing) -> bool:
+    """False if it is unread, or a chapter that was read without those before it."""
+    if file.recording is None:
+        return False
+    earlier = (known.files.get(str(path)) for path in earlier_chapters(Path(file.path)))
+    times = {one.recording.started for one in earlier if one and one.recording}
+    return file.recording.started not in times - {""}
 
 
 def _version_of(file: FileEntry, known: Listing) -> Version | None:

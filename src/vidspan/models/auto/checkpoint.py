@@ -68,7 +68,11 @@ def _review_in(stored: dict[str, Any]) -> Review:
 
 def save_auto(folder: Path, model: AutoGrounder) -> None:
     scorer = model.scorer
-    perceptrons = {"parts": scorer.placer.parts, "whole": scorer.placer.whole, "judge": scorer.judge}
+    perceptrons = {
+        "parts": scorer.placer.parts,
+        "whole": scorer.placer.whole,
+        "judge": scorer.judge,
+    }
     arrays = asdict(model.proposer.reader) | {"calibration": scorer.calibration}
     for name, perceptron in perceptrons.items():
         arrays[f"{name}.ranges"] = perceptron.scaling.ranges

@@ -34,7 +34,7 @@ class Placed(NamedTuple):
 
 def longest(spans: Floats, evidence: Evidence) -> Placed:
     """The longest proposal alone, which is the whole video."""
-    number = np.diff(spans)[:, 0].argmax(keepdims=True)
+    number = np.diff(spans).argmax(axis=0)  # (1,)
     return Placed(numbers=number, evidence={name: v[number] for name, v in evidence.items()})
 
 
