@@ -89,14 +89,17 @@ def test_the_right_video_comes_first():
 
 
 @pytest.mark.parametrize("paths", [BIKES, [BIKES, BUNNY]], ids=["video", "library"])
-def test_a_broad_query_matches_and_nonsense_does_not(paths):
-    assert vidspan.find("a person", paths)[0].video == str(BIKES)
+def test_a_broad_query_scores_far_above_nonsense_which_is_refused(paths):
+    broad, nonsense = (vidspan.find(q, paths, min_score=0)[0] for q in ("a person", "asdfghjkl"))
+    assert broad.video == str(BIKES)
+    assert broad.score > 1.5 * nonsense.score
     assert vidspan.find(["asdfghjkl", "wqx vbnrt zzkp"], paths) == []
 
 
 def test_an_exclusion_leaves_out_only_what_it_names():
-    assert vidspan.find("a cartoon", [BIKES, BUNNY], exclude="a bicycle")[0].video == str(BUNNY)
-    assert vidspan.find("a cartoon", [BIKES, BUNNY], exclude="a rabbit") == []
+    query = "a cartoon animal on the grass"
+    assert vidspan.find(query, [BIKES, BUNNY], exclude="a bicycle")[0].video == str(BUNNY)
+    assert vidspan.find(query, [BIKES, BUNNY], exclude="a rabbit") == []
 
 
 def test_the_built_in_verifier_refuses_a_near_miss_without_torch():

@@ -9,10 +9,15 @@ from benchmarks.common import distractors
 from support import lookalike
 from vidspan import Library
 from vidspan.core.features import l2_normalise
+from vidspan.core.progress import SILENT
+from vidspan.datasets.example import Example
+from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.models.loading import load_grounder
 from vidspan.training.augment.joining import joined
+from vidspan.training.data.footage import Footage
 from vidspan.training.scorer.reviews import Check, fit_review
+from vidspan.training.scorer.trials import Trials
 from vidspan.training.scorer.variants import variant
 
 SENTENCE = lookalike.STATS.table[1, 0]
@@ -80,6 +85,22 @@ def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
         "sentence",
         "chance",
     }
+
+
+def test_rivals_are_of_other_scenes_and_match_less_than_the_querys_own_video():
+    moments = np.array([[20.0, 30.0]])
+    strengths = {"own": 0.15, "same scene": 0.1, "better": 0.3, "worse": 0.1}
+    cases = [
+        (
+            Example(name, "it", name, 60.0, moments, scene="own" if "scene" in name else name),
+            lookalike.scene(60, moments, strength, seed=0, noise=0.001 + number / 1e5),
+            lookalike.QUERY,
+        )
+        for number, (name, strength) in enumerate(strengths.items())
+    ]
+    footage = Footage(Encoders.named(), cases)
+    own, *_ = Trials(footage, load_grounder(None).proposer, seed=0, progress=SILENT).as_labelled()
+    assert [rival.example.video for rival in own.rivals] == ["worse"]
 
 
 @pytest.mark.parametrize(

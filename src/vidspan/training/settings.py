@@ -175,7 +175,7 @@ class ScorerSettings(Settings):
     sentences: Annotated[tuple[_Absolute, ...], BeforeValidator(_as_list)] = ()
     without: Annotated[tuple[EvidenceGroup, ...], BeforeValidator(_as_list)] = ()
     folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
-    elsewhere: NonNegativeFloat = 0.5  # the weight of a query that is asked of another video
+    elsewhere: NonNegativeFloat = 0.25  # the weight of a query that is asked of another video
     variants: NonNegativeFloat = 0.5  # likewise, of an excerpt or a loop of its own video
     # The first so many labels teach what a verifier's answers mean. With 0, that is as shipped.
     reviewed: NonNegativeInt = 0

@@ -43,6 +43,7 @@ def load_auto(folder: Path) -> AutoGrounder:
                 scaling=Scaling(tuple(stored["evidence"][name]), arrays[f"{name}.ranges"]),
                 hidden=arrays[f"{name}.hidden"],
                 output=arrays[f"{name}.output"],
+                direct=arrays[f"{name}.direct"],
             )
 
         network.encoders = Encoders.from_json(stored["encoders"])
@@ -78,6 +79,7 @@ def save_auto(folder: Path, model: AutoGrounder) -> None:
         arrays[f"{name}.ranges"] = perceptron.scaling.ranges
         arrays[f"{name}.hidden"] = perceptron.hidden
         arrays[f"{name}.output"] = perceptron.output
+        arrays[f"{name}.direct"] = perceptron.direct
     stored = {name: np.array(array, np.float32, order="C") for name, array in arrays.items()}
     write_atomically(folder / config.WEIGHTS, safetensors.numpy.save(stored))
     assert model.encoders

@@ -31,8 +31,10 @@ class Perceptron:
     scaling: Scaling
     hidden: Floats  # (names + 1, units), with the offsets last
     output: Floats  # (units + 1,)
+    direct: Floats  # (names,): weights that skip the hidden layer
 
     def __call__(self, evidence: Evidence) -> Floats:
-        units = np.maximum(self.scaling(evidence) @ self.hidden[:-1] + self.hidden[-1], 0)
-        logits: Floats = units @ self.output[:-1] + self.output[-1]
+        inputs = self.scaling(evidence)
+        units = np.maximum(inputs @ self.hidden[:-1] + self.hidden[-1], 0)
+        logits: Floats = units @ self.output[:-1] + self.output[-1] + inputs @ self.direct
         return logits.astype(np.float64)

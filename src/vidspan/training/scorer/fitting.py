@@ -9,8 +9,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vidspan.core.spans import Floats
 from vidspan.metrics.search_metrics import RIGHT_IOU
+from vidspan.models.auto.perceptron import Evidence
 from vidspan.models.auto.scorer import Placer, Scorer, longest
-from vidspan.training.scorer.perceptrons import Lesson, Objective, fit_perceptron
+from vidspan.training.scorer.perceptrons import Lesson, Regimen, fit_perceptron
 from vidspan.training.scorer.trials import Trial
 from vidspan.training.settings import ScorerSettings
 
@@ -21,6 +22,16 @@ _MOMENTS_JUDGED = 4  # of each trial
 _LATER_WEIGHT = 0.5  # of those after the first
 _PRESENCE_CREDIT = 0.6  # for a first moment that is wrong, in a video that has a right one
 _OF_PLACES_ALONE = ("network", "shape")  # groups of evidence that mislead the judge
+_PLACING = Regimen(batch=32, dropout=0.3, weight_decay=0.5)
+_JUDGING = Regimen(batch=64, dropout=0.15, weight_decay=0.3)
+# The judge reads how well a moment matches from one name alone. Given the others as well, it learns
+# that at a still camera a weak match is the likelier one.
+_LEVEL = "similarity.max"
+_OTHER_LEVELS = (
+    "similarity.mean",
+    *(f"contrast.{name}" for name in ("mean", "max", "best", "average")),
+    *(f"camera.{name}" for name in ("mean", "max", "best")),
+)
 
 Weighted = tuple[Trial, float]
 
@@ -39,19 +50,21 @@ def fit_scorer(
     placer = Placer(parts=parts, whole=whole)
 
     lessons = [_judging_lesson(placer, trial, weight) for trial, weight in weighted]
-    without = (*settings.without, *_OF_PLACES_ALONE)
-    judge = fit_perceptron(lessons, _JUDGING, settings, without=without)
+    lessons += [_library_lesson(placer, trial) for trial in labelled if trial.rivals]
+    without = (*settings.without, *_OF_PLACES_ALONE, *_OTHER_LEVELS)
+    judge = fit_perceptron(lessons, _JUDGING._replace(direct=(_LEVEL,)), settings, without=without)
     return Scorer(placer=placer, judge=judge, calibration=np.array([1.0, 0.0]), threshold=0.0)
 
 
 def _placing_lesson(trial: Trial) -> Lesson:
-    return Lesson(evidence=trial.evidence, targets=trial.ious * (trial.ious >= RIGHT_IOU))
+    targets = trial.ious * (trial.ious >= RIGHT_IOU)
+    return Lesson(evidence=trial.evidence, targets=targets, loss=_placing_loss)
 
 
 def _whole_lesson(trial: Trial, weight: float) -> Lesson:
     video = longest(trial.spans, trial.evidence)
     targets = (trial.ious[video.numbers] >= _THROUGHOUT_IOU).astype(float)
-    return Lesson(evidence=video.evidence, targets=targets, weight=weight)
+    return Lesson(evidence=video.evidence, targets=targets, loss=_judging_loss, weight=weight)
 
 
 def _judging_lesson(placer: Placer, trial: Trial, weight: float) -> Lesson:
@@ -60,7 +73,26 @@ def _judging_lesson(placer: Placer, trial: Trial, weight: float) -> Lesson:
     if trial.ious.any():
         targets[0] = max(targets[0], _PRESENCE_CREDIT)
     evidence = {name: values[first] for name, values in placed.evidence.items()}
-    return Lesson(evidence=evidence, targets=targets, weight=weight)
+    return Lesson(evidence=evidence, targets=targets, loss=_judging_loss, weight=weight)
+
+
+def _library_lesson(placer: Placer, trial: Trial) -> Lesson:
+    """The first moment of the query's own video, and then that of each rival."""
+    own = _judging_lesson(placer, trial, weight=1.0)
+    rivals = [placer(rival.spans, rival.evidence).evidence for rival in trial.rivals]
+    return Lesson(
+        evidence=_firsts([own.evidence, *rivals]),
+        targets=np.append(own.targets[0], np.zeros(len(rivals))),
+        loss=_ranking_loss,
+    )
+
+
+def _firsts(each: Sequence[Evidence]) -> Evidence:
+    names = dict.fromkeys(name for evidence in each for name in evidence)
+    return {
+        name: np.array([evidence[name][0] if name in evidence else np.nan for evidence in each])
+        for name in names
+    }
 
 
 def _placing_loss(logits: Tensor, ious: Tensor) -> Tensor:
@@ -74,5 +106,6 @@ def _judging_loss(logits: Tensor, targets: Tensor) -> Tensor:
     return each[:, 0] + _LATER_WEIGHT * each[:, 1:].sum(dim=1)
 
 
-_PLACING = Objective(loss=_placing_loss, batch=32, dropout=0.3, weight_decay=0.5)
-_JUDGING = Objective(loss=_judging_loss, batch=64, dropout=0.15, weight_decay=0.3)
+def _ranking_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Only their order counts, so that a broad query, which many videos match, is not refused."""
+    return -targets[:, 0] * logits.log_softmax(dim=1)[:, 0]

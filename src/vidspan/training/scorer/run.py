@@ -134,10 +134,17 @@ def _within(
     scenes: set[str], labelled: Sequence[Trial], derived: Sequence[Weighted]
 ) -> tuple[list[Trial], list[Weighted]]:
     """Those whose video and whose sentence are both of these scenes."""
-    own = [trial for trial in labelled if scene_of(trial.example) in scenes]
+
+    def is_within(trial: Trial) -> bool:
+        return scene_of(trial.example) in scenes
+
+    own = [
+        replace(trial, rivals=tuple(filter(is_within, trial.rivals)))
+        for trial in filter(is_within, labelled)
+    ]
     sentences = {trial.example.query for trial in own}
     return own, [
         (trial, weight)
         for trial, weight in derived
-        if scene_of(trial.example) in scenes and trial.example.query in sentences
+        if is_within(trial) and trial.example.query in sentences
     ]
