@@ -77,13 +77,17 @@ def may_be_copies(one: Video, other: Video) -> bool:
 
 
 def _has_every_track(regions: Regions, *, of: Regions) -> bool:
-    """Whether something is in the same place at the same time, for most of each track."""
+    """Whether something is in the same place at the same time: mostly, and once in each track.
+
+    Compression may add or lose a track of one crop, so such a one need not be met.
+    """
     is_met = [
         (_overlap(span, regions.spans) & _overlap(box, regions.boxes)).any()
         for span, box in zip(of.spans, of.boxes, strict=True)
     ]
     _, tracks, crop_counts = np.unique(of.tracks, return_inverse=True, return_counts=True)
-    return bool((np.bincount(tracks, weights=is_met) > crop_counts / 2).all())
+    met_counts = np.bincount(tracks, weights=is_met)
+    return not is_met or bool(np.mean(is_met) > 0.5 and met_counts[crop_counts > 1].all())
 
 
 def _overlap(one: Floats, others: Floats) -> NDArray[np.bool_]:
