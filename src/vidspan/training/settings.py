@@ -177,7 +177,7 @@ class ScorerSettings(Settings):
     folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
     elsewhere: NonNegativeFloat = 0.25  # the weight of a query that is asked of another video
     variants: NonNegativeFloat = 0.5  # likewise, of an excerpt or a loop of its own video
-    # The first so many labels teach what a verifier's answers mean. With 0, that is as shipped.
+    # So many labels, video by video, teach what a verifier's answers mean. 0 keeps it as shipped.
     reviewed: NonNegativeInt = 0
     verify: str = "auto"  # that verifier, as in `find`
     verify_model: str | None = None

@@ -33,7 +33,7 @@ class PretrainedVerifier(Verifier):
                     try:
                         self._load()
                     except Exception as error:  # each model's code raises its own kinds
-                        raise VerifierError(reason(error)) from error
+                        raise VerifierError(reason(_first_cause(error))) from error
 
     def log_odds(self, image: Pixels, sentence: str) -> float:
         self.prepare(SILENT)
@@ -74,3 +74,10 @@ class PretrainedVerifier(Verifier):
         best = logits[0, -1].float().log_softmax(dim=0).topk(_RIVALS)
         tokens = self._processor.tokenizer.batch_decode(best.indices[:, None])
         return list(zip(tokens, best.values.tolist(), strict=True))
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """transformers reports any failed import as a missing class of its own."""
+    while isinstance(error, ImportError) and error.__cause__:
+        error = error.__cause__
+    return error
