@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from support.lookalike import QUERY, footage
 from support.videos import shots, write_video
+from vidspan.encoders.model_ref import DEFAULT_ENCODER
 from vidspan.models.highlights import select_highlights, summary
 from vidspan.models.loading import load_grounder
 
@@ -66,7 +67,7 @@ def test_parts_are_in_order_and_never_too_long(seconds, length, has_query):
             video, load_grounder("similarity").ground(video, QUERY, 9), 0, length
         )
     else:
-        parts = summary(video, length)
+        parts = summary(video, length, DEFAULT_ENCODER)
         assert np.diff(parts).sum() > 0.8 * min(length, seconds) - 0.5
     assert (np.diff(np.r_[0, parts.ravel(), seconds]) >= -1e-9).all()
     assert 0 < np.diff(parts).sum() <= length + 1e-6

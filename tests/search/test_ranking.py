@@ -12,6 +12,7 @@ from support.cameras import camera
 from support.videos import restless, shots, write_video
 from vidspan.api import request
 from vidspan.core.features import FrameChange, l2_normalise
+from vidspan.encoders.model_ref import DEFAULT_ENCODER
 from vidspan.library.catalogue.catalogue import Catalogue
 from vidspan.models.loading import load_grounder
 from vidspan.search.copies import Signature, SignatureIndex
@@ -80,7 +81,8 @@ def test_a_copy_is_as_long_and_looks_and_moves_alike():
         master, copy = (
             replace(still, change=FrameChange(still.change.times, m, m)) for m in (one, motion)
         )
-        copy, index = replace(copy, embeddings=embeddings).part(0, clips), SignatureIndex()
+        copy = replace(copy, embeddings=embeddings).part(0, clips)
+        index = SignatureIndex(DEFAULT_ENCODER)
         index.add(Video("master", "", "", master.duration), Signature.of(master))
         return index.add(Video("copy", "", "", copy.duration), Signature.of(copy))
 
@@ -100,7 +102,7 @@ def test_a_cameras_files_are_copies_only_if_the_same_things_move_in_them(tmp_pat
     for name, frames, quality in [
         ("high", passing(0.1, rightwards), "18"),
         ("high again", passing(0.1, rightwards), "26"),
-        ("low", passing(0.6, rightwards), "18"),
+        ("low", passing(0.2, rightwards), "18"),
         ("back", passing(0.1, rightwards[::-1]), "18"),
     ]:
         write_video(folder / f"{name}.mp4", frames, rate=5, options={"crf": quality})

@@ -36,8 +36,9 @@ def find_highlights(
     if query is None:
         if model is not None or min_score is not None:
             raise VidspanError("--model and --min-score need a query. Give one, or leave them out.")
-        features = Extractor(Encoders.named(encoder), quality, progress).video(video)
-        spans = highlights.summary(features, length).round(6).tolist()
+        encoders = Encoders.named(encoder)
+        features = Extractor(encoders, quality, progress).video(video)
+        spans = highlights.summary(features, length, encoders.image.name).round(6).tolist()
         return Selection([Cut(video, start, end) for start, end in spans], lambda _: None)
 
     check_query(query)

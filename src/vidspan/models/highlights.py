@@ -4,6 +4,7 @@ import numpy as np
 
 from vidspan.core.features import VideoFeatures
 from vidspan.core.spans import Floats, as_spans, between, mean_over
+from vidspan.encoders.cosines import cosine_marks
 from vidspan.models.grounder import Grounding
 from vidspan.models.temporal_head.steps import Steps
 
@@ -11,7 +12,6 @@ SHORTEST_SECONDS = 0.5  # of a part, unless the moment or the video is shorter s
 _MIN_SHARE_SECONDS = 3.0  # moments are left out rather than all being cut shorter than this
 _PART_SECONDS, _MIN_PARTS = 5.0, 6  # of a summary
 _CLIPS_COMPARED = 2000  # bounds the work on a long video
-_COSINE_SCALE = 0.15  # this cosine distance halves the similarity of two frames
 _STILL_MOTION = 0.002  # the mean change between frames of a title card, or of black
 
 
@@ -28,14 +28,15 @@ def select_highlights(
     return spans[order], found.scores[kept][order]
 
 
-def summary(video: VideoFeatures, length: float) -> Floats:
+def summary(video: VideoFeatures, length: float, encoder: str) -> Floats:
     """Selects parts without a query, to cover as much of the video as possible without repeats."""
     if video.edges[-1] - video.edges[0] <= length:
         return as_spans(video.edges[[0, -1]])
     steps, size = Steps.from_clips(video), np.clip(length / _MIN_PARTS, 2, _PART_SECONDS)
     activity = np.nan_to_num(steps.motion / _STILL_MOTION, nan=1.0).clip(0.1, 1)
     stride = -(-len(steps) // _CLIPS_COMPARED)
-    cosine = 0.5 ** ((1 - steps.embeddings @ steps.embeddings[::stride].T) / _COSINE_SCALE)
+    distances = 1 - steps.embeddings @ steps.embeddings[::stride].T
+    cosine = 0.5 ** (distances / (1 - cosine_marks(encoder).half_alike))
     weights = np.add.reduceat(steps.seconds * activity, np.arange(0, len(steps), stride))
     cosine, weights = cosine.astype(np.float32), weights.astype(np.float32)
     cuts = video.edges[np.append(steps.shots, len(steps))]

@@ -8,17 +8,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vidspan.core.features import VideoFeatures, l2_normalise
 from vidspan.core.recording import as_instant
 from vidspan.core.regions import Regions
-from vidspan.core.spans import Floats
+from vidspan.core.spans import Floats, iou
+from vidspan.encoders.cosines import cosine_marks
 from vidspan.streams.retriever import Video
 
 MAX_LENGTH_DIFFERENCE = 0.5  # seconds
 _MAX_CLOCK_DIFFERENCE = 1.0  # seconds, to which tags are rounded
-_SAME_LOOK, _SAME_MOTION = 0.9, 0.93  # a cosine similarity, and a correlation
+_SAME_MOTION = 0.93  # a correlation
+_SAME_PLACE = 0.5  # the IoU of two boxes
 _FRAMES, _STEPS = 8, 128
 _MIN_STEPS = 12  # of frame change; fewer correlate by chance
 _STILL = 0.01  # the least standard deviation of the root of frame change
@@ -27,28 +28,27 @@ _STILL = 0.01  # the least standard deviation of the root of frame change
 class Signature(NamedTuple):
     look: Floats  # (dim,), the mean of evenly spaced frames
     motion: Floats  # (_STEPS,), standardised; zero if there is too little to tell
-    regions: Regions  # without their embeddings
+    regions: Regions | None  # without their embeddings
 
     @classmethod
     def of(cls, video: VideoFeatures) -> "Signature":
-        times = (np.arange(_FRAMES) + 0.5) / _FRAMES * video.duration
-        frames = video.embeddings[np.searchsorted(video.edges[1:-1], times)]
+        frames = video.embeddings[np.searchsorted(video.edges[1:-1], _times(video, _FRAMES))]
         return cls(
             look=l2_normalise(l2_normalise(frames).sum(axis=0)),
             motion=_motion(video),
-            regions=replace(video.regions, embeddings=np.zeros((0, 0))),
+            regions=_steady_regions(video),
         )
 
-    def shows_the_same_as(self, other: "Signature") -> bool:
-        return (
-            float(self.look @ other.look) >= _SAME_LOOK
-            and _has_every_track(self.regions, of=other.regions)
-            and _has_every_track(other.regions, of=self.regions)
-        )
+    def moves_in_the_same_places_as(self, other: "Signature") -> bool:
+        ours, theirs = self.regions, other.regions
+        if ours is None or theirs is None:
+            return True
+        return _has_every_track(ours, of=theirs) and _has_every_track(theirs, of=ours)
 
 
 class SignatureIndex:
-    def __init__(self) -> None:
+    def __init__(self, encoder: str) -> None:
+        self._same_look = cosine_marks(encoder).same_video
         self._known: list[tuple[Video, Signature]] = []
         self._motions = np.zeros((16, _STEPS), np.float32)
 
@@ -57,7 +57,11 @@ class SignatureIndex:
         count = len(self._known)
         for number in np.flatnonzero(self._motions[:count] @ signature.motion >= _SAME_MOTION):
             earlier, known = self._known[number]
-            if may_be_copies(video, earlier) and signature.shows_the_same_as(known):
+            if (
+                may_be_copies(video, earlier)
+                and signature.look @ known.look >= self._same_look
+                and signature.moves_in_the_same_places_as(known)
+            ):
                 return earlier
         if count == len(self._motions):
             self._motions = np.vstack([self._motions, self._motions])
@@ -76,13 +80,27 @@ def may_be_copies(one: Video, other: Video) -> bool:
     return abs(one.duration - other.duration) <= MAX_LENGTH_DIFFERENCE
 
 
+def _times(video: VideoFeatures, count: int) -> Floats:
+    return (np.arange(count) + 0.5) / count * video.duration
+
+
+def _steady_regions(video: VideoFeatures) -> Regions | None:
+    """None if the scene is never empty: its tracks then change with the compression.
+
+    Motion that never stops tells such videos apart by itself.
+    """
+    (starts, ends), times = video.regions.spans.T, _times(video, _STEPS)[:, None]
+    is_always_busy = ((starts <= times) & (times <= ends)).any(axis=1).all()
+    return None if is_always_busy else replace(video.regions, embeddings=np.zeros((0, 0)))
+
+
 def _has_every_track(regions: Regions, *, of: Regions) -> bool:
     """Whether something is in the same place at the same time: mostly, and once in each track.
 
     Compression may add or lose a track of one crop, so such a one need not be met.
     """
     is_met = [
-        (_overlap(span, regions.spans) & _overlap(box, regions.boxes)).any()
+        ((iou(span, regions.spans) > 0) & (_box_iou(box, regions.boxes) >= _SAME_PLACE)).any()
         for span, box in zip(of.spans, of.boxes, strict=True)
     ]
     _, tracks, crop_counts = np.unique(of.tracks, return_inverse=True, return_counts=True)
@@ -90,10 +108,11 @@ def _has_every_track(regions: Regions, *, of: Regions) -> bool:
     return not is_met or bool(np.mean(is_met) > 0.5 and met_counts[crop_counts > 1].all())
 
 
-def _overlap(one: Floats, others: Floats) -> NDArray[np.bool_]:
-    """Of spans or of boxes, whose first half is where they start."""
-    (start, end), (starts, ends) = np.split(one, 2), np.split(others, 2, axis=1)
-    return np.asarray(((starts < end) & (start < ends)).all(axis=1))
+def _box_iou(box: Floats, others: Floats) -> Floats:
+    shared_sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    shared = shared_sides.clip(min=0).prod(axis=1)
+    areas = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1)
+    return np.asarray(shared / (areas - shared))
 
 
 def _motion(video: VideoFeatures) -> Floats:

@@ -30,7 +30,8 @@ class Duplicates:
         self._regions = scope.index(RegionStream(options))
         self._groups: dict[str, dict[str, Video]] = {}  # by content: it and its copies, shared
         self._by_length = defaultdict[int, list[Video]](list)
-        self._signatures, self._quotes = SignatureIndex(), dict[tuple[str, float], Video]()
+        self._signatures = SignatureIndex(options.encoders.image.name)
+        self._quotes = dict[tuple[str, float], Video]()
         self._compare = cache(self._compare_once)
 
     def notice(self, moments: Iterable[Candidate]) -> None:

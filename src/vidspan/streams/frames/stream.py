@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vidspan.core.features import FeatureSpec, FrameChange, VideoFeatures, l2_normalise
+from vidspan.encoders.cosines import cosine_marks
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.media.container import probe_duration
 from vidspan.streams.frames.encoding import PartialFeatures, encode_video
@@ -14,9 +15,7 @@ from vidspan.streams.frames.sampling import Sampler, sampling_name
 from vidspan.streams.sampled import SampledStream
 from vidspan.streams.spec import Arrays, Rows, StreamData, VideoInput
 
-# Rows of the vector index. Changing either needs a new `vector_index.VERSION`.
-_MAX_ROW_SECONDS = 12.0
-_MIN_COSINE = 0.8  # of neighbouring clips that share a row
+_MAX_ROW_SECONDS = 12.0  # in the vector index. Changing it needs a new `vector_index.VERSION`.
 
 
 class FrameStream(SampledStream):
@@ -46,7 +45,8 @@ class FrameStream(SampledStream):
     def rows(self, data: StreamData) -> Rows:
         """Merges similar neighbouring clips into rows, which halves the index and evens noise."""
         embeddings, starts = data.arrays["embeddings"].astype(np.float32), data.arrays["edges"][:-1]
-        is_first = np.append(True, np.vecdot(embeddings[1:], embeddings[:-1]) < _MIN_COSINE)
+        cosines = np.vecdot(embeddings[1:], embeddings[:-1])
+        is_first = np.append(True, cosines < cosine_marks(self.encoder.name).same_row)
         into_the_run = starts - starts[is_first][np.cumsum(is_first) - 1]
         is_first[1:] |= np.diff(into_the_run // _MAX_ROW_SECONDS) > 0
         firsts = np.flatnonzero(is_first)

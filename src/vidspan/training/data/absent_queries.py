@@ -6,11 +6,11 @@ import numpy as np
 
 from vidspan.core.spans import as_spans
 from vidspan.datasets.example import Example
+from vidspan.encoders.cosines import cosine_marks
 from vidspan.training.data.base import is_present
 from vidspan.training.data.footage import Footage
 
 _TRIES = 4  # of this many candidates, the least similar to the video's queries is taken
-_SAME_MEANING = 0.9  # cosine similarity of two sentences
 
 
 def with_absent(
@@ -27,7 +27,7 @@ def with_absent(
         candidates = [pool[index] for index in generator.integers(len(pool), size=_TRIES)]
         embeddings = np.array([footage.query(other).embedding for other in candidates])
         cosine = (embeddings @ np.array(by_video[target.video]).T).max(axis=1)
-        if cosine.min() < _SAME_MEANING:
+        if cosine.min() < cosine_marks(footage.encoders.image.name).same_meaning:
             query = candidates[cosine.argmin()].query
             absent.append(Example(f"absent {number}", query, target.video, None, as_spans([])))
     return examples + absent
