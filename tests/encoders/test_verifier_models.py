@@ -63,6 +63,15 @@ def test_a_folder_verifies_a_search_and_one_without_a_model_is_a_note(tiny_llava
         assert len(vidspan.find("red", takes, verify=takes.parent)) == 3
 
 
+def test_a_failed_import_is_reported_by_its_cause(monkeypatch):
+    def load(self):
+        raise ImportError("Could not import module 'Config'") from RuntimeError("a wrong build")
+
+    monkeypatch.setattr(PretrainedVerifier, "_load", load)
+    with pytest.raises(VerifierError, match="a wrong build"):
+        PretrainedVerifier("owner/model").prepare(SILENT)
+
+
 def test_the_built_in_one_fails_plainly_without_its_download(tmp_path, monkeypatch):
     def offline(name, revision):
         raise VidspanError("It could not be downloaded.") from OSError("no network")
