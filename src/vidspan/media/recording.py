@@ -32,7 +32,7 @@ def read_recording(path: Path) -> Recording:
     own = _stated(path)
     started = own.started
     if started and (earlier := earlier_chapters(path)):
-        started += _time_before(path, own, earlier)
+        started += _time_before(path, started, earlier)
     return Recording(started.isoformat() if started else "", own.camera)
 
 
@@ -45,21 +45,20 @@ def _stated(path: Path) -> _Stated:
     return _Stated(_started(tags, is_matroska, duration), _camera(tags), duration)
 
 
-def _time_before(path: Path, own: _Stated, earlier: list[Path]) -> timedelta:
+def _time_before(path: Path, stated: datetime, earlier: list[Path]) -> timedelta:
     """How long after the time that it states a later chapter starts."""
     try:
         others = [_stated(chapter) for chapter in earlier]
     except VideoError:  # one has been deleted, or is yet to be copied
-        return _timecode_after(path, own)
-    return timedelta(seconds=sum(one.duration for one in others if one.started == own.started))
+        return _timecode_after(path, stated)
+    return timedelta(seconds=sum(one.duration for one in others if one.started == stated))
 
 
-def _timecode_after(path: Path, own: _Stated) -> timedelta:
+def _timecode_after(path: Path, stated: datetime) -> timedelta:
     """A GoPro's timecode is the time of day of the first frame."""
-    assert own.started
     with suppress(ValueError):
         clock = datetime.strptime(read_metadata(path).timecode[:8], "%H:%M:%S").time()
-        lead = datetime.combine(own.started, clock, own.started.tzinfo) - own.started
+        lead = datetime.combine(stated, clock, stated.tzinfo) - stated
         if (lead := lead % timedelta(days=1)) < timedelta(hours=12):  # or else it is before
             return lead
     return timedelta()

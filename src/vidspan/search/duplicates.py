@@ -27,7 +27,7 @@ class Duplicates:
 
     def __init__(self, scope: Scope, options: IndexOptions) -> None:
         self._frames = scope.index(FrameStream(options))
-        self._regions = scope.index(RegionStream(options))
+        self._region_stream = RegionStream(options)  # whose index few searches need
         self._groups: dict[str, dict[str, Video]] = {}  # by content: it and its copies, shared
         self._by_length = defaultdict[int, list[Video]](list)
         self._signatures = SignatureIndex(options.encoders.image.name)
@@ -71,8 +71,9 @@ class Duplicates:
         if (key := self._frames.key_of(video.content)) is None:
             return
         features = unpack_frames(self._frames.read(key), as_float16=True)
-        if (key := self._regions.key_of(video.content)) is not None:
-            features = with_regions(features, self._regions.read(key).arrays)
+        regions = self._frames.sibling(self._region_stream)
+        if (key := regions.key_of(video.content)) is not None:
+            features = with_regions(features, regions.read(key).arrays)
         if original := self._signatures.add(video, Signature.of(features)):
             self._join(original, video)
 

@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 
 
 def longest(spans: Floats, evidence: Evidence) -> Placed:
-    """The longest proposal alone, which is the whole video."""
+    """The longest proposal alone: the whole video, unless only its lulls were proposed."""
     number = np.diff(spans).argmax(axis=0)  # (1,)
     return Placed(numbers=number, evidence={name: v[number] for name, v in evidence.items()})
 

@@ -50,7 +50,8 @@ def fit_scorer(
     placer = Placer(parts=parts, whole=whole)
 
     lessons = [_judging_lesson(placer, trial, weight) for trial, weight in weighted]
-    lessons += [_library_lesson(placer, trial) for trial in labelled if trial.rivals]
+    pairs = zip(labelled, lessons[: len(labelled)], strict=True)
+    lessons += [_library_lesson(placer, trial, own) for trial, own in pairs if trial.rivals]
     without = (*settings.without, *_OF_PLACES_ALONE, *_OTHER_LEVELS)
     judge = fit_perceptron(lessons, _JUDGING._replace(direct=(_LEVEL,)), settings, without=without)
     return Scorer(placer=placer, judge=judge, calibration=np.array([1.0, 0.0]), threshold=0.0)
@@ -76,9 +77,8 @@ def _judging_lesson(placer: Placer, trial: Trial, weight: float) -> Lesson:
     return Lesson(evidence=evidence, targets=targets, loss=_judging_loss, weight=weight)
 
 
-def _library_lesson(placer: Placer, trial: Trial) -> Lesson:
-    """The first moment of the query's own video, and then that of each rival."""
-    own = _judging_lesson(placer, trial, weight=1.0)
+def _library_lesson(placer: Placer, trial: Trial, own: Lesson) -> Lesson:
+    """The first moment of the trial's `own` lesson, and then that of each rival."""
     rivals = [placer(rival.spans, rival.evidence).evidence for rival in trial.rivals]
     return Lesson(
         evidence=_firsts([own.evidence, *rivals]),

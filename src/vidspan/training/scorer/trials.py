@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,27 @@ class Trial:
     evidence: dict[str, Floats]
     ious: Floats  # of each span, with its nearest true moment
     rivals: tuple["Trial", ...] = ()  # the same query, in lookalike videos of other scenes
+
+
+class _Match(NamedTuple):
+    """A query's best cosine similarities in an example's video."""
+
+    example: Example
+    frame: float
+    crop: float
+
+    @classmethod
+    def of(cls, example: Example, video: VideoFeatures, query: Floats) -> "_Match":
+        crops = video.regions.embeddings
+        return cls(
+            example=example,
+            frame=float((video.embeddings @ query).max()),
+            crop=float((crops @ query).max()) if len(crops) else -math.inf,
+        )
+
+    @property
+    def best(self) -> float:
+        return max(self.frame, self.crop)
 
 
 def scene_of(example: Example) -> str:
@@ -70,29 +92,15 @@ class Trials:
 
     def _rivals(self, example: Example) -> tuple[Trial, ...]:
         """Leaves out videos that match better than the query's own, as they may hold an answer."""
-        video_of, query = self._footage.video, self._footage.query(example).embedding
-
-        def best_frame(other: Example) -> float:
-            return float((video_of(other).embeddings @ query).max())
-
-        def best_crop(other: Example) -> float:
-            crops = video_of(other).regions.embeddings
-            return float((crops @ query).max()) if len(crops) else -math.inf
-
-        own = max(best_frame(example), best_crop(example))
-        others = [
-            other
-            for other in self._of_each_video
-            if scene_of(other) != scene_of(example)
-            and max(best_frame(other), best_crop(other)) < own
-        ]
-        others.sort(key=best_frame, reverse=True)
-        by_frame, rest = others[:_RIVALS_BY_FRAME], others[_RIVALS_BY_FRAME:]
-        by_crop = sorted(rest, key=best_crop, reverse=True)[:_RIVALS_BY_CROP]
-        return tuple(
-            self._trial(replace(other, query=example.query), video_of(other), as_spans([]))
-            for other in (*by_frame, *by_crop)
-        )
+        query, video_of = self._footage.query(example).embedding, self._footage.video
+        others = [other for other in self._of_each_video if scene_of(other) != scene_of(example)]
+        own, *matches = (_Match.of(one, video_of(one), query) for one in (example, *others))
+        weaker = [match for match in matches if match.best < own.best]
+        weaker.sort(key=lambda match: -match.frame)
+        by_frame, rest = weaker[:_RIVALS_BY_FRAME], weaker[_RIVALS_BY_FRAME:]
+        by_crop = sorted(rest, key=lambda match: -match.crop)[:_RIVALS_BY_CROP]
+        asked = (replace(match.example, query=example.query) for match in (*by_frame, *by_crop))
+        return tuple(self._trial(rival, video_of(rival), as_spans([])) for rival in asked)
 
     def _trial(self, example: Example, video: VideoFeatures, moments: Floats) -> Trial:
         ((spans, evidence, *_),) = self._proposer([video], [self._footage.query(example)])
