@@ -37,7 +37,7 @@ class Answer:
         """Has the verifier check the page, and yields each moment as it then is."""
         if not ((look := self.second_look) and (query := self.request.query)):
             return
-        checks = self.page.checks(lambda moment: look.checked(moment, query, self.request.exclude))
+        checks = self.page.checks(look, query, self.request.exclude)
         for _ in look.progress.each("Checking moments", self.page.candidates):
             yield next(checks)
 

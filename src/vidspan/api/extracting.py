@@ -13,7 +13,6 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction import exported
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.paths import PathLike, VideoPath, path_list
-from vidspan.library.indexing.jobs import Job
 
 
 def extract(
@@ -32,31 +31,18 @@ def extract(
     with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
     extractor, skipped = Extractor(Encoders.named(encoder, sound), quality, progress), 0
-    # A cluster only fills the store, from which the features are then loaded.
-    failed = {} if ray is None else _store_on_cluster(videos, extractor, ray)
-    files = [Path(video.name) for video in videos if video.path not in failed]
-    with closing(extractor.load(files)) as results:
-        for video in videos:
-            result = failed.get(video.path) or next(results)
-            if not isinstance(result, VideoError):
+    by_file = {Path(video.path): video for video in videos}
+    with closing(extractor.load(list(by_file), ray)) as results:
+        for file, streams in results:
+            video = by_file[file]
+            if not isinstance(streams, VideoError):
                 with writing_to(targets[video]):
-                    exported.write(targets[video], *result)
+                    exported.write(targets[video], streams)
             elif is_fatal(video, skipped := skipped + 1, videos):
-                raise result
+                raise VideoError(video.with_its_name(str(streams)))
             else:
-                warn(f"Skipped {result}")
+                warn(f"Skipped {video.with_its_name(str(streams))}")
     return len(videos) - skipped
-
-
-def _store_on_cluster(
-    videos: list[VideoPath], extractor: Extractor, ray: str
-) -> dict[str, VideoError]:
-    from vidspan.library.indexing.cluster import on_cluster
-
-    jobs = [Job(Path(video.path), extractor.streams) for video in videos]
-    with closing(on_cluster(ray, jobs, extractor.store)) as outcomes:
-        ended = [next(outcomes) for _ in extractor.progress.each("Encoding on the cluster", jobs)]
-    return {str(job.video): error for job, error in ended if isinstance(error, VideoError)}
 
 
 def _targets(videos: list[VideoPath], out: Path) -> dict[VideoPath, Path]:

@@ -114,7 +114,7 @@ def predict(
 
     if look:
         page = page_of(take, Limits(will_be_checked=True), Request(example.query).page)
-        seen = list(page.checks(lambda moment: look.checked(moment, example.query)))
+        seen = list(page.checks(look, example.query))
         if look.failure or look.unreadable:  # a file with some unverified scores would mislead
             raise VidspanError(f"{look.failure or f'{file}: a frame cannot be read'}. Try again.")
         return replace(own, windows=_windows(best_first(seen)), matches=_windows(page.moments()))

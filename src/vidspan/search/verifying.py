@@ -1,6 +1,7 @@
 """The second look: shows moments' best frames to a verifier, and scores them again."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from vidspan.core.errors import VideoError
 from vidspan.core.progress import Progress
 from vidspan.encoders.verifier.asking import Asker
 from vidspan.encoders.verifier.interface import VerifierError
-from vidspan.models.auto.review import Review
+from vidspan.models.auto.review import SURE, Review
 from vidspan.streams.retriever import Candidate, Video
 
 
@@ -22,27 +23,45 @@ class SecondLook:
     failure: str | None = None  # after which it asks nothing, as each try may take a time-out
     unreadable: set[Video] = field(default_factory=set)
 
-    def checked(self, moment: Candidate, sentence: str, exclude: tuple[str, ...] = ()) -> Candidate:
-        if self.failure or moment.min_score == math.inf:  # a denial is refused whatever it shows
+    def checked(
+        self,
+        moment: Candidate,
+        sentence: str,
+        exclude: tuple[str, ...],
+        is_match: Callable[[Candidate], bool],
+    ) -> Candidate:
+        """What is no match after the first answer is not asked about what to `exclude`."""
+        if self.failure:
             return moment
         video = moment.video
         suspect_time = moment.best_time if moment.excluded_at is None else moment.excluded_at
         try:
-            log_odds = self._ask(sentence, video, moment.best_time)
-            is_excluded = any(self._ask(text, video, suspect_time) > 0 for text in exclude)
+            reviewed = self._reviewed(moment, self._ask(sentence, video, moment.best_time))
+            is_excluded = is_match(reviewed) and any(
+                self._ask(text, video, suspect_time) > 0 for text in exclude
+            )
         except VerifierError as error:
             self.failure = f"The verifier {self.asker.verifier.name} failed ({error})"
             return moment
         except VideoError:
             self.unreadable.add(video)
             return moment
-        return replace(
-            moment,
-            score=self.review.score(moment.score, moment.min_score, log_odds),
-            min_score=self.review.threshold,
-            excluded_at=suspect_time if is_excluded else None,
-            is_verified=True,
-        )
+        excluded_at = suspect_time if is_excluded else None
+        return replace(reviewed, excluded_at=excluded_at, is_verified=True)
+
+    def at_best(self, moment: Candidate) -> Candidate:
+        """The moment as it would be after the surest "yes"."""
+        return self._reviewed(moment, math.inf)
+
+    def _reviewed(self, moment: Candidate, log_odds: float) -> Candidate:
+        review = self.review
+        if not moment.is_refused:
+            score = review.score(moment.score, moment.min_score, log_odds)
+        elif log_odds >= SURE:
+            score = review.score(review.threshold, review.threshold, log_odds)
+        else:  # a small model leans to "yes" for "no cars" whether or not it sees one
+            return moment
+        return replace(moment, score=score, min_score=review.threshold)
 
     def _ask(self, sentence: str, video: Video, time: float) -> float:
         return self.asker.log_odds(sentence, Path(video.path), time, video.duration, self.progress)

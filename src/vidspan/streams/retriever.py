@@ -60,6 +60,11 @@ class Candidate:
         return self.excluded_at is not None
 
     @property
+    def is_refused(self) -> bool:
+        """Whether no score makes it a match, as its query is a denial that cannot be answered."""
+        return self.min_score == math.inf
+
+    @property
     def best_time(self) -> float:
         """Its `peak`, or its middle if it was not found by its frames."""
         return round((self.start + self.end) / 2, 6) if self.peak is None else self.peak

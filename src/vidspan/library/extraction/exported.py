@@ -1,5 +1,6 @@
 """Reads and writes feature files outside the store: `vidspan extract`'s, or plain arrays."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from vidspan.core.features import VideoFeatures
 from vidspan.datasets.features.plain import FEATURE_SUFFIXES, read_features
 from vidspan.encoders.model_ref import Encoders, ModelRef
 from vidspan.library.store import stream_file
-from vidspan.streams.audio.stream import with_audio
-from vidspan.streams.frames.stream import unpack_frames
-from vidspan.streams.regions.stream import with_regions
+from vidspan.streams.audio.stream import AudioStream, with_audio
+from vidspan.streams.frames.stream import FrameStream, unpack_frames
+from vidspan.streams.regions.stream import RegionStream, with_regions
 from vidspan.streams.spec import StreamData
 
 SUFFIX = ".safetensors"
@@ -29,9 +30,11 @@ def check_replaceable(target: Path) -> None:
             _read(path, "Move it, or give another --out")
 
 
-def write(target: Path, frames: StreamData, regions: StreamData, audio: StreamData | None) -> None:
-    if audio:
+def write(target: Path, streams: Mapping[str, StreamData]) -> None:
+    """`streams` are by kind."""
+    if audio := streams.get(AudioStream.kind):
         stream_file.write(audio_file(target), audio)
+    frames, regions = streams[FrameStream.kind], streams[RegionStream.kind]
     arrays = {_REGIONS + name: array for name, array in regions.arrays.items()}
     stream_file.write(target, replace(frames, arrays=frames.arrays | arrays))
 

@@ -1,33 +1,28 @@
-"""Turns video files and sentences into a grounder's inputs, without the catalogue."""
+"""Reads a grounder's inputs from the store. Their videos do not join the library."""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-from vidspan.core.errors import VideoError, warn
+from vidspan.core.errors import ModelUnavailableError, VideoError, warn
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import SILENT, Progress
 from vidspan.core.quality import Quality
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text import encoder as vision_text
-from vidspan.library.indexing.parallel import map_videos
+from vidspan.library.indexing.jobs import Job, JobResult
+from vidspan.library.indexing.running import run_jobs
 from vidspan.library.store.feature_store import FeatureStore, default_home
-from vidspan.library.store.video_folder import VideoFolder
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.regions.stream import RegionStream, with_regions
 from vidspan.streams.registry import streams_for
-from vidspan.streams.spec import IndexOptions, StreamData
+from vidspan.streams.spec import IndexOptions, StreamData, StreamSpec
 
 _BATCH_SIZE = 256
 
-
-class Extracted(NamedTuple):
-    frames: StreamData
-    regions: StreamData
-    audio: StreamData | None = None
+Streams = dict[str, StreamData]  # of one video, by kind
 
 
 class Extractor:
@@ -51,28 +46,38 @@ class Extractor:
 
     def videos(self, paths: Sequence[Path]) -> Generator[VideoFeatures]:
         with closing(self.load(paths)) as results:
-            for result in results:
+            for _, streams in results:
+                if isinstance(streams, VideoError):
+                    raise streams
+                frames = unpack_frames(streams[FrameStream.kind])
+                frames = with_regions(frames, streams[RegionStream.kind].arrays)
+                yield with_audio(frames, streams.get(AudioStream.kind))
+
+    def load(
+        self, paths: Sequence[Path], ray: str | None = None, streams: Sequence[StreamSpec] = ()
+    ) -> Generator[tuple[Path, Streams | VideoError]]:
+        """Yields each video's streams, or the error that makes it unusable, as `run_jobs` does.
+
+        By default they are those that a grounder reads.
+        """
+        jobs = [Job(path, streams or self.streams) for path in paths]
+        with closing(run_jobs(self.store, jobs, self.progress, ray)) as outcomes:
+            for _ in self.progress.each("Videos", jobs):
+                job, result = next(outcomes)
                 if isinstance(result, VideoError):
-                    raise result
-                frames = with_regions(unpack_frames(result.frames), result.regions.arrays)
-                yield with_audio(frames, result.audio)
+                    yield job.video, result
+                else:
+                    yield job.video, self._read(job.video, result)
 
-    def load(self, paths: Sequence[Path]) -> Generator[Extracted | VideoError]:
-        """Yields each video's streams, or the error that makes it unusable."""
-        with closing(map_videos(self._load, paths, self.progress)) as results:
-            for _ in self.progress.each("Videos", paths):
-                yield next(results)
-
-    def _load(self, path: Path, progress: Progress) -> Extracted:
-        video = VideoFolder(self.store, path, progress)
-        video.expect(self.streams)
-        loaded = {type(stream): video.load(stream) for stream in self.streams}
-        frames, regions = loaded[FrameStream], loaded[RegionStream]
-        assert frames
-        assert regions
-        if frames.damage:
-            warn(damage_warning(path, frames.damage))
-        return Extracted(frames, regions, loaded.get(AudioStream))
+    def _read(self, path: Path, result: JobResult) -> Streams:
+        for problem in result.deferred.values():
+            raise ModelUnavailableError(problem)
+        content = result.content
+        streams = {kind: self.store.read(content, name) for kind, name in result.names.items()}
+        self.store.drop_unsaved([content])
+        if damage := streams[FrameStream.kind].damage:
+            warn(damage_warning(path, damage))
+        return streams
 
 
 def damage_warning(video: object, damage: str) -> str:

@@ -18,6 +18,10 @@ class VideoPath(NamedTuple):
     root: str  # absolute: the given folder, or the one that holds a given file
     is_named: bool  # given directly, not found in a folder
 
+    def with_its_name(self, problem: str) -> str:
+        """A message that starts with its `path`, with its `name` there instead."""
+        return self.name + problem.removeprefix(self.path)
+
 
 def path_list(paths: Paths) -> list[str]:
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)

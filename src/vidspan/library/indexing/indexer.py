@@ -1,10 +1,9 @@
 """Brings the store and the catalogue up to date with some video files."""
 
 import time
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +16,8 @@ from vidspan.library.files.drives import Anchors
 from vidspan.library.files.fingerprint import file_state
 from vidspan.library.files.paths import VideoPath
 from vidspan.library.folder_list import add_folders
-from vidspan.library.indexing.jobs import Job, JobResult, run_job
-from vidspan.library.indexing.parallel import map_videos
+from vidspan.library.indexing.jobs import Job, JobResult
+from vidspan.library.indexing.running import run_jobs
 from vidspan.library.storage import LibraryStorage
 from vidspan.library.store.video_folder import Version
 from vidspan.media.chapters import earlier_chapters
@@ -86,7 +85,7 @@ class Indexer:
         try:
             with (
                 progress.for_batch(jobs).task(f"Indexing {len(jobs)} videos", total) as report,
-                closing(self._run_jobs(jobs, progress, ray)) as outcomes,
+                closing(run_jobs(self._storage.store, jobs, progress, ray)) as outcomes,
             ):
                 for job, outcome in outcomes:
                     self._record(plans[job.video], outcome)
@@ -151,17 +150,6 @@ class Indexer:
             return False
         return FileState.at(self._storage.store.file_of(entry.content, entry.name)) == entry.state
 
-    def _run_jobs(
-        self, jobs: list[Job], progress: Progress, ray: str | None
-    ) -> Generator[tuple[Job, JobResult | VideoError]]:
-        if ray is not None and jobs:
-            from vidspan.library.indexing.cluster import on_cluster
-
-            yield from on_cluster(ray, jobs, self._storage.store)
-        else:
-            with closing(map_videos(partial(run_job, self._storage.store), jobs, progress)) as done:
-                yield from zip(jobs, done, strict=True)
-
     def _record(self, plan: _Plan, result: JobResult | VideoError) -> None:
         if isinstance(result, VideoError):
             self._skip(plan.video, str(result))
@@ -191,7 +179,7 @@ class Indexer:
         self._stats.recognised += not (is_same or result.was_encoded)
 
     def _skip(self, video: VideoPath, problem: str) -> None:
-        self._stats.skipped[video] = video.name + problem.removeprefix(video.path)
+        self._stats.skipped[video] = video.with_its_name(problem)
         self._on_skip(video, self._stats.skipped[video])
 
     def _commit(self) -> None:

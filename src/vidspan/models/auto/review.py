@@ -8,7 +8,7 @@ from vidspan.core.probability import logit, sigmoid
 from vidspan.core.spans import Floats
 
 MOMENTS_COMPARED = 5  # that are checked together, and may change places: a default page
-_SURE = 4.0  # log-odds. No verifier is believed beyond 98%, not even one that says only a word.
+SURE = 4.0  # log-odds. No verifier is believed beyond 98%, not even one that says only a word.
 _MAX_LEAD = 3.5  # of a first score over its threshold, in log-odds, so that any can be refused
 
 
@@ -27,4 +27,4 @@ def review_terms(score: float, threshold: float, log_odds: float) -> Floats:
     The score counts from its own model's threshold, so that the weights suit other models too.
     """
     own, usual = logit(np.array([score, threshold]))
-    return np.array([min(own - usual, _MAX_LEAD), np.clip(log_odds, -_SURE, _SURE), 1.0])
+    return np.array([min(own - usual, _MAX_LEAD), np.clip(log_odds, -SURE, SURE), 1.0])

@@ -5,6 +5,7 @@ word's token gets the direction itself. Attention between the two then finds whe
 seen, whatever the word means, which a few hundred training clips could not teach.
 """
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,17 +15,18 @@ from vidspan.core.features import QueryFeatures, Tokens
 from vidspan.core.spans import Floats
 from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.vision_text import encoder as vision_text
-from vidspan.models.content_words import content_words
 from vidspan.models.embedding_stats import EmbeddingStats
 
 COUNT = 6  # of a word's features
 
 
 def with_words(query: QueryFeatures, encoder: ModelRef, slots: int) -> QueryFeatures:
-    """Adds the embeddings of the query's first content words, each encoded alone."""
-    words = content_words(query.text)[:slots]
+    """Adds the words that, each encoded alone, are most like the whole query, in their order."""
+    words = list(dict.fromkeys(re.findall(r"\w+", query.text.lower())))
     vectors = np.reshape([_embedding(encoder, word) for word in words], (-1, len(query.embedding)))
-    return replace(query, tokens=Tokens(words, vectors.astype(np.float32)))
+    kept = np.sort(np.argsort(-vectors @ query.embedding, kind="stable")[:slots])
+    tokens = Tokens(tuple(words[number] for number in kept), vectors[kept].astype(np.float32))
+    return replace(query, tokens=tokens)
 
 
 def word_features(

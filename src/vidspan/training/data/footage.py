@@ -18,9 +18,8 @@ from vidspan.library.extraction.annotated import Case
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import files_in
 from vidspan.library.labelled_videos import with_their_videos
-from vidspan.library.store.video_folder import VideoFolder
 from vidspan.media.subtitles.reader import subtitles_of
-from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.lines import unpack_lines
 from vidspan.streams.speech.transcript import Transcript
 from vidspan.training.data.base import is_present
@@ -127,10 +126,13 @@ def _from_speech(folder: Path, transcriber: str | None, extractor: Extractor) ->
         name, examples = path.relative_to(folder).as_posix(), []
         try:
             if (lines := subtitles_of(path)) or model:
-                video = VideoFolder(extractor.store, path, extractor.progress)
-                video.load(FrameStream(options))  # which finds the true duration
-                lines = lines or unpack_lines(video.load(Transcript(options)))
-                examples = speech_examples(name, lines, video.duration)
+                wanted = [FrameStream(options), *([] if lines else [Transcript(options)])]
+                ((_, streams),) = extractor.load([path], streams=wanted)
+                if isinstance(streams, VideoError):
+                    raise streams
+                lines = lines or unpack_lines(streams.get(Transcript.kind))
+                duration = unpack_frames(streams[FrameStream.kind]).duration
+                examples = speech_examples(name, lines, duration)
         except VideoError as error:
             warn(f"Skipped {error}")
             continue
