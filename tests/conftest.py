@@ -8,6 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.colour_encoder import use_colour_encoder
+from support.detector import use_colour_detector
+from support.groundings import ground_by_tracks
 from support.indexer import use_vector_index
 from support.verifiers import use_as_built_in, write_takes
 from support.videos import shots, write_video
@@ -17,6 +19,7 @@ from vidspan.cli.main import main
 from vidspan.core import files
 from vidspan.encoders.sentence import encoder as sentence_encoder
 from vidspan.library.files import watching
+from vidspan.models.similarity.grounder import SimilarityGrounder
 
 os.environ["SVT_LOG"] = "0"  # the AV1 encoder's banner
 
@@ -75,6 +78,19 @@ def unchanged_scheduling():
 @pytest.fixture
 def colour_encoder(monkeypatch):
     return use_colour_encoder(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def detector(request, monkeypatch):
+    """Only the tests of the real encoder get the real detector."""
+    is_real = request.node.get_closest_marker("real_encoder")
+    return None if is_real else use_colour_detector(monkeypatch)
+
+
+@pytest.fixture
+def by_tracks(colour_encoder, monkeypatch):
+    """The default model is one that takes each track of the query's colour for a match."""
+    monkeypatch.setattr(SimilarityGrounder, "ground", ground_by_tracks)
 
 
 @pytest.fixture

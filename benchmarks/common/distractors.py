@@ -19,9 +19,10 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.library.store import stream_file
 from vidspan.library.store.feature_store import FeatureStore
 from vidspan.streams.frames.stream import FrameStream, pack_frames
+from vidspan.streams.joining import joined
+from vidspan.streams.regions.stored import pack_regions
 from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.spec import IndexOptions, StreamData
-from vidspan.training.augment.joining import joined
 
 _LENGTHS = (60, 3600)  # seconds; each video's is log-uniform between them
 _PACES = (2 / 3, 3 / 2)  # so that two scenes from one clip do not move alike
@@ -70,10 +71,9 @@ def plant(features: VideoFeatures, stand_in: Path, home: Path) -> None:
     stand_in.write_bytes(content := header.encode() + bytes(6))
     options, regions = IndexOptions(Encoders.named()), features.regions
     frames, crops = FrameStream(options), RegionStream(options)
-    arrays = vars(regions) | {"times": regions.spans.mean(axis=1)}
     streams = {
         frames: pack_frames(features, frames.version),
-        crops: StreamData(arrays, crops.version),
+        crops: StreamData(pack_regions(regions), crops.version),
     }
     for stream, data in streams.items():
         file = FeatureStore(home).file_of(hashlib.sha256(content).hexdigest(), stream.file_name)

@@ -24,7 +24,7 @@ from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.media.frames import FrameReader
 from vidspan.media.images import ImageSpec
 
-_SIZE, _RATE = (848, 480), 6
+SIZE, RATE = (848, 480), 6
 _CLIP = ImageSpec(298, 224)
 _CLIPS, _CAPTIONS, _ABSENT = 4, 2, 2
 _SLIDE_SECONDS = 0.5
@@ -41,9 +41,9 @@ class Event:
     slides: bool
 
     def paste(self, scene: Image.Image, frames: list[Image.Image], time: float) -> None:
-        height = round((self.area * _SIZE[0] * _SIZE[1] * 3 / 4) ** 0.5)
+        height = round((self.area * SIZE[0] * SIZE[1] * 3 / 4) ** 0.5)
         size = np.array([height * 4 // 3, height])
-        left, top = (_SIZE - size) * self.place
+        left, top = (SIZE - size) * self.place
         if self.slides:
             inside = min(time - self.start, self.end - time, _SLIDE_SECONDS) / _SLIDE_SECONDS
             left = np.interp(inside, [0, 1], [-size[0] / 2, left])
@@ -64,8 +64,8 @@ def schedule(clips: list[Clip], generator: Generator) -> list[Event]:
     )
     events, time = [], 0.0
     for number in order:
-        start = round((time + generator.uniform(2, 12)) * _RATE) / _RATE
-        time = start + round(np.exp(generator.uniform(np.log(2), np.log(8))) * _RATE) / _RATE
+        start = round((time + generator.uniform(2, 12)) * RATE) / RATE
+        time = start + round(np.exp(generator.uniform(np.log(2), np.log(8))) * RATE) / RATE
         area = float(np.exp(generator.uniform(np.log(0.02), np.log(0.3))))
         place, slides = tuple(generator.random(2)), generator.random() < 0.5
         events.append(Event(clips[number], start, time, area, place, slides))
@@ -75,12 +75,12 @@ def schedule(clips: list[Clip], generator: Generator) -> list[Event]:
 def render(
     reels: Path, scene: Clip, events: list[Event], duration: float, generator: Generator
 ) -> Iterator[np.ndarray]:
-    still = middle_frames(reels, scene, 0.1)[0].resize(_SIZE)
+    still = middle_frames(reels, scene, 0.1)[0].resize(SIZE)
     frames = [middle_frames(reels, event.clip, event.end - event.start) for event in events]
-    noise = generator.normal(0, 3, (7, *_SIZE[::-1], 1)).astype(np.float32)
+    noise = generator.normal(0, 3, (7, *SIZE[::-1], 1)).astype(np.float32)
     period, phase = generator.uniform(40, 200), generator.uniform(0, 2 * np.pi)
-    for count in range(round(duration * _RATE)):
-        time, image = count / _RATE, still.copy()
+    for count in range(round(duration * RATE)):
+        time, image = count / RATE, still.copy()
         for event, its_frames in zip(events, frames, strict=True):
             if event.start - 1e-6 <= time < event.end - 1e-6:
                 event.paste(image, its_frames, time)
@@ -92,13 +92,11 @@ def render(
 
 def write(path: Path, images: Iterator[np.ndarray]) -> None:
     with av.open(path, "w") as output:
-        stream = output.add_stream(
-            "libx264", _RATE, {"preset": "ultrafast", "crf": "27", "g": "12"}
-        )
-        stream.width, stream.height = _SIZE
+        stream = output.add_stream("libx264", RATE, {"preset": "ultrafast", "crf": "27", "g": "12"})
+        stream.width, stream.height = SIZE
         for count, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(image, "rgb24")
-            frame.pts, frame.time_base = count, Fraction(1, _RATE)
+            frame.pts, frame.time_base = count, Fraction(1, RATE)
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
 

@@ -1,9 +1,11 @@
 """Gathers what the shipped scorer is fitted on, in one folder.
 
-    python -m benchmarks.data.scorer_data VIDEOS DATA CAMERAS OUT
+    python -m benchmarks.data.scorer_data VIDEOS DATA CAMERAS BUSY OUT
 
 VIDEOS holds the questions' videos. DATA holds `web`, `cameras`, `reels` and `annotations`.
-CAMERAS is the folder that `benchmarks.data.cameras` made from the training reels.
+CAMERAS is the folder that `benchmarks.data.cameras` made from the training reels, and BUSY the
+one that `benchmarks.data.busy` made. OUT/tracks.jsonl has the labels that are of single things,
+which the networks cannot tell apart.
 """
 
 import argparse
@@ -15,15 +17,30 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.common.questions import FOLDER, read_lines, read_videos
 from vidspan.core.files import VIDEO_SUFFIXES
+from vidspan.core.progress import stderr_progress
+from vidspan.core.spans import as_spans
+from vidspan.core.tracks import Kind
 from vidspan.datasets.annotations.reader import read_annotations
+from vidspan.encoders.model_ref import Encoders
+from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import locate
 
 _HELD_OUT = 6  # the shipped network has not seen every sixth training reel
 _CAPTIONS_PER_CLIP = 3
 _OPENINGS, _BROAD_PER_VIDEO = 25, 10
 _NONSENSE = 150  # queries
+_PLAIN = {
+    Kind.PERSON: ["a person", "someone", "somebody is there", "people", "a person is in view"],
+    Kind.VEHICLE: ["a vehicle", "a car", "there is a vehicle", "cars"],
+}
+_LOOKS = {
+    Kind.PERSON: [["a man", "a woman"], ["a person in dark clothes", "a person in light clothes"]],
+    Kind.VEHICLE: [["a white car", "a black car", "a red car"], ["a car", "a van", "a motorcycle"]],
+}
 _SENTENCES = {
     "charades/charades_train_release.jsonl": 700,
     "qvhighlights/highlight_train_release.jsonl": 1000,
@@ -80,6 +97,34 @@ def broad(labels: list[dict], openings: dict[str, set[str]]) -> Iterator[dict]:
                 }
 
 
+def by_detector(labels: list[dict], folder: Path) -> Iterator[dict]:
+    """Asks each still camera for each kind of thing, and takes its tracks for the answer.
+
+    Questions are seldom so plain, so they do not teach that each such track is a moment.
+    """
+    generator, extractor = random.Random(0), Extractor(Encoders.named(), progress=stderr_progress())
+    videos = {label["vid"]: label for label in labels}
+    for name, file in locate(videos, folder, VIDEO_SUFFIXES).items():
+        video = extractor.video(file)
+        regions, label = video.regions, videos[name]
+        if np.diff(regions.shots).sum() < 0.99 * video.duration:
+            continue
+        known = {key: label[key] for key in ("vid", "duration", "scene") if key in label}
+        for kind, phrases in _PLAIN.items():
+            numbers = sorted(set(regions.tracks[regions.kinds == kind].tolist()))
+            windows = as_spans([regions.extents[number] for number in numbers])
+            for phrase in generator.sample(phrases, 3 if numbers else 1):
+                yield known | {"query": phrase, "relevant_windows": windows.tolist()}
+            # The encoder sorts the tracks by looks, which teaches only where such a moment ends.
+            rivals = generator.choice(_LOOKS[kind])
+            queries = np.array([query.embedding for query in extractor.queries(rivals)])
+            crops = (regions.embeddings[regions.tracks == number] for number in numbers)
+            best = np.array([(queries @ own.mean(axis=0)).argmax() for own in crops])
+            for number in set(best.tolist()):
+                own = windows[best == number].tolist()
+                yield known | {"query": rivals[number], "relevant_windows": own}
+
+
 def nonsense(labels: list[dict]) -> Iterator[dict]:
     """Random letters, asked of the videos of random labels, in which they have no answer."""
     generator = random.Random(0)
@@ -105,16 +150,19 @@ def write(path: Path, records: Iterable[dict]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("videos", "data", "cameras", "out"):
+    for name in ("videos", "data", "cameras", "busy", "out"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
     (links := arguments.out / "videos").mkdir(parents=True)
-    labels = []
-    for folder, records in labelled(arguments.videos, arguments.data, arguments.cameras):
-        labels += records
+    sources = list(labelled(arguments.videos, arguments.data, arguments.cameras))
+    busy = read_lines(arguments.busy.with_suffix(".jsonl"))
+    for folder, records in (*sources, (arguments.busy, busy)):
         for file in locate((record["vid"] for record in records), folder, VIDEO_SUFFIXES).values():
             (links / file.name).symlink_to(file.absolute())
+    labels = [record for _, records in sources for record in records]
+    real = [one for folder, records in sources if folder != arguments.cameras for one in records]
     write(arguments.out / "labels.jsonl", [*labels, *nonsense(labels)])
+    write(arguments.out / "tracks.jsonl", [*busy, *by_detector(real, links)])
     write(arguments.out / "sentences.jsonl", sentences(arguments.data / "annotations"))
 
 

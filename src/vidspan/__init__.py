@@ -9,15 +9,24 @@ from typing import TYPE_CHECKING
 from vidspan.api.moment import Moment, Moments
 from vidspan.core.errors import VidspanError, VidspanWarning
 
-__all__ = ["Library", "Moment", "Moments", "VidspanError", "VidspanWarning", "export", "find"]
+__all__ = [
+    "Library",
+    "Moment",
+    "Moments",
+    "VidspanError",
+    "VidspanWarning",
+    "export",
+    "find",
+    "watch",
+]
 
 if TYPE_CHECKING:
     from vidspan.api.exporting import export
-    from vidspan.api.finding import find
+    from vidspan.api.finding import find, watch
     from vidspan.api.library import Library
 else:
     # Imported on first use, so that commands that never decode a video start quickly.
-    _MODULES = {"export": "exporting", "find": "finding", "Library": "library"}
+    _MODULES = {"export": "exporting", "find": "finding", "watch": "finding", "Library": "library"}
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:

@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 from support.groundings import assert_well_formed
 from support.lookalike import QUERY, footage, scene, still_camera
 from vidspan import VidspanError
+from vidspan.core.regions import Regions
 from vidspan.core.spans import iou, pairwise_iou
 from vidspan.models.auto.grounder import Proposer
-from vidspan.models.auto.overlaps import best_iou
+from vidspan.models.auto.overlaps import best_earlier_iou, best_iou
 from vidspan.models.auto.step_curve import StepCurve
 from vidspan.models.checkpoints.config import shipped_folder
+from vidspan.models.grounder import NO_TRACK, Grounding
 from vidspan.models.loading import load_grounder
 
 
@@ -43,7 +45,9 @@ def matches(grounder, video):
 def test_the_true_spans_are_proposed_on_every_kind_of_footage(auto, video, moments):
     (proposals,) = auto.proposer([video], [QUERY])
     assert [moment for moment in moments if moment not in proposals.spans.tolist()] == []
-    assert all(np.isfinite(values).all() for values in proposals.evidence.values())
+    is_track = proposals.tracks != NO_TRACK
+    for name, values in proposals.evidence.items():
+        assert np.isfinite(values[is_track] if name.startswith("track.") else values).all(), name
 
 
 def test_the_occurrences_in_ten_hours_come_before_all_else(auto):
@@ -67,11 +71,11 @@ def test_a_clip_of_a_few_seconds_can_match_throughout(auto):
     assert matches(auto, scene(12, [(0, 12)], noise=0.004)) == [[0, 12]]
 
 
-def test_events_that_only_crops_show_are_found_with_their_boxes(auto):
+def test_events_that_only_crops_show_are_found_with_their_tracks(auto):
     video = still_camera(200, [(20, 24), (26, 28)], [(60, 70), (100, 103)])
     assert matches(auto, video) == [[20, 24], [26, 28]]
     found = auto.ground(video, QUERY, 2)
-    assert {found.box(0), found.box(1)} == {(0.0, 0.2, 0.1, 0.4), (0.1, 0.2, 0.2, 0.4)}
+    assert {found.best_view(video, QUERY, number)[1] for number in (0, 1)} == {0, 1}
     assert matches(auto, still_camera(200, [], [(60, 70), (100, 103)])) == []
 
 
@@ -87,6 +91,19 @@ def test_a_query_for_absence_gets_only_the_gaps_between_events(auto):
     found = reading_all_as(auto, [0, 10, 0]).ground(video, QUERY, 10)
     assert sorted(found.spans.tolist()) == [[0, 20], [30, 60], [70, 100]]
     assert not found.is_refused
+
+
+def test_a_still_camera_that_saw_nothing_is_empty_throughout(auto):
+    video = replace(scene(100, []), regions=Regions(shots=np.array([[0.0, 100]])))
+    found = reading_all_as(auto, [0, 10, 0]).ground(video, QUERY, 10)
+    assert (found.spans.tolist(), found.is_refused) == ([[0, 100]], False)
+
+
+def test_an_exclusion_is_judged_on_each_moments_own_crops(auto):
+    video = still_camera(200, [(20, 24), (90, 96)], [(60, 70), (100, 103)])
+    found = Grounding(np.array([[20.0, 24], [60, 70]]), np.ones(2), np.zeros(0), tracks=np.r_[0, 2])
+    wanted = replace(QUERY, embedding=QUERY.references[0], text="anything")
+    assert auto.shows_too(video, found, wanted, QUERY).tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -126,6 +143,8 @@ def test_overlaps_by_block_equal_those_of_every_pair():
     spans = np.column_stack([starts, starts + 1 + starts % 17])
     others = spans[::7] + 2
     np.testing.assert_allclose(best_iou(spans, others), pairwise_iou(spans, others).max(axis=1))
+    earlier = np.tril(pairwise_iou(spans[::-1], spans[::-1]), -1).max(axis=1)
+    np.testing.assert_allclose(best_earlier_iou(spans[::-1]), earlier)
 
 
 def test_a_scorer_of_other_evidence_is_refused(tmp_path):

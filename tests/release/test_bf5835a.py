@@ -9,7 +9,7 @@ import pytest
 import vidspan
 from release.answers import RED, place, places
 from release.processes import serving
-from vidspan import Library, VidspanWarning
+from vidspan import Library
 
 pytestmark = pytest.mark.real_encoder
 
@@ -40,7 +40,7 @@ def test_its_list_of_folders_is_kept(stored):
     assert set(folders) == {"/footage/videos", str(stored / "videos")}
 
 
-def test_every_stream_is_searched_and_none_is_encoded_again(stored):
+def test_every_stream_is_searched_and_only_tracks_are_added(stored):
     before, videos = features(stored), stored / "videos"
     assert Library().index(videos).recognised == len(DURATIONS)
 
@@ -53,7 +53,9 @@ def test_every_stream_is_searched_and_none_is_encoded_again(stored):
     assert Library().index(videos / "red.mp4", listen=True).encoded == 0
     box = best("a red square", "camera.mp4")
     assert (place(box), box.region is not None) == (("camera.mp4", 20, 24), True)
-    assert features(stored) == before
+    after = features(stored)
+    assert before.items() <= after.items()
+    assert {file.name.partition("-")[0] for file in after.keys() - before.keys()} == {"regions"}
 
 
 def test_its_labels_and_selects_are_served(stored):
@@ -80,9 +82,8 @@ def test_its_labels_and_selects_are_served(stored):
 
 def test_a_rankers_run_searches_and_its_recipe_fits_a_scorer(cli, stored, tmp_path):
     run, videos = stored / "runs" / "ranked", stored / "videos"
-    with pytest.warns(VidspanWarning, match="recipe.json --out NEW"):
-        found = vidspan.find(RED, videos / "red.mp4", model=run, min_score=0)
-    assert found == vidspan.find(RED, videos / "red.mp4", min_score=0)
+    ranked, plain = (vidspan.find(RED, videos, model=m, min_score=0)[0] for m in (run, None))
+    assert (place(ranked), ranked.score != plain.score) == (("red.mp4", 4, 9), True)
 
     moved = [f"data.videos={videos}", f"data.labels={stored / 'labels.csv'}"]
     fitted = cli("train", run / "recipe.json", *moved, "--out", new := tmp_path / "new")

@@ -1,7 +1,9 @@
 """What a verifier's answers do to a search."""
 
 import json
+import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +12,15 @@ from support.verifiers import NO, YES, take_of, write_takes
 from support.videos import subtitles
 from vidspan import VidspanError, VidspanWarning
 from vidspan.core.errors import VideoError
+from vidspan.core.progress import SILENT
 from vidspan.encoders.verifier import asking
 from vidspan.encoders.verifier.interface import VerifierError
+from vidspan.models.auto.review import Review
+from vidspan.models.similarity.grounder import SimilarityGrounder
+from vidspan.search.pages import Page
+from vidspan.search.pipeline import Limits
+from vidspan.search.verifying import SecondLook
+from vidspan.streams.retriever import Candidate, Video
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 
@@ -62,9 +71,38 @@ def test_pages_look_at_one_group_each_and_list_every_confirmed_moment_once(verif
     assert len(verifier.asked) == 7  # none twice
 
 
-def test_with_no_match_the_nearest_moment_alone_is_looked_at(verifier, takes):
-    assert found("blue", takes) == []
-    assert len(verifier.asked) == 1
+def test_with_no_match_the_nearest_moment_alone_is_looked_at(verifier, takes, monkeypatch):
+    monkeypatch.setattr(SimilarityGrounder, "min_score", 1.01)
+    monkeypatch.setattr(Review, "score", lambda self, score, threshold, odds: float(odds > 0))
+    verifier.answers["red"] = dict.fromkeys(range(3), YES)
+    assert (len(found("red", takes)), len(verifier.asked)) == (1, 1)
+
+
+def test_it_does_not_ask_what_no_answer_could_bring_onto_the_page():
+    asked = []
+    asker = SimpleNamespace(log_odds=lambda sentence, video, time, *_: asked.append(time) or YES)
+    look = SecondLook(asker, Review(weights=(1.0, 1.0, -2.0), threshold=0.3), SILENT)
+
+    def times_asked(top, scores, limits):
+        video = Video("a", "a", "a", 100.0)
+        moments = [Candidate(video, n, n + 2, s, ("seen",)) for n, s in enumerate(scores)]
+        asked.clear()
+        page = Page(moments, slice(0, top), limits)
+        assert len(list(page.checks(look, "it"))) == len(scores)
+        assert [moment.is_verified for moment in page.moments()] == [True] * len(asked)
+        return list(asked)
+
+    assert times_asked(1, [0.8, 0.6, 0.4], Limits()) == [1]
+    assert times_asked(2, [0.8, 0.6, 0.4], Limits()) == [1, 2]
+    assert times_asked(5, [0.8, 0.6, 0.4], Limits(min_score=0.95)) == [1, 2]
+    assert times_asked(5, [0.001], Limits()) == []
+
+
+def test_a_denial_is_answered_only_where_the_verifier_is_sure(verifier, takes, monkeypatch):
+    monkeypatch.setattr(SimilarityGrounder, "threshold_for", lambda *_: math.inf)
+    verifier.answers["red, bareheaded"] = {0: 2.0, 2: YES}
+    assert found("red, bareheaded", takes, verify="off") == []
+    assert found("red, bareheaded", takes) == [2]
 
 
 def test_a_threshold_applies_to_the_verified_score(verifier, takes):

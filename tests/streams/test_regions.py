@@ -8,7 +8,7 @@ from support.cameras import RATE, SMALL, camera
 from support.colour_encoder import extractor_with
 from support.videos import COLOURS, write_video
 from vidspan import Library
-from vidspan.streams.regions import detector
+from vidspan.streams.regions import motion
 
 
 @pytest.fixture
@@ -56,12 +56,12 @@ def test_a_moving_camera_has_no_regions(regions_of):
 def test_a_change_just_before_skipped_frames_keeps_its_time():
     frames = [image for _, image in camera(60, ("red", 21, 23, SMALL))]
     empty, red = (frames[n * RATE][::3, ::5][np.r_[:60, :4]] for n in (0, 22))
-    watcher = detector.ForegroundDetector()
+    watcher = motion.MotionWatcher(interval=0.25)
     for tenth in range(600):
         if not 211 < tenth < 220:
             watcher.watch(tenth / 10, red if 211 <= tenth < 230 else empty)
     watcher.finish(60)
-    assert (watcher.detections[0].start, watcher.detections[-1].end) == (21.1, 23)
+    assert [(look.time, look.end) for look in watcher.looks if len(look.blobs)] == [(21.1, 23)]
 
 
 def test_two_things_at_once_have_a_track_each(regions_of):
@@ -74,7 +74,7 @@ def test_two_things_at_once_have_a_track_each(regions_of):
 
 
 def test_a_track_and_its_shot_continue_across_windows(regions_of, monkeypatch):
-    monkeypatch.setattr(detector, "_WINDOW_SECONDS", 50.0)
+    monkeypatch.setattr(motion, "_WINDOW_SECONDS", 50.0)
     regions = regions_of(camera(120, ("red", 47, 54, SMALL)))
     assert (regions.shots.tolist(), set(regions.tracks)) == ([[0, 120]], {0})
     assert extent(regions, 0) == pytest.approx([47, 54], abs=0.3)
@@ -83,7 +83,11 @@ def test_a_track_and_its_shot_continue_across_windows(regions_of, monkeypatch):
 @pytest.fixture
 def indexed(tmp_path, colour_encoder, library):
     for name, colour in (("one", "red"), ("two", "blue")):
-        write_video(tmp_path / f"{name}.mp4", camera(30, (colour, 10, 16, SMALL)), rate=RATE)
+        write_video(
+            tmp_path / f"{name}.mp4",
+            camera(30, (colour, 10, 16, SMALL, (0.1, 0.5, 0.225, 0.667))),
+            rate=RATE,
+        )
     library.index(tmp_path)
     return tmp_path
 

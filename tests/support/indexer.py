@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from support.colour_encoder import use_colour_encoder
+from support.detector import use_colour_detector
 from vidspan.cli.main import main
 from vidspan.core import files
 from vidspan.library import storage, vector_index
@@ -41,6 +42,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     patches = pytest.MonkeyPatch()
     use_colour_encoder(patches)
+    use_colour_detector(patches)
     use_vector_index(patches)
     patches.setattr(files, "SETTLED_SECONDS", 0)
     patches.setattr(indexer, "_SECONDS_BETWEEN_COMMITS", 0.05)

@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 from vidspan.core.features import FrameChange, QueryFeatures, VideoFeatures, l2_normalise
 from vidspan.core.regions import Regions
 from vidspan.core.spans import between
+from vidspan.core.tracks import Kind, Sightings
 from vidspan.models.checkpoints.config import WEIGHTS, shipped_folder
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 
@@ -70,5 +71,8 @@ def still_camera(seconds, matching, others=(), seed=0):
     meaning = 0.25 * (tracks < len(matching))[:, None] * _MEANINGS[0]
     crops = l2_normalise(_IMAGES[0] + 0.6 * _unrelated(generator, len(events))[tracks] + meaning)
     boxes = np.array([(track / 10, 0.2, track / 10 + 0.1, 0.4) for track in tracks])
-    regions = Regions(np.array([[0.0, seconds]]), spans, boxes, tracks, crops)
+    order = np.argsort(spans[:, 0], kind="stable")
+    sightings = Sightings(spans[order].mean(axis=1), boxes[order], tracks[order])
+    kinds = np.full(len(tracks), Kind.OTHER)
+    regions = Regions(np.array([[0.0, seconds]]), spans, boxes, tracks, crops, kinds, sightings)
     return replace(scene(seconds, [], seed=seed), regions=regions)

@@ -14,8 +14,9 @@ from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.models.loading import load_grounder
-from vidspan.training.augment.joining import joined
+from vidspan.streams.joining import joined
 from vidspan.training.data.footage import Footage
+from vidspan.training.scorer import networks
 from vidspan.training.scorer.reviews import Check, fit_review
 from vidspan.training.scorer.trials import Trials
 from vidspan.training.scorer.variants import variant
@@ -74,6 +75,31 @@ def test_a_recipe_fits_a_scorer_that_search_then_uses(run, labelled, tmp_path):
     assert "not empty" in run("train", out / "recipe.json", "--out", out).error
 
 
+def test_each_folds_network_is_trained_again_without_its_scenes(
+    run, labelled, tmp_path, monkeypatch
+):
+    network, out, seen = tmp_path / "network", tmp_path / "run", []
+    brief = ["train.epochs=1", "train.pictures=0", "data.hold_out=none"]
+    assert run("train", "finetune", *labelled, *brief, "--out", network).status == 0
+    train = networks.run
+
+    def noting(recipe, data, *rest, **options):
+        seen.append({example.scene for example in data.features.examples})
+        train(recipe, data, *rest, **options)
+
+    monkeypatch.setattr(networks, "run", noting)
+    settings = ["scorer.folds=2", "scorer.members=1", "scorer.exclusions=true"]
+    outcome = run(
+        "train", "scorer", *labelled, *settings, f"scorer.network={network}", "--out", out
+    )
+    assert outcome.status == 0, outcome.err
+    folds = json.loads((out / "folds.json").read_text())["scenes"]
+    assert seen == [{scene for scene, own in folds.items() if own != fold} for fold in (0, 1)]
+    weights = "model.safetensors"
+    assert (out / "network" / weights).read_bytes() == (network / weights).read_bytes()
+    assert json.loads((out / "metrics.json").read_text())["exclusions"]["removed"] > 90
+
+
 def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
     settings = ["scorer.folds=2", "scorer.members=1", "scorer.without=network"]
     run("train", "scorer", *labelled, *settings, "--out", tmp_path / "run")
@@ -81,7 +107,6 @@ def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
     assert {name.partition(".")[0] for name in names} == {
         "similarity",
         "contrast",
-        "shape",
         "sentence",
         "chance",
     }
@@ -99,7 +124,8 @@ def test_rivals_are_of_other_scenes_and_match_less_than_the_querys_own_video():
         for number, (name, strength) in enumerate(strengths.items())
     ]
     footage = Footage(Encoders.named(), cases)
-    own, *_ = Trials(footage, load_grounder(None).proposer, seed=0, progress=SILENT).as_labelled()
+    proposers = dict.fromkeys(strengths, load_grounder(None).proposer)
+    own, *_ = Trials(footage, proposers, seed=0, progress=SILENT).as_labelled()
     assert [rival.example.video for rival in own.rivals] == ["worse"]
 
 

@@ -62,12 +62,12 @@ class Current:
     def alone(self, labelled: LabelledSet) -> Iterator[Prediction]:
         for example in labelled.examples:
             video, query = labelled.videos[example.video], labelled.queries[example.query]
-            yield predict(self._model_for(example), example, video, query)
+            yield predict(self.model_for(example), example, video, query)
 
     def verified(self, labelled: LabelledSet, verification: Verification) -> Iterator[Prediction]:
         """As `alone`, with a second look."""
         for example in stderr_progress().each("Verifying", labelled.examples):
-            model, file = self._model_for(example), labelled.files[example.video]
+            model, file = self.model_for(example), labelled.files[example.video]
             video, query = labelled.videos[example.video], labelled.queries[example.query]
             look = verification.second_look(Request(example.query), model.grounder, SILENT)
             yield predict(model, example, video, query, look, file)
@@ -91,15 +91,13 @@ class Current:
 
         def search(example: Example, request: Request, names: list[str] | None) -> list[Candidate]:
             query, streams = labelled.queries[example.query], [FrameStream(options)]
-            searcher = self._model_for(example).searcher(
-                query.text, streams, SILENT, features=query
-            )
+            searcher = self.model_for(example).searcher(query.text, streams, SILENT, features=query)
             scope = whole if names is None else whole.only(lambda path: Path(path).stem in names)
             return engine.search(request, searcher, scope).moments()
 
         return search
 
-    def _model_for(self, example: Example) -> Model:
+    def model_for(self, example: Example) -> Model:
         run = FOLDER / "folds" if self.name == DEFAULT_MODEL else Path(self.name)
         fold = _folds(run).get(example.scene or example.video)
         return _loaded(self.name if fold is None else str(run / f"fold-{fold}"))

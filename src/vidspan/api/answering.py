@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vidspan.api import gaps
 from vidspan.api.engine import Engine
-from vidspan.api.moment import Moment, Moments, Source
+from vidspan.api.moment import Moment, Moments, Part, Source
 from vidspan.api.notes import Note, Remedies, warn_of
 from vidspan.api.request import Request
 from vidspan.core.errors import collecting_warnings, warn
@@ -91,6 +91,7 @@ def answers(
         *gaps.left_out(coverage, scope),
         *gaps.damaged(streams, passing),
         *(Note(doubt, is_warning=True) for doubt in first.recorded.doubts(scope)),
+        *gaps.without_tracks(first, searchers[0].options, passing),
         *gaps.lacking(streams, first.match, passing, coverage),
     ]
     with collecting_warnings(given := list(warnings)):
@@ -141,19 +142,21 @@ def _moments_of(answer: Answer, scope: Scope) -> list[Moment]:
 
 
 def as_moment(found: Candidate, query: str | None) -> Moment:
+    own, parts = found.own_part, found.parts
     return Moment(
         video=found.video.name,
-        start=found.start,
-        end=found.end,
+        start=own.start,
+        end=own.end,
         score=round(found.score, 4),
         matched=found.matched,
         said=found.said,
         query=query,
         region=found.region,
         written=found.written,
-        recorded=found.video.recording.time_at(found.start),
+        recorded=found.video.recording.time_at(own.start),
         camera=found.video.recording.camera or None,
         copies=found.video.copies,
         peak=found.best_time,
         verified=found.is_verified,
+        parts=tuple(Part(p.video.name, p.start, p.end) for p in parts) if parts[1:] else (),
     )

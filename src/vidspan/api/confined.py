@@ -17,7 +17,7 @@ from vidspan.core.errors import VidspanError, collecting_warnings, excerpt
 from vidspan.core.files import writing_to
 from vidspan.core.progress import SILENT, Progress, stderr_progress
 from vidspan.exporting.names import safe_stem
-from vidspan.exporting.selection import Cut
+from vidspan.exporting.selection import Cut, pieces_of
 from vidspan.exporting.strips import film_strip, image_spec_for
 from vidspan.exporting.writing import CLIPS, Export, Format
 from vidspan.library.files.paths import catalogue_roots
@@ -25,13 +25,14 @@ from vidspan.library.files.scanning import check_paths
 from vidspan.library.files.watching import Snapshot
 from vidspan.library.indexing.indexer import IndexStats, OnSkip
 from vidspan.library.store.feature_store import default_home
+from vidspan.media.cutting import VideoSpan
 from vidspan.media.metadata import read_metadata
 from vidspan.media.stills import as_jpeg
 from vidspan.search.coverage import Coverage, survey
 from vidspan.search.scope import Scope
 from vidspan.streams.spec import IndexOptions
 
-__all__ = ["ConfinedLibrary", "Cut", "Format"]
+__all__ = ["ConfinedLibrary", "Cut", "Format", "VideoSpan"]
 
 _FRAME_HEIGHT = 360
 
@@ -113,7 +114,7 @@ class ConfinedLibrary:
         If that fails or is cancelled, nothing is left, so the name can be used again.
         """
         assert self.exports
-        for video in {cut.video for cut in cuts}:
+        for video in {cut.video for cut in (*cuts, *pieces_of(cuts))}:
             self.known(str(video))
         target = self.exports / (safe_stem(name, "export") + ("" if kind == CLIPS else f".{kind}"))
         if os.path.lexists(target):

@@ -9,6 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from vidspan.api.gaps import without_remarks
 from vidspan.api.notes import warn_of
 from vidspan.api.request import Request
@@ -28,7 +30,7 @@ from vidspan.library.files.paths import VideoPath, catalogue_roots, display_name
 from vidspan.library.folder_list import given_paths
 from vidspan.library.indexing.indexer import Indexer, IndexStats, OnPlan, OnSkip
 from vidspan.library.storage import LibraryStorage, LostStreamError
-from vidspan.media.images import ImageSpec, Pixels
+from vidspan.media.images import WHOLE_FRAME, ImageSpec, Pixels, Region
 from vidspan.models.grounder import Grounder
 from vidspan.models.loading import ModelName, load_for_raw_video
 from vidspan.models.similarity.image_query import ImageQueryGrounder, likeness
@@ -36,8 +38,10 @@ from vidspan.search.duplicates import Duplicates
 from vidspan.search.fusing import best_first
 from vidspan.search.pages import Page, page_of
 from vidspan.search.pipeline import Limits, Searcher
+from vidspan.search.recordings import recordings_in
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.regions.crops import padded
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
 from vidspan.streams.retriever import Candidate, Query
 from vidspan.streams.spec import IndexOptions, StreamSpec
@@ -176,9 +180,10 @@ class Engine:
             return list(islice(moments, places.start, places.stop))
 
         def in_each(limits: Limits, places: slice, within: Scope) -> list[Candidate]:
-            """One video at a time, so that memory does not grow with them."""
+            """One video or recording at a time, so that memory does not grow with them."""
             search = partial(in_order, limits, slice(places.stop))
-            videos = self.progress.each("Searching each video", within.each_video())
+            scopes = recordings_in(within, searcher.options).each()
+            videos = self.progress.each("Searching each video", scopes)
             every = best_first(m for one in videos for m in self._surviving(search, searcher, one))
             duplicates = Duplicates(within, searcher.options)
             duplicates.notice(every)
@@ -214,8 +219,13 @@ class Engine:
 
         if request.at is None or not isinstance(request.image, Path):
             return stills.read_image(request.image or b"", spec)
+
+        def region(aspect: float) -> Region:
+            """A thing is cropped as the stored ones were."""
+            return WHOLE_FRAME if request.box is None else padded(np.array(request.box), aspect)
+
         duration = self.storage.duration_of(request.image, FrameStream.kind)
-        return stills.read_frame(request.image, request.at, spec, duration)
+        return stills.read_frame(request.image, request.at, spec, duration, region)
 
     def _storages(self) -> tuple[LibraryStorage, ...]:
         return self.storage, *self._others, *filter(None, [self.drafts])

@@ -1,24 +1,23 @@
-"""`vidspan.find`: indexes some videos and searches them, in one call."""
+"""`vidspan.find` and `vidspan.watch`: they index some videos and search them, in one call."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from vidspan.api.answering import answers, as_moments, checked
 from vidspan.api.engine import Engine, Model
 from vidspan.api.gaps import without_remarks
-from vidspan.api.moment import Moments
+from vidspan.api.moment import Moment, Moments
 from vidspan.api.notes import warn_of
 from vidspan.api.request import (
     Queries,
     When,
-    exclusions,
+    Zone,
     parse_quality,
-    recording_filter,
-    requests_for,
+    requests_with,
 )
 from vidspan.api.verification import Verification
 from vidspan.api.videos import checked_videos, is_fatal
-from vidspan.core.errors import VideoError, collecting_warnings
+from vidspan.core.errors import VideoError, VidspanError, collecting_warnings
 from vidspan.core.progress import stderr_progress
 from vidspan.library.files.paths import PathLike, Paths, VideoPath, catalogue_roots, path_list
 from vidspan.library.indexing.indexer import Indexer
@@ -28,6 +27,8 @@ from vidspan.search.coverage import Coverage, known_gaps
 from vidspan.search.scope import Scope
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
 from vidspan.streams.spec import IndexOptions
+
+_OF_LISTS = {"top", "offset", "all", "sort"}
 
 
 def find(
@@ -53,6 +54,8 @@ def find(
     exclude: Queries = None,
     then: str | None = None,
     then_within: float | None = None,
+    zone: Zone = None,
+    moving: str | None = None,
     verify: PathLike | bool | None = None,
     verify_model: str | None = None,
     progress: bool = True,
@@ -90,6 +93,9 @@ def find(
         exclude: What a moment must not show, or a list of such things.
         then: What must follow. A moment then spans both, and scores as the weaker one does.
         then_within: The most seconds between the two. The default is 60.
+        zone: Keeps what a still camera saw within this box: left, top, right and bottom, in
+            fractions of the frame. A moment is then one thing's stay there.
+        moving: Keeps what it saw move "left", "right", "up", "down", "closer" or "away".
         verify: What takes a second look at the best moments: "auto" for the built-in verifier,
             "off", a transformers model, or the address of an OpenAI-compatible server. The default
             is `VIDSPAN_VERIFY`, or else "off".
@@ -99,23 +105,7 @@ def find(
     Raises:
         VidspanError: The message names the cause and the remedy.
     """
-    requests = requests_for(
-        query,
-        image=None if image is None else Path(image),
-        at=at,
-        match=match,
-        top=top,
-        offset=offset,
-        min_score=min_score,
-        min_length=min_length,
-        max_length=max_length,
-        all=all,
-        sort=sort,
-        recorded=recording_filter(after, before, camera),
-        exclude=exclusions(exclude),
-        then=then,
-        then_within=then_within,
-    )
+    requests = requests_with(query, locals())
     sampling = parse_quality(quality)
     verification = Verification(verify, verify_model)
     chosen = Model.load(model, encoder)
@@ -134,6 +124,41 @@ def find(
         engine, requests, searchers, scope, look, warnings=warnings, coverage=coverage
     )
     return as_moments(checked(results), scope)
+
+
+def watch(
+    query: Queries,
+    path: Paths,
+    on_moment: Callable[[Moment], object],
+    *,
+    on_ready: Callable[[], object] = lambda: None,
+    **options: Any,
+) -> None:
+    """Indexes footage as it arrives, and calls `on_moment` once for each new moment.
+
+    It runs until it is interrupted, or a callback raises. Footage that was there before the first
+    such call is not searched. A later call with the same arguments catches up on what came since.
+
+    Args:
+        on_ready: Called when it starts to watch.
+        options: Those of `find`, except `top`, `offset`, `all` and `sort`.
+    """
+    from vidspan.api.alerting import StandingQuery
+
+    defaults = find.__kwdefaults__ or {}
+    if unknown := sorted(options.keys() - (defaults.keys() - _OF_LISTS)):
+        raise VidspanError(f"A watch lists each moment as it comes, and takes no {unknown[0]}.")
+    given = defaults | options
+    requests = requests_with(query, given)
+    chosen = Model.load(given["model"], given["encoder"])
+    StandingQuery(
+        engine=Engine(default_home(), stderr_progress(given["progress"])),
+        model=chosen,
+        requests=requests,
+        paths=path_list(path),
+        options=IndexOptions(chosen.encoders, parse_quality(given["quality"])),
+        verification=Verification(given["verify"], given["verify_model"]),
+    ).run(on_moment, on_ready)
 
 
 def indexed_scope(

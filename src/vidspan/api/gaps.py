@@ -13,8 +13,9 @@ from vidspan.search.pages import Page
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.search.verifying import SecondLook
 from vidspan.streams.frames.stream import FrameStream
+from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.retriever import Candidate
-from vidspan.streams.spec import Remark, StreamSpec
+from vidspan.streams.spec import IndexOptions, Remark, StreamSpec
 from vidspan.streams.speech import stream as speech
 
 _NEGATION = re.compile(r"\b(no|nobody|not|without)\b", re.IGNORECASE)
@@ -89,6 +90,12 @@ def lacking(
         yield Note(text, kind="stream", remedy=stream.how_to_add, is_warning=is_warning)
 
 
+def without_tracks(request: Request, options: IndexOptions, scope: Scope) -> Iterator[Note]:
+    if request.where and not scope.index(RegionStream(options)).has_rows:
+        text = "Only a still camera's videos have tracks, which a zone or a direction needs"
+        yield Note(f"{text}, and none of these has any.", is_warning=True)
+
+
 def damaged(streams: Sequence[StreamSpec], scope: Scope) -> Iterator[Note]:
     damages = {}
     for index in map(scope.index, streams):
@@ -106,8 +113,7 @@ def damaged(streams: Sequence[StreamSpec], scope: Scope) -> Iterator[Note]:
 def causes_of_silence(streams: Iterable[StreamSpec], scope: Scope) -> Iterator[str]:
     """Repeats what indexing noted about a stream, if no video has anything in it."""
     for stream in streams:
-        tables = scope.index(stream).tables.values()
-        if stream.if_missing and not any(table.keys_with_rows for table in tables):
+        if stream.if_missing and not scope.index(stream).has_rows:
             for file in scope.listing().files.values():
                 yield from file.links[stream.kind].notes if stream.kind in file.links else ()
 

@@ -13,11 +13,10 @@ from vidspan.api.moment import Moments
 from vidspan.api.request import (
     Queries,
     When,
-    exclusions,
+    Zone,
     optional_streams,
     parse_quality,
-    recording_filter,
-    requests_for,
+    requests_with,
 )
 from vidspan.api.verification import Verification
 from vidspan.api.watching import Watcher
@@ -187,6 +186,8 @@ class Library:
         exclude: Queries = None,
         then: str | None = None,
         then_within: float | None = None,
+        zone: Zone = None,
+        moving: str | None = None,
         verify: PathLike | bool | None = None,
         verify_model: str | None = None,
     ) -> Moments:
@@ -195,23 +196,7 @@ class Library:
         Args:
             within: Searches only these videos or folders. The other arguments are as in `find`.
         """
-        requests = requests_for(
-            query,
-            image=None if image is None else Path(image),
-            at=at,
-            match=match,
-            top=top,
-            offset=offset,
-            min_score=min_score,
-            min_length=min_length,
-            max_length=max_length,
-            all=all,
-            sort=sort,
-            recorded=recording_filter(after, before, camera),
-            exclude=exclusions(exclude),
-            then=then,
-            then_within=then_within,
-        )
+        requests = requests_with(query, locals())
         verification = Verification(verify, verify_model)
         given = None if within is None else path_list(within)
         scope, streams = self._engine.scope(given), streams_for(IndexOptions(self._model.encoders))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from vidspan.core.errors import VidspanError, excerpt, printable
 from vidspan.core.progress import SILENT, Progress
@@ -14,6 +14,14 @@ if TYPE_CHECKING:  # importing vidspan imports no more than it must
     from vidspan.api.selection import Selection
     from vidspan.core.features import Curve, CurveOf
     from vidspan.library.storage import LibraryStorage
+
+
+class Part(NamedTuple):
+    """A moment's span in one of the files that it crosses."""
+
+    video: str
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,9 @@ class Moment:
     """The time of its best frame. For speech, text on screen and sounds, its middle."""
     verified: bool = False
     """Whether a verifier has seen its best frame. If so, its answer is part of the score."""
+    parts: tuple[Part, ...] = ()
+    """If it crosses the files of one recording, its span in each. `video`, `start` and `end` are
+    then the part that has its best frame."""
 
     # Not a field, so that it is neither compared nor listed. `Source.adopt` sets it.
     _source: ClassVar["Source | None"] = None
@@ -105,6 +116,7 @@ def notes_by_query(moments: Moments) -> Mapping[str | None, list[str]]:
 def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
     from vidspan.api.selection import Selection, curves_for
     from vidspan.exporting.selection import Cut
+    from vidspan.media.cutting import VideoSpan
 
     found = moments if isinstance(moments, Moments) else Moments(moments)
     if invalid := [moment for moment in found if not isinstance(moment, Moment)]:
@@ -122,6 +134,7 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
             written=moment.written,
             peak=moment.peak,
             verified=moment.verified,
+            parts=tuple(VideoSpan(Path(video), start, end) for video, start, end in moment.parts),
         )
         for moment in found
     ]

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
@@ -13,12 +14,15 @@ from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_EXCLUSIONS, MAX_QUERIES, MAX_RESULTS
 from vidspan.core.quality import Quality
 from vidspan.core.recording import as_instant
+from vidspan.core.tracks import Box
 from vidspan.datasets.query_files import read_queries
 from vidspan.search.filters import RecordingFilter
 from vidspan.search.pipeline import Limits
+from vidspan.search.where import DIRECTIONS, Where
 from vidspan.streams.registry import match_values
 
 __all__ = [
+    "DIRECTIONS",
     "Request",
     "check_min_score",
     "check_query",
@@ -29,6 +33,7 @@ __all__ = [
 
 Queries = str | Sequence[str] | None
 When = str | date | None
+Zone = str | Sequence[float] | None
 DEFAULT_GAP_SECONDS = 60.0  # before what `--then` names
 
 
@@ -37,6 +42,7 @@ class Request:
     query: str | None = None
     image: Path | bytes | None = None
     at: float | None = None  # seconds, if the image is a video
+    box: Box | None = None  # a thing in that frame, which is then the image
     match: str = "seen"
     top: int = 5
     offset: int = 0
@@ -49,6 +55,7 @@ class Request:
     exclude: tuple[str, ...] = ()
     then: str | None = None
     then_within: float | None = None  # seconds
+    where: Where = field(default_factory=Where)
     peeks: bool = False  # whether to find out if another page follows
 
     def __post_init__(self) -> None:
@@ -58,6 +65,8 @@ class Request:
             check_query(self.query)
         if self.image is not None and self.match != "seen":
             raise VidspanError("An image is matched with what is seen. Leave out --match.")
+        if self.where and self.match != "seen":
+            raise VidspanError("--zone and --moving apply to what is seen. Leave out --match.")
         if isinstance(self.image, Path):
             check_file(self.image)
         for flag, text in [("--then", self.then), *(("--not", text) for text in self.exclude)]:
@@ -67,6 +76,8 @@ class Request:
             raise VidspanError("--within takes a time, of 0 or more, before what --then names.")
         if self.at is not None and not (isinstance(self.image, Path) and 0 <= self.at < math.inf):
             raise VidspanError("--at takes a time, of 0 or more, in the video that --image names.")
+        if self.box and self.at is None:
+            raise VidspanError("frame_box is a part of a video's frame. Give frame_of too.")
         if self.sort not in ("score", "time"):
             raise VidspanError(f"sort is {excerpt(self.sort)}. Give score or time.")
         if self.top < 1:
@@ -103,11 +114,20 @@ class Request:
             keeps=self.recorded.keeps,
             max_gap=gap,
             max_depth=depth,
+            where=self.where,
         )
 
 
-def requests_for(query: Queries, **settings: Any) -> list[Request]:
-    """A request for each distinct query. `settings` are its other fields."""
+def requests_with(query: Queries, arguments: Mapping[str, Any]) -> list[Request]:
+    """A request for each distinct query, from the keyword arguments of `find`."""
+    as_given = "at", "match", "top", "offset", "min_score", "min_length", "max_length", "all"
+    settings = {name: arguments[name] for name in (*as_given, "sort", "then", "then_within")}
+    settings |= {
+        "image": None if arguments["image"] is None else Path(arguments["image"]),
+        "recorded": recording_filter(arguments["after"], arguments["before"], arguments["camera"]),
+        "exclude": exclusions(arguments["exclude"]),
+        "where": where_filter(arguments["zone"], arguments["moving"]),
+    }
     if not isinstance(query, list | tuple):
         return [Request(cast(str | None, query), **settings)]
     if len(query) > MAX_QUERIES:
@@ -126,6 +146,27 @@ def recording_filter(after: When, before: When, camera: str | None) -> Recording
     if camera is not None and not (isinstance(camera, str) and camera.strip()):
         raise VidspanError(f"The camera is {excerpt(camera)}. Give part of its make or model.")
     return RecordingFilter(first, last, camera and camera.strip())
+
+
+def where_filter(zone: Zone, moving: str | None) -> Where:
+    direction = moving.lower() if isinstance(moving, str) else moving
+    if direction not in (None, *DIRECTIONS):
+        raise VidspanError(f"moving is {excerpt(moving)}. Try: {', '.join(DIRECTIONS)}.")
+    return Where(zone=parse_box(zone, "zone"), moving=direction)
+
+
+def parse_box(box: Zone, name: str) -> Box | None:
+    """Takes four numbers, or their text with commas between them."""
+    if box is None:
+        return None
+    with suppress(TypeError, ValueError):
+        left, top, right, bottom = map(float, box.split(",") if isinstance(box, str) else box)
+        if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
+            return left, top, right, bottom
+    raise VidspanError(
+        f"The {name} is {excerpt(box)}. Give its left, top, right and bottom in fractions of the "
+        "frame, as in 0.5,0,1,1 for the right half."
+    )
 
 
 def _parse_date(when: When) -> datetime | None:

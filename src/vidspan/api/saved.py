@@ -18,6 +18,7 @@ from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.text_files import at
 from vidspan.exporting.selection import Cut
 from vidspan.library.labelled_videos import with_their_videos
+from vidspan.media.cutting import VideoSpan
 
 
 def read_selection(
@@ -70,12 +71,9 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
     cuts = []
     for number, moment in enumerate(found["moments"], 1):
         with at(path, f"moment {number}"):
-            if not isinstance(moment, dict):
-                raise BadValueError('this is not an object with "video", "start" and "end"')
-            video = fields.required(moment, "video")
-            if not (isinstance(video, str) and video):
-                raise BadValueError('"video" is not a path')
-            times = (fields.number(fields.required(moment, k), f'"{k}"') for k in ("start", "end"))
+            span, parts = _span_in(moment), moment.get("parts") or []
+            if not isinstance(parts, list):
+                raise BadValueError('"parts" is not a list')
             score, peak = (
                 None if moment.get(key) is None else fields.number(moment[key], f'"{key}"')
                 for key in ("score", "peak")
@@ -86,11 +84,11 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
                 moment.get("written"),
             )
             query, said, written = (None if text is None else str(text) for text in texts)
-            start, end = times
             cut = Cut(
-                Path(video),
-                start,
-                end,
+                span.video,
+                span.start,
+                span.end,
+                parts=tuple(map(_span_in, parts)),
                 score=score,
                 query=query,
                 said=said,
@@ -100,3 +98,13 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
             )
             cuts.append(cut)
     return cuts
+
+
+def _span_in(moment: Any) -> VideoSpan:
+    if not isinstance(moment, dict):
+        raise BadValueError('this is not an object with "video", "start" and "end"')
+    video = fields.required(moment, "video")
+    if not (isinstance(video, str) and video):
+        raise BadValueError('"video" is not a path')
+    start, end = (fields.number(fields.required(moment, k), f'"{k}"') for k in ("start", "end"))
+    return VideoSpan(Path(video), start, end)

@@ -1,4 +1,4 @@
-"""Keeps paths indexed. This is the one loop of `index --watch`, `serve` and `mcp`."""
+"""Keeps paths indexed. This is the one loop of `--watch`, `serve` and `mcp`."""
 
 import math
 import threading
@@ -43,6 +43,7 @@ class Watcher:
         self._reported: set[str] = set()  # the problems of the latest pass
         self._retry_seconds = math.inf
         self.problem = ""  # why the latest pass failed
+        self.due_in = math.inf  # seconds, after which it makes a pass even if nothing has changed
         self.wake = self._watch.wake
 
     def covers(self, path: str) -> bool:
@@ -107,7 +108,7 @@ class Watcher:
         return snapshot, stats
 
     def _repeat(self, one_pass: Callable[[], object]) -> None:
-        while self._watch.wait(at_most=self._retry_seconds):
+        while self._watch.wait(at_most=min(self._retry_seconds, self.due_in)):
             self._attempt(one_pass)
 
     def _attempt(self, one_pass: Callable[[], object]) -> None:

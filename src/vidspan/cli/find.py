@@ -2,15 +2,17 @@
 
 import os
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from vidspan.api.moment import Moment, Moments, notes_by_query, selection_of
 from vidspan.cli import options
 from vidspan.cli.export import export_options, take_exports, write_exports
-from vidspan.cli.moments import print_each, print_moments
+from vidspan.cli.moments import print_alert, print_each, print_moments
 from vidspan.cli.tables import say
 from vidspan.core.errors import VidspanError, collecting_warnings, excerpt
 from vidspan.core.progress import stderr_progress
@@ -46,6 +48,17 @@ from vidspan.core.progress import stderr_progress
     help="With --then: the longest gap between the two.",
     show_default="60 s",
 )
+@click.option(
+    "--zone",
+    metavar="L,T,R,B",
+    help="At a still camera: only what is within this box, in fractions of the frame.",
+)
+@click.option(
+    "--moving",
+    metavar="[left|right|up|down|closer|away]",
+    help="At a still camera: only what moves this way.",
+)
+@click.option("--watch", is_flag=True, help="Print each new moment once, as footage arrives.")
 @options.verify
 @options.verify_model
 @options.stores
@@ -91,6 +104,11 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
     else:
         query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
     exports = take_exports(settings)
+    if settings.pop("watch"):
+        if exports or settings.pop("stores") or not paths:
+            raise VidspanError("--watch needs a PATH, and takes neither --export nor --store.")
+        _watch(query, paths, settings, as_json=as_json)
+        return
     with collecting_warnings(warned := list[str]()):
         moments = _search(query, paths, settings)
     for note in moments.notes:
@@ -113,6 +131,20 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
             curve_of=selection.curve_of,
         )
     write_exports(exports, selection)
+
+
+def _watch(
+    query: str | list[str] | None, paths: list[str], settings: dict[str, Any], *, as_json: bool
+) -> None:
+    from vidspan.api import finding
+
+    def show(moment: Moment) -> None:
+        print_alert(moment.query, _as_row(moment, settings["match"]), as_json=as_json)
+
+    source = click.get_current_context().get_parameter_source
+    given = {k: v for k, v in settings.items() if source(k) != ParameterSource.DEFAULT}
+    ready = partial(say, "Watching for new footage. Ctrl-C stops.")
+    finding.watch(query, paths, show, on_ready=ready, **given)
 
 
 def _search(query: str | list[str] | None, paths: list[str], settings: dict[str, Any]) -> Moments:
@@ -139,6 +171,7 @@ def _as_row(moment: Moment, match: str) -> dict[str, Any]:
         "recorded": moment.recorded and moment.recorded.isoformat(),
         "camera": moment.camera,
         "copies": moment.copies,
+        "parts": [part._asdict() for part in moment.parts],
     }
     return {key: getattr(moment, key) for key in keys} | {k: v for k, v in known.items() if v}
 

@@ -53,6 +53,16 @@ def print_each(
         sys.exit(1)
 
 
+def print_alert(query: str | None, moment: Mapping[str, Any], *, as_json: bool) -> None:
+    """Prints one moment at once, and on one line, as a program may be reading."""
+    if as_json:
+        print(json.dumps({"query": query, **moment}), flush=True)
+        return
+    time = moment.get("recorded", "").replace("T", " ")
+    span = clock(moment["start"]), clock(moment["end"]), f"{moment['score']:.2f}", moment["video"]
+    print(printable("  ".join(filter(None, (*span, time, query)))), flush=True)
+
+
 def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> str:
     width = len(clock(max(moment["end"] for moment in moments)))
     lines = [f"{'start':>{width}}  {'end':>{width}}  score  video"]
@@ -67,6 +77,12 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
         time = re.sub(r"\.\d+", "", moment.get("recorded", "")).replace("T", " ")
         if recording := ", ".join(filter(None, (time, moment.get("camera")))):
             lines.append(indent + printable(recording))
+        if parts := moment.get("parts"):
+            first, last = parts[0], parts[-1]
+            ends = (
+                f"{first['video']} {clock(first['start'])} to {last['video']} {clock(last['end'])}"
+            )
+            lines.append(indent + printable(f"across {len(parts)} files, from {ends}"))
         if copies := moment.get("copies"):
             lines.append(indent + printable(f"also in {', '.join(copies)}"))
         if region := moment.get("region"):

@@ -132,6 +132,7 @@ class QueryFeatures:
     tokens: Tokens = Tokens()
     text: str = ""  # the sentence, if an encoder was given one
     picture: Picture | None = None  # if there is no sentence, `embedding` is its embedding too
+    is_about_tracks: bool = False  # whether only a thing's track will do, and no whole scene
 
     def chance_cosine(self, frame: Floats) -> float:
         """A frame's mean cosine similarity to unrelated queries."""

@@ -29,19 +29,37 @@ def iou(first: Floats, second: Floats) -> Floats:
     return overlap
 
 
+def are_alike(first: Floats, second: Floats) -> NDArray[np.bool_]:
+    """Whether spans that broadcast together share more than a fifth of the shorter."""
+    shared = np.minimum(first, second)[..., 1] - np.maximum(first, second)[..., 0]
+    return np.asarray(shared > np.minimum(np.diff(first), np.diff(second))[..., 0] / 5)
+
+
 def pairwise_iou(first: Floats, second: Floats) -> Floats:
     """The IoU of every pair: (..., n, 2) and (..., m, 2) -> (..., n, m)."""
     return iou(first[..., :, None, :], second[..., None, :, :])
 
 
-def nms(spans: Floats, scores: Floats, max_iou: float, count: int | None = None) -> Indices:
-    """Non-maximum suppression. Returns the kept indices, best first."""
+def nms(
+    spans: Floats,
+    scores: Floats,
+    max_iou: float,
+    count: int | None = None,
+    is_separate: NDArray[np.bool_] | None = None,
+) -> Indices:
+    """Non-maximum suppression. Returns the kept indices, best first.
+
+    Two spans that are both marked as separate things never suppress each other.
+    """
     remaining = np.argsort(-scores, kind="stable")
     kept: list[np.intp] = []
     while len(remaining) and len(kept) != count:
         best, remaining = remaining[0], remaining[1:]
         kept.append(best)
-        remaining = remaining[iou(spans[best], spans[remaining]) <= max_iou]
+        survives = iou(spans[best], spans[remaining]) <= max_iou
+        if is_separate is not None and is_separate[best]:
+            survives |= is_separate[remaining]
+        remaining = remaining[survives]
     return np.array(kept, dtype=np.intp)
 
 
@@ -83,6 +101,13 @@ def gaps(spans: Floats, start: float, end: float) -> Floats:
     reached = np.maximum.accumulate(np.append(start, ordered[:, 1]))
     free = np.column_stack([reached, np.append(ordered[:, 0], end)])
     return free[free[:, 1] > free[:, 0]]
+
+
+def bridged(spans: Floats, max_gap: float) -> Floats:
+    """Joins disjoint spans, which are in order, across short gaps."""
+    is_apart = spans[1:, 0] - spans[:-1, 1] > max_gap
+    is_first, is_last = np.r_[True, is_apart][: len(spans)], np.r_[is_apart, True][: len(spans)]
+    return as_spans(np.column_stack([spans[is_first, 0], spans[is_last, 1]]))
 
 
 def runs(mask: NDArray[np.bool_]) -> Indices:

@@ -1,6 +1,7 @@
 """A moment to export."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from vidspan.core.errors import printable
 from vidspan.media.cutting import VideoSpan
@@ -15,6 +16,12 @@ class Cut(VideoSpan):
     written: str | None = None
     peak: float | None = None  # the time of its best frame
     verified: bool = False  # whether a second look is part of its score
+    parts: tuple[VideoSpan, ...] = ()  # if it crosses files. Its own span is one of them.
+
+    @property
+    def pieces(self) -> list["Cut"]:
+        """A cut for each file that it crosses."""
+        return [replace(self, **vars(part), parts=()) for part in self.parts] or [self]
 
     @property
     def name(self) -> str:
@@ -34,6 +41,10 @@ class Cut(VideoSpan):
     def marker(self) -> str:
         """The name of its marker in a timeline, which is empty if it has none."""
         return one_line(self.query or self.quote)
+
+
+def pieces_of(cuts: Iterable[Cut]) -> list[Cut]:
+    return [piece for cut in cuts for piece in cut.pieces]
 
 
 def one_line(text: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from vidspan.core.errors import VidspanError, printable
 from vidspan.core.progress import Progress
 from vidspan.core.times import clock
-from vidspan.exporting.selection import Cut, one_line
+from vidspan.exporting.selection import Cut, one_line, pieces_of
 from vidspan.exporting.strips import film_strip, image_spec_for
 from vidspan.media.metadata import VideoMetadata, read_metadata
 from vidspan.media.stills import as_jpeg
@@ -38,7 +38,7 @@ _Metadata = Callable[[Path], VideoMetadata]
 
 
 def as_sheet(cuts: Sequence[Cut], title: str, progress: Progress) -> bytes:
-    metadata, seconds = cache(read_metadata), sum(cut.end - cut.start for cut in cuts)
+    metadata, seconds = cache(read_metadata), sum(cut.end - cut.start for cut in pieces_of(cuts))
     numbered = enumerate(progress.each("Reading frames", cuts), 1)
     names = _distinct_names({cut.video for cut in cuts})
     articles = "\n".join(_article(n, cut, names[cut.video], metadata) for n, cut in numbered)
@@ -89,7 +89,9 @@ def _figure(cut: Cut, *, has_image: bool) -> str:
 
 def _facts(cut: Cut, name: str) -> list[str]:
     score = [] if cut.score is None else [f"score {cut.score:.2f}"]
-    return [f"{clock(cut.start)} to {clock(cut.end)}", name, *score]
+    seconds = sum(part.end - part.start for part in cut.parts)
+    crossed = [f"part of {seconds:.1f} s in {len(cut.parts)} files"] if cut.parts else []
+    return [f"{clock(cut.start)} to {clock(cut.end)}", name, *crossed, *score]
 
 
 def _strip(cut: Cut, metadata: VideoMetadata, height: int) -> str:

@@ -48,15 +48,21 @@ def as_json(cuts: Sequence[Cut], notes: Sequence[str]) -> bytes:
     """The JSON of `find --json`. With several queries, each moment names its query."""
     queries, moments = {cut.query for cut in cuts}, []
     for cut in cuts:
-        moment = {"video": str(cut.video), "start": cut.start, "end": cut.end, "score": cut.score}
+        moment = _span(cut) | {"score": cut.score}
         moment |= {} if cut.peak is None else {"peak": cut.peak, "verified": cut.verified}
         moment |= {"query": cut.query} if len(queries) > 1 else {}
+        if cut.parts:
+            moment["parts"] = [_span(piece) for piece in cut.pieces]
         quotes = {"said": cut.said, "written": cut.written}
         moments.append(moment | {key: text for key, text in quotes.items() if text})
     query = queries.pop() if len(queries) == 1 else None
     return (
         json.dumps({"query": query, "moments": moments, "notes": notes}, indent=2) + "\n"
     ).encode()
+
+
+def _span(cut: Cut) -> dict[str, object]:
+    return {"video": str(cut.video), "start": cut.start, "end": cut.end}
 
 
 def _cue(cut: Cut) -> str:

@@ -9,18 +9,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, get_args
 
-from vidspan.core.errors import VidspanError, excerpt, needs_extra
+from vidspan.core.errors import VidspanError, excerpt, needs_extra, warn
 from vidspan.core.features import CurveOf
 from vidspan.core.files import atomic_file, writing_to
 from vidspan.core.limits import MAX_EDL_EVENTS, MAX_EXPORTED, MAX_SHEET_MOMENTS
 from vidspan.core.progress import SILENT, Progress
 from vidspan.exporting import edl, fcpxml, texts, xmeml
 from vidspan.exporting.names import safe_stem, time_label
-from vidspan.exporting.selection import Cut, one_line
+from vidspan.exporting.selection import Cut, one_line, pieces_of
 from vidspan.media.container import probe_duration
 from vidspan.media.copy_formats import CopyFormat, copy_format
 from vidspan.media.copying import write_copy
-from vidspan.media.cutting import EncodeSettings, write_cut
+from vidspan.media.cutting import EncodeSettings, VideoSpan, write_cut
 
 Format = Literal[
     "clips", "mp4", "otio", "edl", "xml", "fcpxml", "html", "vtt", "srt", "csv", "json", "png"
@@ -91,11 +91,11 @@ class Export:
         note: Callable[[Path], None] = lambda temporary: None,
     ) -> list[Path]:
         """`note` is told of each temporary file, which a killed process would leave behind."""
-        self.check_count(len(cuts))
+        self.check_count(len(pieces_of(cuts) if self.format in _TIMELINES else cuts))
         stated_duration = cache(probe_duration)
         cuts = [self._padded(cut, stated_duration) for cut in cuts]
         files = self._files(cuts, curve_of, progress)
-        self._check_free(files, {cut.video for cut in cuts})
+        self._check_free(files, {cut.video for cut in pieces_of(cuts)})
         for target in progress.each("Clips", list(files)):
             with writing_to(target), atomic_file(target, overwrite=self.overwrite) as temporary:
                 note(temporary)
@@ -103,6 +103,10 @@ class Export:
         return list(files)
 
     def _padded(self, cut: Cut, stated_duration: Callable[[Path], float | None]) -> Cut:
+        if cut.parts:  # where two of them meet, each reaches its file's end already
+            pieces = [self._padded(piece, stated_duration) for piece in cut.pieces]
+            parts = tuple(VideoSpan(p.video, p.start, p.end, p.duration) for p in pieces)
+            return replace(self._padded(replace(cut, parts=()), stated_duration), parts=parts)
         if not 0 <= cut.start < cut.end < float("inf"):
             raise VidspanError(
                 f"{cut.video}: no moment lasts from {cut.start:g} to {cut.end:g} s. Check them."
@@ -121,28 +125,31 @@ class Export:
         out = Path(self.out)
         if self.format not in (CLIPS, "mp4"):
             return {out: lambda file: file.write_bytes(self._content(cuts, curve_of, progress))}
+        if self.copy and any(cut.parts for cut in cuts):
+            warn("A moment that crosses files is encoded again, as one clip cannot be copied.")
         copied = dict.fromkeys(cut.video for cut in cuts if self.copy)
         formats = {video: copy_format(video) for video in copied}
         if self.format == CLIPS:
             files: dict[Path, _Write] = {}
             for number, cut in enumerate(cuts, 1):
-                choice = formats.get(cut.video)
+                choice = None if cut.parts else formats.get(cut.video)
                 name = _clip_name(number, cut, len(cuts)) + (choice.suffix if choice else ".mp4")
-                files[out / name] = partial(_write_video, [cut], choice, progress)
+                files[out / name] = partial(_write_video, cut.pieces, choice, progress)
             return files
         if (choice := formats.get(cuts[0].video)) and (cuts[1:] or choice.suffix != ".mp4"):
             raise VidspanError("--copy writes each moment in its source's format. Give a folder.")
-        return {out: partial(_write_video, cuts, choice, progress)}
+        choice = None if cuts[0].parts else choice
+        return {out: partial(_write_video, pieces_of(cuts), choice, progress)}
 
     def _content(self, cuts: list[Cut], curve_of: CurveOf, progress: Progress) -> bytes:
         if self.format == "json":
             return texts.as_json(cuts, self.notes)
         if self.format in _TEXTS:
-            return _TEXTS[self.format](cuts)
+            return _TEXTS[self.format](pieces_of(cuts))
         query = cuts[0].query if len({cut.query for cut in cuts}) == 1 else None
         title = one_line(self.title or query or Path(self.out).stem)
         if self.format in _TIMELINES:
-            return _TIMELINES[self.format](cuts, title)
+            return _TIMELINES[self.format](pieces_of(cuts), title)
         if self.format == "html":
             from vidspan.exporting.sheets import as_sheet  # imports Pillow
 
@@ -154,7 +161,7 @@ class Export:
                 return as_png(cuts, curve_of)
             from vidspan.exporting.otio import as_otio
 
-            return as_otio(cuts, title)
+            return as_otio(pieces_of(cuts), title)
 
     def _check_free(self, targets: Iterable[Path], videos: Iterable[Path] = ()) -> None:
         for target in filter(os.path.lexists, targets):

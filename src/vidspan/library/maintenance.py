@@ -67,7 +67,7 @@ def prune(storage: LibraryStorage) -> None:
         if entry.path not in listing.files and not _may_be_valid(entry):
             store.fingerprints.forget(entry.path)
     remove_unused(storage, [folder.name for folder in store.home.glob(_VIDEO_FOLDERS)])
-    folders = ".", _VIDEO_FOLDERS, "paths", "uploads", "index/*", "selects"
+    folders = ".", _VIDEO_FOLDERS, "paths", "uploads", "index/*", "selects", "alerts"
     for pattern in (*(f"{folder}/{_TEMPORARY}" for folder in folders), ".vidspan-*.token"):
         for leftover in store.home.glob(pattern):
             with suppress(FileNotFoundError):

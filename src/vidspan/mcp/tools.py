@@ -10,16 +10,25 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
 from vidspan.api.answering import as_moment
-from vidspan.api.confined import ConfinedLibrary, Cut, Format
+from vidspan.api.confined import ConfinedLibrary, Cut, Format, VideoSpan
 from vidspan.api.moment import Moment
 from vidspan.api.notes import Remedies
-from vidspan.api.request import Request, exclusions, match_values, recording_filter
+from vidspan.api.request import (
+    DIRECTIONS,
+    Request,
+    exclusions,
+    match_values,
+    parse_box,
+    recording_filter,
+    where_filter,
+)
 from vidspan.core.errors import collecting_warnings, printable
 from vidspan.core.progress import Progress
 from vidspan.mcp.server import Server
 
 _MAX_MOMENTS = 100  # in one answer, which an assistant has to read
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_BOX = "Where, at a still camera: left, top, right and bottom, in fractions of the frame"
 _READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _INSTRUCTIONS = (
     "Finds the moments in the user's videos that a sentence describes. Times are in seconds. "
@@ -38,14 +47,18 @@ _REMEDIES: Remedies = {
 }
 
 
-class Span(BaseModel):
-    """A moment as search gave it, or just its video, start and end."""
-
+class Part(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     video: str = Field(description="The path, exactly as search or list_videos gave it")
     start: _Seconds
     end: _Seconds
+
+
+class Span(Part):
+    """A moment as search gave it, or just its video, start and end."""
+
+    parts: list[Part] = Field([], description="Its span in each file, if it crosses several")
     query: str | None = Field(None, description="Names the clip in a timeline or a table")
     score: float | None = None
     peak: float | None = None
@@ -62,7 +75,8 @@ class Span(BaseModel):
         known = self.model_dump(
             include={"start", "end", "query", "score", "peak", "said", "written"}
         )
-        return Cut(Path(self.video), **known)
+        parts = tuple(VideoSpan(Path(part.video), part.start, part.end) for part in self.parts)
+        return Cut(Path(self.video), **known, parts=parts)
 
 
 def _described(text: str) -> Any:
@@ -97,8 +111,11 @@ def server_for(library: ConfinedLibrary) -> Server:
         exclude: Annotated[list[str] | None, _described("What a moment must not show")] = None,
         then: Annotated[str | None, _described("What must follow. A result spans both.")] = None,
         then_within: Annotated[_Seconds | None, _described("The longest gap: 60 s")] = None,
+        zone: Annotated[list[float] | None, _described(_BOX)] = None,
+        moving: Annotated[Literal[*DIRECTIONS] | None, _described("At a still camera")] = None,  # type: ignore[valid-type]
         frame_of: Annotated[str | None, _described("A video, to search with its frame")] = None,
         frame_at: Annotated[_Seconds, _described("The time of that frame")] = 0,
+        frame_box: Annotated[list[float] | None, _described("One thing in it, as `zone`")] = None,
         verify: Annotated[bool, _described("A second look, about 1 s a moment")] = True,
     ) -> dict[str, Any]:
         """Finds moments, best first. A score is the probability that a moment is right."""
@@ -109,6 +126,7 @@ def server_for(library: ConfinedLibrary) -> Server:
                 query=query,
                 image=None if frame_of is None else Path(library.known(frame_of).path),
                 at=None if frame_of is None else frame_at,
+                box=parse_box(frame_box, "frame_box"),
                 match=match,
                 top=size,
                 offset=offset,
@@ -120,6 +138,7 @@ def server_for(library: ConfinedLibrary) -> Server:
                 exclude=exclusions(exclude),
                 then=then,
                 then_within=then_within,
+                where=where_filter(zone, moving),
                 peeks=True,
             )
             answer = library.search(request, video, progress, verify=verify)
@@ -208,5 +227,6 @@ def _shown(moment: Moment) -> dict[str, Any]:
         "video": printable(moment.video),
         "recorded": moment.recorded and moment.recorded.isoformat(),
         "copies": list(map(printable, moment.copies)) or None,
+        "parts": [p._asdict() | {"video": printable(p.video)} for p in moment.parts] or None,
     }
     return {name: value for name, value in fields.items() if value is not None}

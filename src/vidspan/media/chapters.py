@@ -13,3 +13,11 @@ def earlier_chapters(path: Path) -> list[Path]:
         return []
     codec, chapter, rest = name.groups()
     return [path.with_name(f"{codec}{number:02}{rest}") for number in range(1, int(chapter))]
+
+
+def next_chapter(path: Path) -> Path | None:
+    """The one that would follow it, whether or not that exists."""
+    if not (name := _NAME.fullmatch(path.name)):
+        return None
+    codec, chapter, rest = name.groups()
+    return path.with_name(f"{codec}{int(chapter) + 1:02}{rest}")

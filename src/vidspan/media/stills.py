@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_FRAME_PIXELS
 from vidspan.media.container import probe_duration
 from vidspan.media.frames import FrameReader
-from vidspan.media.images import ImageSpec, Pixels
+from vidspan.media.images import WHOLE_FRAME, ImageSpec, Pixels, Region
 
 # Pillow knows many more, some of which it hands to other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
@@ -44,11 +45,17 @@ def read_image(source: Path | bytes, spec: ImageSpec) -> Pixels:
     )
 
 
-def read_frame(video: Path, time: float, spec: ImageSpec, duration: float | None = None) -> Pixels:
-    """Reads the frame on screen at `time`. `duration` is as in `FrameReader.frames_from`."""
+def read_frame(
+    video: Path,
+    time: float,
+    spec: ImageSpec,
+    duration: float | None = None,
+    region: Callable[[float], Region] = lambda aspect: WHOLE_FRAME,
+) -> Pixels:
+    """Reads a region of the frame at `time`. `duration` is as in `FrameReader.frames_from`."""
     reader = FrameReader(video)
     for frame in reader.frames_from(time, duration):
-        return frame.image(spec)
+        return frame.image(spec, region(frame.aspect))
     raise VidspanError(
         f"{video}: there is no frame at {time:g} s, as it lasts {reader.duration:g} s. "
         "Give an earlier time."

@@ -3,20 +3,23 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
-from vidspan.core.regions import Box
-from vidspan.core.spans import Floats
+from vidspan.core.spans import Floats, Indices, are_alike
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.embedding_stats import PER_MEAN, PER_SPREAD
 
 if TYPE_CHECKING:  # pydantic is slow to import
     from vidspan.datasets.features.layouts import Layout
+
+NO_TRACK = -1  # for a moment of the whole scene
+_MAX_EXCLUDED = 200  # moments of what `--not` names, in one video or segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +28,31 @@ class Grounding:
     scores: Floats  # (moments,) the probability that each is right
     saliency: Floats  # (clips,) how well each of the video's clips matches; higher is better
     peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
-    # (moments, 4): left, top, right and bottom in fractions of the frame, or NaN where not known
-    boxes: Floats | None = None
+    tracks: Indices | None = None  # (moments,) the number of each one's thing, or `NO_TRACK`
     is_refused: bool = False  # whether none counts as a match, unless the user sets a threshold
 
-    def best_time(self, video: VideoFeatures, number: int) -> float:
-        """The time of a moment's best frame."""
-        clips = video.clips_during(span := self.spans[number])
-        return round(float(np.clip(video.times[clips][self.saliency[clips].argmax()], *span)), 6)
+    def track(self, number: int) -> int:
+        return NO_TRACK if self.tracks is None else int(self.tracks[number])
 
-    def box(self, number: int) -> Box | None:
-        if self.boxes is None or np.isnan(self.boxes[number]).any():
-            return None
-        left, top, right, bottom = self.boxes[number].astype(float).round(3).tolist()
-        return left, top, right, bottom
+    def best(self, count: int) -> "Grounding":
+        """Orders its moments by their scores, and keeps so many."""
+        kept = np.argsort(-self.scores, kind="stable")[:count]
+        tracks = None if self.tracks is None else self.tracks[kept]
+        return replace(self, spans=self.spans[kept], scores=self.scores[kept], tracks=tracks)
+
+    def best_view(
+        self, video: VideoFeatures, query: QueryFeatures, number: int
+    ) -> tuple[float, int]:
+        """The time of a moment's best frame, and the track of its best crop if it has any."""
+        span, regions, own = self.spans[number], video.regions, self.track(number)
+        middles, clips = regions.spans.mean(axis=1), video.clips_during(span)
+        is_inside = (span[0] <= middles) & (middles <= span[1])
+        crops = np.flatnonzero(is_inside if own == NO_TRACK else regions.tracks == own)
+        time, track = video.times[clips][self.saliency[clips].argmax()], NO_TRACK
+        if len(crops):
+            best = crops[(regions.embeddings[crops] @ query.embedding).argmax()]
+            time, track = time if own == NO_TRACK else middles[best], int(regions.tracks[best])
+        return round(float(np.clip(time, *span)), 6), track
 
 
 class Grounder(ABC):
@@ -68,6 +82,14 @@ class Grounder(ABC):
     def is_denial(self, query: QueryFeatures) -> bool:
         """Whether it takes the query to ask for what is not there, as "no cars" does."""
         return False
+
+    def shows_too(
+        self, video: VideoFeatures, found: Grounding, wanted: QueryFeatures, other: QueryFeatures
+    ) -> NDArray[np.bool_]:
+        """Whether each moment that was found for the `wanted` query shows the `other` as well."""
+        theirs = self.ground(video, other, _MAX_EXCLUDED)
+        matches = theirs.spans[theirs.scores >= self.threshold_for(theirs)]
+        return np.asarray(are_alike(found.spans[:, None], matches).any(axis=1))
 
     def threshold_for(self, found: Grounding) -> float:
         return math.inf if found.is_refused else self.min_score

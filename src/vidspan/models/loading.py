@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from vidspan.core.errors import VidspanError, warn
+from vidspan.core.errors import VidspanError
 from vidspan.encoders.model_ref import Encoders, ModelRef
+from vidspan.models import ranker
 from vidspan.models.auto.checkpoint import load_auto
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.config import DEFAULT_MODEL, SIMILARITY
@@ -14,7 +15,6 @@ from vidspan.models.grounder import Grounder
 from vidspan.models.similarity.grounder import SimilarityGrounder
 
 ModelName = str | os.PathLike[str] | None
-_RANKER = "ranker.safetensors"  # in the folders of `vidspan train ranker`
 
 
 def load_grounder(model: ModelName) -> Grounder:
@@ -85,11 +85,11 @@ def load_with_encoders(
 
 
 def _load(folder: Path) -> Grounder:
-    if (folder / _RANKER).exists():
-        warn(
-            f"{folder}: its ranker is not used, as a moment now scores the same in any library. "
-            f"`vidspan train {folder / 'recipe.json'} --out NEW` fits a scorer to the same labels."
-        )
+    grounder = _load_checkpoint(folder)
+    return ranker.RankedGrounder(grounder, folder) if (folder / ranker.FILE).exists() else grounder
+
+
+def _load_checkpoint(folder: Path) -> Grounder:
     if (stored := config.read_config(folder)).get("model") == DEFAULT_MODEL:
         return load_auto(folder)
     if "cues" in stored:

@@ -13,6 +13,7 @@ from vidspan.core.features import VideoFeatures, l2_normalise
 from vidspan.core.recording import as_instant
 from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats, iou
+from vidspan.core.tracks import box_iou
 from vidspan.encoders.cosines import cosine_marks
 from vidspan.streams.retriever import Video
 
@@ -100,19 +101,12 @@ def _has_every_track(regions: Regions, *, of: Regions) -> bool:
     Compression may add or lose a track of one crop, so such a one need not be met.
     """
     is_met = [
-        ((iou(span, regions.spans) > 0) & (_box_iou(box, regions.boxes) >= _SAME_PLACE)).any()
+        ((iou(span, regions.spans) > 0) & (box_iou(box, regions.boxes) >= _SAME_PLACE)).any()
         for span, box in zip(of.spans, of.boxes, strict=True)
     ]
     _, tracks, crop_counts = np.unique(of.tracks, return_inverse=True, return_counts=True)
     met_counts = np.bincount(tracks, weights=is_met)
     return not is_met or bool(np.mean(is_met) > 0.5 and met_counts[crop_counts > 1].all())
-
-
-def _box_iou(box: Floats, others: Floats) -> Floats:
-    shared_sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
-    shared = shared_sides.clip(min=0).prod(axis=1)
-    areas = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1)
-    return np.asarray(shared / (areas - shared))
 
 
 def _motion(video: VideoFeatures) -> Floats:

@@ -8,7 +8,8 @@ from functools import cache
 from vidspan.search.copies import MAX_LENGTH_DIFFERENCE, Signature, SignatureIndex, may_be_copies
 from vidspan.search.scope import Scope
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
-from vidspan.streams.regions.stream import RegionStream, with_regions
+from vidspan.streams.regions.stored import with_regions
+from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.retriever import Candidate, Video
 from vidspan.streams.spec import IndexOptions
 
@@ -40,7 +41,8 @@ class Duplicates:
             video = moment.video
             if video.content not in self._groups:
                 self._groups[video.content] = {video.content: video}
-                self._compare_with_those_as_long(video)
+                if not moment.chain:  # a recorder's files are as long, and may well look alike
+                    self._compare_with_those_as_long(video)
             # Without frames to tell: two episodes can open with the same line, but a proxy is
             # also as long as its master.
             if (quote := moment.said or moment.written) and not self._has_frames(video):
@@ -52,9 +54,13 @@ class Duplicates:
         """Yields the distinct moments, each naming the copies of its video."""
         listed = defaultdict[str, list[Candidate]](list)
         for moment in moments:
-            video, group = moment.video, self._groups[moment.video.content]
-            if not any(moment.is_like(other) for content in group for other in listed[content]):
-                listed[video.content].append(moment)
+            video = moment.video  # which `--then` may have moved to another file of its recording
+            group = self._groups.get(video.content, {})
+            crossed = [part.video.content for part in moment.parts]
+            near = (other for content in {*group, *crossed} for other in listed[content])
+            if not any(map(moment.is_like, near)):
+                for content in crossed:
+                    listed[content].append(moment)
                 others = (other for other in group.values() if other.content != video.content)
                 names = (name for other in others for name in (other.name, *other.copies))
                 yield replace(moment, video=video._replace(copies=(*video.copies, *names)))

@@ -1,32 +1,32 @@
-"""Finds the moments that show, say or sound like something else: `--not`."""
+"""Drops the moments that show, say or sound like something else: `--not`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from vidspan.streams.retriever import Candidate, Video
+from vidspan.streams.retriever import Candidate
 
-MatchesIn = Callable[[Video], list[Candidate]]
+MatchesNear = Callable[[Candidate], list[Candidate]]  # in a moment's video or recording
 
 
 def without(
     moments: Iterable[Candidate],
-    exclusions: Sequence[MatchesIn],
+    exclusions: Sequence[MatchesNear],
     on_excluded: Callable[[Candidate], None] = lambda moment: None,
     *,
     will_be_checked: bool = False,
 ) -> Iterator[Candidate]:
-    """Drops a moment if an excluded description matches at the same time.
+    """Drops the moments that grounding marked, and those that an exclusion matches in other ways.
 
     If a verifier will have the last word, such moments come after all others instead.
     """
     suspects = []
     for moment in moments:
-        others = (other for each in exclusions for other in each(moment.video))
-        if other := next(filter(moment.is_like, others), None):
+        others = (other for each in exclusions for other in each(moment))
+        # Grounding has compared the two descriptions on what is seen, which is the better test.
+        rivals = (other for other in others if not moment.matched == other.matched == ("seen",))
+        if moment.is_excluded or any(map(moment.is_like, rivals)):
             on_excluded(moment)
-            is_within = moment.start <= other.best_time < moment.end
-            time = other.best_time if is_within else moment.best_time
-            suspects.append(replace(moment, excluded_at=time))
+            suspects.append(replace(moment, is_excluded=True))
         else:
             yield moment
     if will_be_checked:

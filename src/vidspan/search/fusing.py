@@ -24,7 +24,8 @@ def _fuse(moments: list[Candidate], others: list[Candidate]) -> list[Candidate]:
     """Merges each of another stream's candidates into the first moment that holds most of it."""
     joined, alone, by_video = list(moments), [], defaultdict[str, list[int]](list)
     for number, moment in enumerate(moments):
-        by_video[moment.video.content] += [number] * _supports(moment)
+        for part in moment.parts if _supports(moment) else ():
+            by_video[part.video.content].append(number)
     for other in best_first(others):
         half, near = (other.end - other.start) / 2, by_video[other.video.content]
         holder = next((n for n in near if moments[n].overlap(other) > half), None)

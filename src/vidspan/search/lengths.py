@@ -26,13 +26,13 @@ def with_lengths(matches: Iterable[Candidate], lengths: tuple[float, float]) -> 
 
 def _resized(moment: Candidate, shortest: float, longest: float) -> Candidate | None:
     """Trims a moment round its best frame, or widens it evenly. None if its video is too short."""
-    length, duration = round(moment.end - moment.start, 6), moment.video.duration
+    length, (low, high) = round(moment.end - moment.start, 6), moment.bounds
     if length > longest:
         centre = moment.start if moment.peak is None else moment.peak
         return _placed(moment, centre, longest, moment.start, moment.end)
     if length < shortest:
         centre = (moment.start + moment.end) / 2
-        return _placed(moment, centre, shortest, 0.0, duration) if shortest <= duration else None
+        return _placed(moment, centre, shortest, low, high) if shortest <= high - low else None
     return moment
 
 

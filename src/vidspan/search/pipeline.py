@@ -1,25 +1,29 @@
 """The one search, which `find`, `Library`, `predict`, HTTP and MCP all use.
 
-retrieve ─▶ ground (propose, score) ─▶ fuse the streams ─▶ select ─▶ verify a page (`pages`)
+retrieve ─▶ join files ─▶ ground (propose, score) ─▶ fuse streams ─▶ select ─▶ verify (`pages`)
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from vidspan.core.features import Curve, VideoFeatures
 from vidspan.core.limits import MAX_RESULTS
 from vidspan.models.grounder import Grounder
+from vidspan.search.across_files import across_files
 from vidspan.search.duplicates import Duplicates, distinct
 from vidspan.search.exclusions import without
 from vidspan.search.fusing import best_first, fused
 from vidspan.search.grounding import features_of, ground
 from vidspan.search.lengths import with_lengths
+from vidspan.search.recordings import recordings_in
 from vidspan.search.scope import Scope
 from vidspan.search.sequences import followed
+from vidspan.search.where import Where
 from vidspan.streams.retriever import Candidate, Retriever, Video
 from vidspan.streams.spec import IndexOptions, StreamSpec
 
@@ -34,6 +38,7 @@ class Limits(NamedTuple):
     max_gap: float = 0.0  # seconds, before what must follow
     max_depth: float = MAX_RESULTS  # as a filter that nothing passes would have all of it searched
     will_be_checked: bool = False  # by a verifier
+    where: Where = Where()
 
     def is_match(self, moment: Candidate) -> bool:
         return moment.score >= (moment.min_score if self.min_score is None else self.min_score)
@@ -70,19 +75,34 @@ class Searcher:
         """Yields the distinct matches, for as long as they are asked for."""
 
         @cache
-        def in_video(searcher: Searcher, limits: Limits, video: Video) -> list[Candidate]:
-            return list(searcher._matches(searcher._retrieve_from(scope.video(video)), limits))
+        def within(searcher: Searcher, limits: Limits, *paths: str) -> list[Candidate]:
+            return list(
+                searcher._matches(searcher._retrieve_from(scope.at(*paths), math.inf), limits)
+            )
 
-        exclusions = [partial(in_video, other, Limits()) for other in self.excluded]
-        duplicates = Duplicates(scope, self.options)
-        moments = self._matches(self._retrieve_from(scope), limits, on_round=duplicates.notice)
+        def near(searcher: Searcher, limits: Limits, moment: Candidate) -> list[Candidate]:
+            videos = moment.chain.videos if moment.chain else [moment.video]
+            return within(searcher, limits, *(video.path for video in videos))
+
+        # What is only seen is compared with the exclusions as it is grounded.
+        is_only_seen = all(retriever.grounding_query for retriever in self.retrievers.values())
+        exclusions = [partial(near, other, Limits()) for other in self.excluded if not is_only_seen]
+        duplicates, retrieve = (
+            Duplicates(scope, self.options),
+            self._retrieve_from(scope, limits.max_depth),
+        )
+        moments = self._matches(retrieve, limits, on_round=duplicates.notice)
         moments = without(moments, exclusions, on_excluded, will_be_checked=limits.will_be_checked)
-        if then := self.then:
+        if self.then:
+            then, anywhere = (
+                replace(self.then, excluded=self.excluded),
+                limits._replace(where=Where()),
+            )
 
-            def next_in(video: Video) -> list[Candidate]:
-                return list(without(in_video(then, limits, video), exclusions))
+            def following(first: Candidate) -> list[Candidate]:
+                return list(without(near(then, anywhere, first), exclusions))
 
-            moments = followed(moments, next_in, limits.max_gap)
+            moments = followed(moments, following, limits.max_gap)
         return duplicates.drop(with_lengths(filter(limits.keeps, moments), limits.lengths))
 
     def search_features(
@@ -107,10 +127,21 @@ class Searcher:
                 return self.grounder.curve(features_of(whole), query)
         return None
 
-    def _retrieve_from(self, scope: Scope) -> _Retrieve:
+    def _retrieve_from(self, scope: Scope, max_depth: float) -> _Retrieve:
+        """With no `max_depth`, all of the scope's frames are read at once."""
+
         def retrieve(stream: StreamSpec, depth: int) -> list[Candidate]:
-            index = scope.index(stream)
-            return self.retrievers[stream].retrieve(index, depth) if index.videos else []
+            index, retriever = scope.index(stream), self.retrievers[stream]
+            if not index.videos:
+                return []
+            if not retriever.grounding_query:
+                return retriever.retrieve(index, depth)
+
+            def whole(path: str) -> Candidate:
+                return retriever.retrieve(scope.at(path).index(stream), 1)[0]
+
+            segments = retriever.retrieve(index, sys.maxsize if max_depth == math.inf else depth)
+            return across_files(segments, recordings_in(scope, self.options), whole)
 
         return retrieve
 
@@ -125,17 +156,26 @@ class Searcher:
         A round yields again what earlier ones did, which the caller drops as duplicates.
         """
         for depth in (_FIRST_DEPTH * _DEEPENING**number for number in count()):
-            by_stream = [self._moments(s, retrieve(s, depth), depth) for s in self.retrievers]
+            found = {stream: retrieve(stream, depth) for stream in self.retrievers}
+            by_stream = [self._moments(*each, depth, limits.where) for each in found.items()]
             matches = list(filter(limits.is_candidate, fused(by_stream)))
             on_round(matches)
-            if depth >= limits.max_depth or not any(moment.is_frontier for moment in matches):
+            # Where nothing moves as it should, a segment has no moment to tell that more may match.
+            signs = chain(matches, *found.values()) if limits.where else matches
+            if depth >= limits.max_depth or not any(sign.is_frontier for sign in signs):
                 yield from matches
                 return
             yield from matches[: depth // 2]
 
-    def _moments(self, stream: StreamSpec, found: list[Candidate], depth: int) -> list[Candidate]:
+    def _moments(
+        self, stream: StreamSpec, found: list[Candidate], depth: int, where: Where
+    ) -> list[Candidate]:
         if query := self.retrievers[stream].grounding_query:
-            return list(ground(found, query, self.grounder, count=depth // 2))
+            others = (
+                (one.grounder, one.retrievers[stream].grounding_query) for one in self.excluded
+            )
+            exclusions = [(grounder, other) for grounder, other in others if other]
+            return list(ground(found, query, self.grounder, depth // 2, exclusions, where))
         # Lines are moments already. If one that the last round lacked matches, more may.
         held = depth // _DEEPENING
         return [replace(line, is_frontier=n >= held) for n, line in enumerate(best_first(found))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -46,17 +46,13 @@ class Scope:
     is_verified: bool = False  # whether the files were just checked
     boundary: Boundary | None = None  # for a server: nothing behind a link out of it is searched
     lost: frozenset[int] = frozenset()  # the keys of stream files that cannot be read
+    derived: dict[Any, Any] = field(default_factory=dict, init=False)  # what others keep with it
     _indexes: dict[StreamSpec, "ScopedIndex"] = field(default_factory=dict, init=False)
 
     def index(self, stream: StreamSpec) -> "ScopedIndex":
         if stream not in self._indexes:
             self._indexes[stream] = ScopedIndex(self, stream)
         return self._indexes[stream]
-
-    def other_seconds(self, stream: StreamSpec) -> float:
-        """The total duration, minus that of the longest video."""
-        seconds = self.index(stream).durations
-        return float(seconds.sum() - seconds.max(initial=0))
 
     def listing(self) -> Listing:
         """Reads all that is known of its files, which a plain search never needs."""
@@ -134,7 +130,7 @@ class ScopedIndex:
     """The `StreamIndex` of a scope. Identical files count once, under the first name."""
 
     def __init__(self, scope: Scope, stream: StreamSpec) -> None:
-        self._scope, self._stream, self._names = scope, stream, stream.file_names()
+        self._scope, self._stream, self._names = scope, stream, stream.readable_names()
         self.tables: dict[LibraryStorage, StreamTable] = {}
         paths, contents = set[str](), set[str]()
         for storage in scope.storages:
@@ -159,9 +155,16 @@ class ScopedIndex:
             return []
         return sorted(scope.usable.difference(*map(self._scan, scope.storages)))
 
+    @property
+    def has_rows(self) -> bool:
+        return any(table.keys_with_rows for table in self.tables.values())
+
     def key_of(self, content: str) -> int | None:
         keys = (stream_key(content, name) for name in self._names)
         return next((key for key in keys if key in self.videos), None)
+
+    def seconds(self, key: int) -> float:
+        return self._locate(key)[1].seconds
 
     def video(self, key: int) -> Video:
         files = self._files(key)
@@ -170,7 +173,7 @@ class ScopedIndex:
         if not files:
             raise MissingFileError
         name, *copies = (self._scope.name_of(file.path) or file.path for file in files)
-        first, seconds = files[0], self._locate(key)[1].seconds
+        first, seconds = files[0], self.seconds(key)
         recording = first.recording or Recording()
         return Video(name, first.path, first.content, seconds, recording, tuple(copies))
 

@@ -1,21 +1,23 @@
 """Joins each match of one query to a match of another that follows it: `--then`."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from vidspan.streams.retriever import Candidate, Video
+from vidspan.search.exclusions import MatchesNear
+from vidspan.streams.retriever import Candidate
 
 
 def followed(
-    firsts: Iterable[Candidate], seconds_in: Callable[[Video], list[Candidate]], max_gap: float
+    firsts: Iterable[Candidate], seconds_in: MatchesNear, max_gap: float
 ) -> Iterator[Candidate]:
     """Yields moments that span both, best first. Each scores as its weaker part does."""
     waiting: list[tuple[float, int, Candidate]] = []
     for number, first in enumerate(firsts):
         while waiting and -waiting[0][0] >= first.score:  # no later pair can be better
             yield heapq.heappop(waiting)[2]
-        later = [second for second in seconds_in(first.video) if _follows(first, second, max_gap)]
+        near = (second.counted_from(first.video) for second in seconds_in(first))
+        later = [second for second in near if _follows(first, second, max_gap)]
         if later:
             second = max(later, key=lambda one: (min(one.score, first.score), -one.start))
             pair = _joined(first, second)
@@ -26,7 +28,8 @@ def followed(
 def _follows(first: Candidate, second: Candidate, max_gap: float) -> bool:
     """The two may overlap a little, as the ends of moments within one scene are vague."""
     shorter = min(first.end - first.start, second.end - second.start)
-    return -shorter / 2 <= second.start - first.end <= max_gap
+    is_in_order = -shorter / 2 <= second.start - first.end <= max_gap
+    return is_in_order and second.video.content == first.video.content
 
 
 def _joined(first: Candidate, second: Candidate) -> Candidate:
@@ -40,6 +43,7 @@ def _joined(first: Candidate, second: Candidate) -> Candidate:
         matched=tuple(dict.fromkeys(first.matched + second.matched)),
         said=both(first.said, second.said),
         written=both(first.written, second.written),
-        region=None,
+        track=None,
+        is_of_one_thing=False,
         peak=(first.end + second.start) / 2,
-    )
+    ).in_its_best_file()

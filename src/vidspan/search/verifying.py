@@ -34,11 +34,10 @@ class SecondLook:
         if self.failure:
             return moment
         video = moment.video
-        suspect_time = moment.best_time if moment.excluded_at is None else moment.excluded_at
         try:
             reviewed = self._reviewed(moment, self._ask(sentence, video, moment.best_time))
             is_excluded = is_match(reviewed) and any(
-                self._ask(text, video, suspect_time) > 0 for text in exclude
+                self._ask(text, video, moment.best_time) > 0 for text in exclude
             )
         except VerifierError as error:
             self.failure = f"The verifier {self.asker.verifier.name} failed ({error})"
@@ -46,8 +45,7 @@ class SecondLook:
         except VideoError:
             self.unreadable.add(video)
             return moment
-        excluded_at = suspect_time if is_excluded else None
-        return replace(reviewed, excluded_at=excluded_at, is_verified=True)
+        return replace(reviewed, is_excluded=is_excluded, is_verified=True)
 
     def at_best(self, moment: Candidate) -> Candidate:
         """The moment as it would be after the surest "yes"."""

@@ -14,7 +14,8 @@ from vidspan.encoders.cosines import cosine_scale
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
-from vidspan.streams.regions.stream import RegionStream, with_regions
+from vidspan.streams.regions.stored import with_regions
+from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.retriever import Candidate, Query, StreamIndex, Video
 from vidspan.streams.samples import embed
 from vidspan.streams.spec import StreamData

@@ -30,4 +30,4 @@ class SampledStream(StreamSpec, ABC):
 
     def _acceptable(self) -> list[Self]:
         qualities = [self.options.quality] if self.options.quality else reversed(Quality)
-        return [type(self)(replace(self.options, quality=quality)) for quality in qualities]
+        return [replace(self, options=replace(self.options, quality=each)) for each in qualities]

@@ -135,12 +135,16 @@ class StreamSpec(ABC):
         return f"{self.kind}-{digest.hexdigest()[:16]}.safetensors"
 
     def file_names(self) -> list[str]:
-        """The files that a search accepts, best first.
+        """The files that are up to date, best first.
 
         A stream that also depends on sidecar files has no fixed name, and returns none.
         The catalogue then links each path to its file.
         """
         return [self.file_name]
+
+    def readable_names(self) -> list[str]:
+        """Those, and after them any of earlier versions, which serve until it is encoded anew."""
+        return self.file_names()
 
     def for_path(self, path: Path) -> tuple[Self, str]:
         """Binds a video's sidecar files, and returns their digest. It must be fast.

@@ -166,7 +166,7 @@ class TrainSettings(Settings):
 
 
 EvidenceGroup = Literal[
-    "similarity", "contrast", "shape", "network", "sentence", "chance", "camera"
+    "similarity", "contrast", "network", "sentence", "chance", "camera", "track", "kind"
 ]
 
 
@@ -174,6 +174,9 @@ class ScorerSettings(Settings):
     # Annotation files that teach the length which a sentence suggests. The default is as shipped.
     sentences: Annotated[tuple[_Absolute, ...], BeforeValidator(_as_list)] = ()
     without: Annotated[tuple[EvidenceGroup, ...], BeforeValidator(_as_list)] = ()
+    # What proposes. A run of `finetune` is trained again for each fold, without its scenes.
+    network: Annotated[str, AfterValidator(_model)] = SHIPPED_NETWORKS[0]
+    exclusions: bool = False  # whether to fit what `--not` compares by, or keep it as shipped
     folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
     elsewhere: NonNegativeFloat = 0.25  # the weight of a query that is asked of another video
     variants: NonNegativeFloat = 0.5  # likewise, of an excerpt or a loop of its own video

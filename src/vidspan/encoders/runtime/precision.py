@@ -9,14 +9,17 @@ from vidspan.encoders.runtime.openvino_runtime import import_openvino
 
 def cpu_precision(*, may_quantise: bool) -> str:
     """Returns "bf16", "int8" or "f32". Without `may_quantise`, int8 is used only on request."""
-    has_bf16 = "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    if (requested := requested_precision()) == "bf16" and not has_bf16:
+    if (requested := requested_precision()) == "bf16" and not has_bf16():
         raise VidspanError(f"{PRECISION_VARIABLE} is bf16, which this CPU lacks. Unset it.")
     if requested != "auto":
         return requested
-    if has_bf16:
+    if has_bf16():
         return "bf16"
     return "int8" if may_quantise and has_checked_int8() else "f32"
+
+
+def has_bf16() -> bool:
+    return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def has_checked_int8() -> bool:

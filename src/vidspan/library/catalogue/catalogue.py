@@ -84,7 +84,7 @@ class Listing:
         return self.first_of(file, [file.links[kind].name]) if kind in file.links else None
 
     def entry(self, file: FileEntry, stream: StreamSpec) -> StreamEntry | None:
-        names = stream.file_names()
+        names = stream.readable_names()
         return self.first_of(file, names) if names else self.linked(file, stream.kind)
 
 
@@ -109,7 +109,7 @@ class Catalogue:
         visit: Callable[[str, StreamEntry], None],
     ) -> None:
         """Visits each file's path with each of its entries of a stream. Nothing is held."""
-        names = stream.file_names()
+        names = stream.readable_names()
         choice = f"IN ({', '.join('?' * len(names))})" if names else "= json_extract(links, ?)"
         query = f"SELECT path, {_STREAM} FROM files "
         query += f"CROSS JOIN streams USING (content) WHERE name {choice}"

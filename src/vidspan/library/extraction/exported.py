@@ -11,7 +11,8 @@ from vidspan.encoders.model_ref import Encoders, ModelRef
 from vidspan.library.store import stream_file
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
-from vidspan.streams.regions.stream import RegionStream, with_regions
+from vidspan.streams.regions.stored import with_regions
+from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.spec import StreamData
 
 SUFFIX = ".safetensors"

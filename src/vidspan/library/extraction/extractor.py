@@ -16,7 +16,8 @@ from vidspan.library.indexing.running import run_jobs
 from vidspan.library.store.feature_store import FeatureStore, default_home
 from vidspan.streams.audio.stream import AudioStream, with_audio
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
-from vidspan.streams.regions.stream import RegionStream, with_regions
+from vidspan.streams.regions.stored import with_regions
+from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions, StreamData, StreamSpec
 
@@ -74,7 +75,6 @@ class Extractor:
             raise ModelUnavailableError(problem)
         content = result.content
         streams = {kind: self.store.read(content, name) for kind, name in result.names.items()}
-        self.store.drop_unsaved([content])
         if damage := streams[FrameStream.kind].damage:
             warn(damage_warning(path, damage))
         return streams

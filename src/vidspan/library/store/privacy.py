@@ -26,6 +26,7 @@ _FOLDERS = {
     "paths": r"[0-9a-f]{32}\.json",
     "index": r"[0-9a-f]{16}-v\d+(\.lock)?",
     "scratch": r"vidspan-\w+",
+    "alerts": r"[0-9a-f]{16}\.(json|lock)",
     "selects": r"[0-9a-f]+\.json",
     "models": r"mine-\d+",
     "uploads": r"\..*",  # the uploads themselves keep their names

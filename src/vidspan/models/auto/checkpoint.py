@@ -1,6 +1,6 @@
 """Reads and writes a fitted scorer. `docs/internals/auto.md` has the format."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,32 +9,33 @@ import safetensors.numpy
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import write_atomically
-from vidspan.encoders.model_ref import Encoders
 from vidspan.models.auto import evidence
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
 from vidspan.models.auto.perceptron import Perceptron, Scaling
+from vidspan.models.auto.reading import SentenceReader
 from vidspan.models.auto.review import Review
-from vidspan.models.auto.scorer import Placer, Scorer, SentenceReader
+from vidspan.models.auto.scorer import Placer, Scorer
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.converted import ConvertedGrounder
 
+NETWORK = "network"  # a folder within the scorer's
 
-def proposing_network() -> ConvertedGrounder:
-    """A DemaFormer of its own, as every stored scorer is fitted to these very weights."""
-    folder = config.shipped_folder(config.DEFAULT_MODEL) / "network"
+
+def load_network(folder: Path) -> ConvertedGrounder:
     return ConvertedGrounder(folder, config.read_config(folder))
 
 
 def load_auto(folder: Path) -> AutoGrounder:
-    stored = config.read_config(folder)
+    stored, shipped = config.read_config(folder), config.shipped_folder(config.DEFAULT_MODEL)
     if "evidence" not in stored:  # a ranker's run holds a copy of the default, and stands for it
-        return load_auto(config.shipped_folder(config.DEFAULT_MODEL))
-    network = proposing_network()
+        return load_auto(shipped)
     if stored.get("evidence_version") != evidence.VERSION:
         raise VidspanError(
             f"{folder}: this scorer was fitted by another version of vidspan. Use that one, or "
             f"fit it again with `vidspan train {folder / 'recipe.json'} --out NEW`."
         )
+    demaformer = config.shipped_folder(config.SHIPPED_NETWORKS[0])
+    network = load_network(demaformer if folder == shipped else folder / NETWORK)
     with config.reading_checkpoint(folder):
         arrays = safetensors.numpy.load((folder / config.WEIGHTS).read_bytes())
 
@@ -46,16 +47,15 @@ def load_auto(folder: Path) -> AutoGrounder:
                 direct=arrays[f"{name}.direct"],
             )
 
-        network.encoders = Encoders.from_json(stored["encoders"])
         scorer = Scorer(
             placer=Placer(parts=perceptron("parts"), whole=perceptron("whole")),
             judge=perceptron("judge"),
             calibration=arrays["calibration"],
             threshold=float(stored["threshold"]),
         )
-        reader = SentenceReader(length=arrays["length"], denial=arrays["denial"])
-        review = _review_in(stored)
-    return AutoGrounder(Proposer(network, reader), scorer, review)
+        reader = SentenceReader(*(arrays[field.name] for field in fields(SentenceReader)))
+        review, excluder = _review_in(stored), perceptron("excluder")
+    return AutoGrounder(Proposer(network, reader), scorer, review, excluder)
 
 
 def shipped_review() -> Review:
@@ -68,11 +68,16 @@ def _review_in(stored: dict[str, Any]) -> Review:
 
 
 def save_auto(folder: Path, model: AutoGrounder) -> None:
+    """The folder gets its own copy of the network, as a scorer holds only beside those weights."""
+    for name in (config.WEIGHTS, config.CONFIG):
+        content = (model.proposer.network.folder / name).read_bytes()
+        write_atomically(folder / NETWORK / name, content)
     scorer = model.scorer
     perceptrons = {
         "parts": scorer.placer.parts,
         "whole": scorer.placer.whole,
         "judge": scorer.judge,
+        "excluder": model.excluder,
     }
     arrays = asdict(model.proposer.reader) | {"calibration": scorer.calibration}
     for name, perceptron in perceptrons.items():

@@ -3,50 +3,35 @@
 Stored scorers depend on every line here: a change needs a new `VERSION`.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import numpy as np
 
-from vidspan.core.spans import Floats, pairwise_iou
-from vidspan.models.auto.matches import HEIGHTS, Matches
-from vidspan.models.auto.overlaps import best_iou
-from vidspan.models.auto.step_curve import StepCurve
+from vidspan.core.spans import Floats, Indices, pairwise_iou
+from vidspan.models.auto import camera_evidence
+from vidspan.models.auto.matches import Matches
+from vidspan.models.auto.reading import Reading
+from vidspan.models.auto.step_curve import Named, StepCurve, level, shares
+from vidspan.models.grounder import Grounding
 
-VERSION = 2
+VERSION = 3
 _MIN_SIDE_SECONDS = 2.0  # of the footage beside a span that it is compared with
 _ON_EDGE_SECONDS = 0.3
 _FLAT = 0.05  # added to a curve's spread, so that a flat curve's noise is not magnified
 
-_Named = Iterator[tuple[str, Floats | float]]
 
-
-class Reading(NamedTuple):
-    """What a sentence suggests by itself."""
-
-    log_length: float  # of its moment, in seconds
-    absence: float  # the probability that it asks for a scene with nobody and nothing in it
-    lack: float  # or for one in which something is missing, such as a worker's helmet
-
-    @property
-    def is_denial(self) -> bool:
-        return self.absence + self.lack > 0.5
-
-    @property
-    def wants_absence(self) -> bool:
-        return self.is_denial and self.absence > self.lack
-
-
-def evidence_for(spans: Floats, matches: Matches, reading: Reading) -> dict[str, Floats]:
-    """Each name has a value for each span. A video without crops has no `camera` evidence."""
+def evidence_for(
+    spans: Floats, tracks: Indices, matches: Matches, network: Grounding | None = None
+) -> dict[str, Floats]:
+    """Each name has a value for each span. Only a still camera has the last three groups."""
+    reading = matches.reading
     groups = {
-        "similarity": _level(matches.similarity, spans),
+        "similarity": level(matches.similarity, spans),
         "contrast": _contrast(matches.relevance, spans),
-        "shape": _shape(matches.smoothed, spans),
-        "network": _network(matches, spans),
+        "network": _network(network, matches.video.edges, spans) if network else iter(()),
         "sentence": _sentence(reading, spans),
         "chance": _chance(matches),
-        "camera": _camera(matches, reading, spans),
+        "camera": camera_evidence.of_crops(matches, reading, spans),
+        "track": camera_evidence.of_own_track(matches, reading, spans, tracks),
+        "kind": camera_evidence.of_kinds(matches.footage.camera, reading, spans),
     }
     return {
         f"{group}.{name}": np.full(len(spans), values)
@@ -55,16 +40,9 @@ def evidence_for(spans: Floats, matches: Matches, reading: Reading) -> dict[str,
     }
 
 
-def _level(curve: StepCurve, spans: Floats) -> _Named:
-    mean = curve.mean(spans)
-    yield "mean", mean
-    yield "max", curve.max(spans)
-    yield "mean_less_best", mean - curve.values.max()
-
-
-def _contrast(curve: StepCurve, spans: Floats) -> _Named:
+def _contrast(curve: StepCurve, spans: Floats) -> Named:
     """How a span stands out from its surroundings, and from its whole video."""
-    yield from _level(curve, spans)
+    yield from level(curve, spans)
     mean, best, spread = curve.mean(spans), curve.values.max(), curve.values.std() + _FLAT
     yield "max_less_best", curve.max(spans) - best
     yield "min_less_best", curve.min(spans) - best
@@ -81,36 +59,13 @@ def _contrast(curve: StepCurve, spans: Floats) -> _Named:
     after[ends > curve.edges[-1] - _ON_EDGE_SECONDS] = curve.average
     yield "above_both_sides", mean - np.maximum(before, after)
     yield "above_one_side", mean - np.minimum(before, after)
-    yield from _shares(curve, spans)
+    yield from shares(curve, spans)
 
 
-def _shares(curve: StepCurve, spans: Floats) -> _Named:
-    """Whether a span holds all that matches nearby. What recurs further off must not count."""
-    weights = StepCurve(curve.edges, np.exp(3 * (curve.values - curve.values.max())))
-    for seconds in (4, 20):
-        yield f"share_within_{seconds}", weights.share(spans, reach=seconds)
-
-
-def _shape(curve: StepCurve, spans: Floats) -> _Named:
-    """Whether a span is one hill of the curve, on a scale from 0 at its median to 1 at its best."""
-    rise = curve.values.max() - curve.median + _FLAT
-    hills = StepCurve(curve.edges, np.maximum((curve.values - curve.median) / rise, -1))
-    yield "rise", rise
-    yield "max", (top := hills.max(spans))
-    yield "mean", hills.mean(spans)
-    yield "min", hills.min(spans)
-    yield "has_best", (top == hills.values.max()).astype(float)
-    (firsts, stops), padded = hills.steps(spans).T, np.pad(hills.values, 1)
-    yield "beside", np.maximum(padded[firsts], padded[stops + 1])
-    for height in HEIGHTS:
-        runs = curve.best_runs(curve.level(height))
-        yield f"is_run_at_{height}", best_iou(spans, runs)
-        yield f"is_best_run_at_{height}", best_iou(spans, runs[:1])
-
-
-def _network(matches: Matches, spans: Floats) -> _Named:
-    yield from _contrast(matches.saliency, spans)
-    overlaps, scores = pairwise_iou(spans, matches.network.spans), matches.network.scores
+def _network(found: Grounding, edges: Floats, spans: Floats) -> Named:
+    saliency = np.arcsinh(found.saliency, dtype=np.float64)  # as logits have long tails
+    yield from _contrast(StepCurve(edges, saliency), spans)
+    overlaps, scores = pairwise_iou(spans, found.spans), found.scores
     yield "iou_with_first", overlaps[:, 0]
     yield "best_iou", overlaps.max(axis=1)
     yield "score_nearby", (overlaps * scores).max(axis=1)
@@ -118,35 +73,17 @@ def _network(matches: Matches, spans: Floats) -> _Named:
     yield "first_score", scores[0]
 
 
-def _sentence(reading: Reading, spans: Floats) -> _Named:
+def _sentence(reading: Reading, spans: Floats) -> Named:
     surplus = np.log(np.diff(spans)[:, 0]) - reading.log_length
     yield "log_length", reading.log_length
+    yield "bare", reading.bare
+    yield "looks", reading.looks
     yield "longer", surplus
     yield "misfit", np.abs(surplus)
 
 
-def _chance(matches: Matches) -> _Named:
+def _chance(matches: Matches) -> Named:
     """How well this query matches other footage, which tells a broad query from a narrow one."""
     yield "mean", float(matches.query_chance.mean)
     yield "spread", float(matches.query_chance.spread)
     yield "typicality", float(matches.query_chance.typicality)
-
-
-def _camera(matches: Matches, reading: Reading, spans: Floats) -> _Named:
-    if (camera := matches.footage.camera) is None:
-        return
-    crops, best = camera.best_crop(matches.crops), matches.crops.max()
-    busy = StepCurve(camera.crowd.edges, camera.crowd.values.clip(max=1))
-    yield "is_still", 1.0
-    yield from _level(crops, spans)
-    yield "max_less_best", crops.max(spans) - best
-    yield "best", best
-    yield "best_less_frames", best - matches.relevance.values.max()
-    yield from _shares(crops, spans)
-    yield "crowd", camera.crowd.mean(spans)
-    yield "busy", busy.mean(spans)
-    yield "busy_overall", busy.average
-    yield "is_event", best_iou(spans, camera.events)
-    yield "is_track", best_iou(spans, camera.tracks)
-    yield "is_lull", (is_lull := best_iou(spans, camera.lulls))
-    yield "is_wanted_lull", reading.absence * is_lull

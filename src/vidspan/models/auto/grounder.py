@@ -6,22 +6,27 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
-from vidspan.core.spans import Floats
+from vidspan.core.spans import Floats, Indices
 from vidspan.models.auto.evidence import evidence_for
+from vidspan.models.auto.exclusion import exclusion_evidence
 from vidspan.models.auto.footage import Footage
 from vidspan.models.auto.matches import Matches
-from vidspan.models.auto.proposers import place_count, propose
+from vidspan.models.auto.perceptron import Perceptron
+from vidspan.models.auto.proposers import place_count, propose, propose_tracks
+from vidspan.models.auto.reading import SentenceReader
 from vidspan.models.auto.review import Review
-from vidspan.models.auto.scorer import Scorer, SentenceReader
-from vidspan.models.grounder import BatchGrounder, Grounding
-from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
+from vidspan.models.auto.scorer import Scorer
+from vidspan.models.checkpoints.converted import ConvertedGrounder
+from vidspan.models.grounder import NO_TRACK, BatchGrounder, Grounding
 
 
 class Proposals(NamedTuple):
     spans: Floats
+    tracks: Indices
     evidence: dict[str, Floats]
     matches: Matches
     is_refused: bool
@@ -30,7 +35,7 @@ class Proposals(NamedTuple):
 class Proposer:
     """Everything before the scorer, which fitting and searching share."""
 
-    def __init__(self, network: TemporalHeadGrounder, reader: SentenceReader) -> None:
+    def __init__(self, network: ConvertedGrounder, reader: SentenceReader) -> None:
         self.network, self.reader = network, reader
         self._footage = WeakKeyDictionary[VideoFeatures, Footage]()
 
@@ -40,23 +45,31 @@ class Proposer:
         counts = [place_count(video.duration) for video in videos]
         by_network = self.network.ground_each(videos, queries, max(counts))
         for video, query, found, count in zip(videos, queries, by_network, counts, strict=True):
-            if video not in self._footage:
-                self._footage[video] = Footage(video, self.network.stats)
-            # As many as it would give this video alone.
-            own = Grounding(found.spans[:count], found.scores[:count], found.saliency)
-            matches = Matches(self._footage[video], video, query, own, self.network.stats)
-            reading = self.reader(query.embedding)
+            own = found.best(count)  # as many as it would give this video alone
+            matches = self.matches(video, query)
             # The encoder takes "no cars" for "cars". So a denial is answered only by the times at
-            # which a still camera saw nothing.
+            # which a still camera has no track.
             lulls = matches.footage.lulls
-            gets_lulls = reading.wants_absence and len(lulls) > 0
-            spans = lulls if gets_lulls else propose(matches)
+            gets_lulls = matches.reading.wants_absence and len(lulls) > 0
+            if gets_lulls:
+                spans, tracks = lulls, np.full(len(lulls), NO_TRACK)
+            elif query.is_about_tracks and matches.footage.camera:
+                spans, tracks = propose_tracks(matches)
+            else:
+                spans, tracks = propose(matches, own.spans)
             yield Proposals(
                 spans=spans,
-                evidence=evidence_for(spans, matches, reading),
+                tracks=tracks,
+                evidence=evidence_for(spans, tracks, matches, own),
                 matches=matches,
-                is_refused=reading.is_denial and not gets_lulls,
+                is_refused=matches.reading.is_denial and not gets_lulls,
             )
+
+    def matches(self, video: VideoFeatures, query: QueryFeatures) -> Matches:
+        stats = self.network.stats
+        if video not in self._footage:
+            self._footage[video] = Footage(video, stats)
+        return Matches(self._footage[video], video, query, self.reader(query.embedding), stats)
 
 
 @dataclass(eq=False)
@@ -64,6 +77,7 @@ class AutoGrounder(BatchGrounder):
     proposer: Proposer
     scorer: Scorer
     review: Review
+    excluder: Perceptron  # its logit is positive for a moment that shows what `--not` names
 
     def __post_init__(self) -> None:
         self.encoders = self.proposer.network.encoders
@@ -85,27 +99,23 @@ class AutoGrounder(BatchGrounder):
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
     ) -> list[Grounding]:
         groundings = []
-        for spans, evidence, matches, is_refused in self.proposer(videos, queries):
-            numbers, scores = self.scorer.moments(spans, evidence)
-            best = numbers[:count]
+        for proposals in self.proposer(videos, queries):
+            numbers, scores = self.scorer.moments(proposals.spans, proposals.evidence)
             grounding = Grounding(
-                spans=spans[best],
+                spans=proposals.spans[numbers[:count]],
                 scores=scores[:count],
-                saliency=matches.relevance.values,
-                boxes=_boxes(spans[best], matches),
-                is_refused=is_refused,
+                saliency=proposals.matches.relevance.values,
+                tracks=proposals.tracks[numbers[:count]],
+                is_refused=proposals.is_refused,
             )
             groundings.append(grounding)
         return groundings
 
-
-def _boxes(spans: Floats, matches: Matches) -> Floats:
-    """In each span, the box round the track with the best crop, or NaN."""
-    regions, boxes = matches.video.regions, np.full((len(spans), 4), np.nan)
-    middles = regions.spans.mean(axis=1)
-    for box, (start, end) in zip(boxes, spans, strict=True):
-        if len(inside := np.flatnonzero((start <= middles) & (middles <= end))):
-            track = regions.tracks[inside[matches.crops[inside].argmax()]]
-            own = regions.boxes[inside[regions.tracks[inside] == track]]
-            box[:] = *own[:, :2].min(axis=0), *own[:, 2:].max(axis=0)
-    return boxes
+    def shows_too(
+        self, video: VideoFeatures, found: Grounding, wanted: QueryFeatures, other: QueryFeatures
+    ) -> NDArray[np.bool_]:
+        if not wanted.text or self.is_denial(other):  # which the comparison was not fitted for
+            return super().shows_too(video, found, wanted, other)
+        ours, theirs = (self.proposer.matches(video, query) for query in (wanted, other))
+        tracks = np.array([found.track(number) for number in range(len(found.spans))])
+        return self.excluder(exclusion_evidence(found.spans, tracks, ours, theirs)) > 0

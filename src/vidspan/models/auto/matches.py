@@ -4,13 +4,10 @@ import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.spans import Floats
-from vidspan.models import signals
 from vidspan.models.auto.footage import Footage
+from vidspan.models.auto.reading import Reading
 from vidspan.models.auto.step_curve import StepCurve
 from vidspan.models.embedding_stats import EmbeddingStats
-from vidspan.models.grounder import Grounding
-
-HEIGHTS = (0.25, 0.5, 0.75)  # from a curve's median to its best, at which runs are cut
 
 
 class Matches:
@@ -24,11 +21,11 @@ class Matches:
         footage: Footage,
         video: VideoFeatures,
         query: QueryFeatures,
-        network: Grounding,
+        reading: Reading,
         stats: EmbeddingStats,
     ) -> None:
         self.video = video
-        self.footage, self.network = footage, network
+        self.footage, self.reading = footage, reading
         self.query_chance = stats.of_sentence(query.embedding)
 
         def curve(values: Floats) -> StepCurve:
@@ -40,9 +37,6 @@ class Matches:
         self.similarity = curve(similarity(video.embeddings))
         relevance = self.similarity.values - footage.frame_chance.bias - self.query_chance.bias
         self.relevance = curve(relevance)
-        smoothed = signals.smoothed(self.similarity.values, video.times, footage.edge_odds)
-        self.smoothed = curve(smoothed)
-        self.saliency = curve(np.arcsinh(network.saliency))  # as logits have long tails
 
         self.crops: Floats = np.zeros(0)  # each one's relevance
         if camera := footage.camera:

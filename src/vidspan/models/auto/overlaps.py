@@ -15,3 +15,12 @@ def best_iou(spans: Floats, others: Floats) -> Floats:
         is_near = (others[:, 0] < block.max()) & (others[:, 1] > block.min())
         best.append(pairwise_iou(block, others[is_near]).max(axis=1, initial=0))
     return np.concatenate(best)
+
+
+def best_earlier_iou(spans: Floats) -> Floats:
+    """Each span's highest IoU with any that comes before it in the list."""
+    best = []
+    for first in range(0, len(spans), _BLOCK):
+        overlaps = pairwise_iou(spans[first : first + _BLOCK], spans[: first + _BLOCK])
+        best.append(np.tril(overlaps, first - 1).max(axis=1))
+    return np.concatenate(best)

@@ -7,22 +7,10 @@ import numpy as np
 
 from vidspan.core.probability import sigmoid
 from vidspan.core.spans import Floats, Indices, nms
-from vidspan.models.auto.evidence import Reading
+from vidspan.models.auto.overlaps import best_earlier_iou
 from vidspan.models.auto.perceptron import Evidence, Perceptron
 
-
-@dataclass(frozen=True, eq=False)
-class SentenceReader:
-    """Linear functions of a sentence's embedding, with the offsets last."""
-
-    length: Floats  # (dim + 1,)
-    denial: Floats  # (dim + 1, 3): the logits of an ordinary sentence, an absence and a lack
-
-    def __call__(self, embedding: Floats) -> Reading:
-        terms = np.append(embedding, 1)
-        logits = terms @ self.denial
-        _, absence, lack = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
-        return Reading(log_length=float(terms @ self.length), absence=absence, lack=lack)
+IS_TRACK = "track.is_one"
 
 
 class Placed(NamedTuple):
@@ -46,13 +34,19 @@ class Placer:
     whole: Perceptron  # whether the video matches throughout, where `parts` would cut it up
 
     def __call__(self, spans: Floats, evidence: Evidence) -> Placed:
-        """Keeps the best of each set of proposals that overlap."""
+        """Keeps the best of each set of proposals that overlap. Two tracks may overlap."""
         logits, video = self.parts(evidence), longest(spans, evidence)
         if self.whole(video.evidence).item() > 0:
             logits[video.numbers] = np.nextafter(logits.max(), np.inf)
-        kept = nms(spans, logits, max_iou=0.0)
+        is_track = evidence.get(IS_TRACK, np.zeros(len(spans))) > 0
+        kept = nms(spans, logits, max_iou=0.0, is_separate=is_track)
         known = {**evidence, "placer.gap": logits - logits.max()}
-        return Placed(numbers=kept, evidence={name: v[kept] for name, v in known.items()})
+        placed = {name: values[kept] for name, values in known.items()}
+        if is_track.any():
+            # Two things at once are two moments of "a person", but seldom of anything narrower.
+            placed["placer.overlap"] = overlap = best_earlier_iou(spans[kept])
+            placed["placer.overlap_unless_bare"] = overlap * (1 - placed["sentence.bare"])
+        return Placed(numbers=kept, evidence=placed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """A value that changes in steps over a video, and its statistics within spans."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,8 @@ import numpy as np
 from vidspan.core.spans import Floats, Indices, mean_over, runs
 
 _TOUCH_SECONDS = 0.01  # a span that reaches no further into a step does not include it
+
+Named = Iterator[tuple[str, Floats | float]]  # evidence: a value for each span, or one for all
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,7 @@ class StepCurve:
         areas = [self.mean(each) * np.diff(each)[:, 0] for each in (spans, around)]
         return areas[0] / np.maximum(areas[1], 1e-6)
 
-    def level(self, height: float) -> float:
+    def at_height(self, height: float) -> float:
         """The value that lies this share of the way from the median to the best."""
         return self.median + height * float(self.values.max() - self.median)
 
@@ -48,11 +51,25 @@ class StepCurve:
         firsts, lasts = np.searchsorted(self.edges[1:-1], inner).T
         return np.column_stack([firsts, np.maximum(firsts, lasts) + 1])
 
-    def best_runs(self, level: float, count: int | None = None) -> Floats:
+    def best_runs(self, level: float, count: int) -> Floats:
         """The spans in which it stays at or above a level: those with the highest peaks."""
         found = runs(self.values >= level)
         best = np.argsort(-_range_max(self.values, found), kind="stable")[:count]
         return self.edges[found[best]]
+
+
+def level(curve: StepCurve, spans: Floats) -> Named:
+    mean = curve.mean(spans)
+    yield "mean", mean
+    yield "max", curve.max(spans)
+    yield "mean_less_best", mean - curve.values.max()
+
+
+def shares(curve: StepCurve, spans: Floats) -> Named:
+    """Whether a span holds all that matches nearby. What recurs further off must not count."""
+    weights = StepCurve(curve.edges, np.exp(3 * (curve.values - curve.values.max())))
+    for seconds in (4, 20):
+        yield f"share_within_{seconds}", weights.share(spans, reach=seconds)
 
 
 def _range_max(values: Floats, ranges: Indices) -> Floats:

@@ -21,7 +21,13 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.models.calibration import Calibration
 from vidspan.models.checkpoints.architectures import architecture
 from vidspan.models.checkpoints.batches import as_inputs, clip_rows, ground_batch, run, run_windows
-from vidspan.models.checkpoints.config import WEIGHTS, read_config, reading_checkpoint, write_config
+from vidspan.models.checkpoints.config import (
+    WEIGHTS,
+    head_settings,
+    read_config,
+    reading_checkpoint,
+    write_config,
+)
 from vidspan.models.checkpoints.long_videos import ground_in_segments
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 from vidspan.models.grounder import BatchGrounder, Grounding
@@ -117,7 +123,9 @@ class VideoCheckpoint(Checkpoint):
 
     @property
     def reader(self) -> QueryReader:
-        return QueryReader(self.head.embeddings, self.head.words, self.encoders.image)
+        return QueryReader(
+            self.head.embeddings, self.head.words, self.encoders.image, self.head.word_choice
+        )
 
     def ground_each(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures], count: int
@@ -151,7 +159,9 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     with reading_checkpoint(folder):
         name, widths = config["model"], Widths(**config["widths"])
         settings = architecture(name).settings.parse(config["settings"], "settings")
-        head = TemporalHeadSettings.parse(config["cues"], "cues") if "cues" in config else None
+        head = (
+            TemporalHeadSettings.parse(head_settings(config), "cues") if "cues" in config else None
+        )
         common = name, settings, widths, make_network(name, settings, widths, head).eval()
         weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
         checkpoint: Checkpoint

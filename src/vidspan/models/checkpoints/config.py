@@ -49,6 +49,11 @@ def read_config(folder: Path) -> dict[str, Any]:
     return read_versioned(folder / CONFIG, FORMAT_VERSION)
 
 
+def head_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """A temporal head's settings, with those that earlier releases did not store."""
+    return {"words": 0, "word_choice": "first", **config["cues"]}
+
+
 def write_config(folder: Path, config: dict[str, Any]) -> None:
     write_versioned(folder / CONFIG, FORMAT_VERSION, config)
 

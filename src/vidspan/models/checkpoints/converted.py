@@ -21,7 +21,7 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.runtime.cache import cache_folder, run_converter
 from vidspan.encoders.runtime.openvino_runtime import Float32Runtime
 from vidspan.models.calibration import Calibration
-from vidspan.models.checkpoints.config import WEIGHTS, is_shipped, reading_checkpoint
+from vidspan.models.checkpoints.config import WEIGHTS, head_settings, is_shipped, reading_checkpoint
 from vidspan.models.embedding_stats import STATS_KEY, EmbeddingStats
 from vidspan.models.temporal_head import pyramid
 from vidspan.models.temporal_head.grounder import TemporalHeadGrounder
@@ -37,14 +37,17 @@ class ConvertedGrounder(TemporalHeadGrounder):
     def __init__(self, folder: Path, config: dict[str, Any]) -> None:
         if config.get("cues_version") != pyramid.VERSION:
             raise VidspanError(f"{folder}: this model needs newer input features. Upgrade vidspan.")
+        self.folder = folder
         with reading_checkpoint(folder):
             weights = (folder / WEIGHTS).read_bytes()
             digest = hashlib.sha256(json.dumps(config).encode() + weights)
             self._network = _cached_network(folder.resolve(), digest.hexdigest()[:16])
             stats = EmbeddingStats(safetensors.numpy.load(weights)[STATS_KEY])
             calibration = Calibration(**config["calibration"])
-            self.encoders, head = Encoders.from_json(config["encoders"]), config["cues"]
-            reader = QueryReader(head["embeddings"], head.get("words", 0), self.encoders.image)
+            self.encoders, head = Encoders.from_json(config["encoders"]), head_settings(config)
+            reader = QueryReader(
+                head["embeddings"], head["words"], self.encoders.image, head["word_choice"]
+            )
             super().__init__(self._network, stats, calibration, reader)
 
     def prepare(self, progress: Progress) -> None:

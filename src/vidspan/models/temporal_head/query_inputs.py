@@ -25,12 +25,13 @@ class QueryReader:
     embeddings: bool = False
     words: int = 0  # slots
     encoder: ModelRef | None = None  # of the words
+    word_choice: str = "likeness"
 
     def encoded(self, query: QueryFeatures) -> QueryFeatures:
         """Adds the words' embeddings, if they are read."""
         if not (self.words and self.encoder):
             return query
-        return words.with_words(query, self.encoder, self.words)
+        return words.with_words(query, self.encoder, self.words, self.word_choice)
 
     def inputs(self, pyramid: FeaturePyramid, query: QueryFeatures) -> QueryInputs:
         features = pyramid.query_features(query)

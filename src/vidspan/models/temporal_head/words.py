@@ -18,11 +18,20 @@ from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.models.embedding_stats import EmbeddingStats
 
 COUNT = 6  # of a word's features
+_NEVER_FIRST = re.compile(  # part of those models' format
+    "an?|the|is|are|was|were|be|being|of|in|on|at|to|and|with|for|from|by|as|into|about|while|"
+    "his|her|its|their|he|she|it|they|some|this|that|there|then"
+)
 
 
-def with_words(query: QueryFeatures, encoder: ModelRef, slots: int) -> QueryFeatures:
-    """Adds the words that, each encoded alone, are most like the whole query, in their order."""
+def with_words(query: QueryFeatures, encoder: ModelRef, slots: int, choice: str) -> QueryFeatures:
+    """Adds the words that, each encoded alone, are most like the whole query, in their order.
+
+    The `choice` "first" is what models that were stored without one were trained with.
+    """
     words = list(dict.fromkeys(re.findall(r"\w+", query.text.lower())))
+    if choice == "first":
+        words = [word for word in words if not _NEVER_FIRST.fullmatch(word)][:slots]
     vectors = np.reshape([_embedding(encoder, word) for word in words], (-1, len(query.embedding)))
     kept = np.sort(np.argsort(-vectors @ query.embedding, kind="stable")[:slots])
     tokens = Tokens(tuple(words[number] for number in kept), vectors[kept].astype(np.float32))

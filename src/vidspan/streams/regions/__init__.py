@@ -1,1 +1,1 @@
-"""Crops round what differs from a still camera's background: `docs/internals/regions.md`."""
+"""Tracks of the things that a still camera sees, and crops of them: `docs/internals/regions.md`."""

@@ -27,15 +27,13 @@ _CELL = 4  # pixels
 _MOTION_SECONDS = 1.0  # on each side of a frame
 HOLD_SECONDS = 60.0  # what has not moved for so long has become background
 _LEAD_SECONDS = 2.0  # what is there at the start counts from this long before it first moves
-# The camera is moving if more of the pixels, or of the patches, usually differ.
-_MAX_USUAL_PIXELS, _MAX_USUAL_PATCHES = 0.4, 0.9
-_PATCH_SHARE = 0.05  # of its pixels, from which a patch differs
 
 
 class Foreground(NamedTuple):
     masks: Masks  # (frames, height, width)
     background: Floats  # (height, width, 3)
     gains: Floats  # of each frame against the background
+    threshold: Floats  # (height, width): the difference from which a pixel counts
 
 
 def log_gains(images: Pixels, reference: Pixels | Floats) -> Floats:
@@ -66,8 +64,8 @@ def changed_share(image: Pixels, before: Pixels) -> float:
     return float((difference(image[::2, ::2], before[::2, ::2], gain) > _CLEAR).mean())
 
 
-def foreground(times: Floats, images: Pixels) -> Foreground | None:
-    """Marks the pixels that differ from the background, or returns None if the camera moves."""
+def foreground(times: Floats, images: Pixels) -> Foreground:
+    """Marks the pixels of a still camera's frames that differ from its background."""
     gains = log_gains(images, np.median(images[_spread(np.arange(len(images)))], axis=0))
     motion = np.zeros(images.shape[:3], np.uint8)  # against the frame before
     for n in range(1, len(images)):
@@ -76,14 +74,16 @@ def foreground(times: Floats, images: Pixels) -> Foreground | None:
     threshold = np.maximum(_PER_BRIGHTNESS * background.max(axis=-1), _PER_NOISE * noise)
     threshold = threshold.clip(min=_CLEAR)
     masks, gains = _moved_recently(times, motion > threshold), log_gains(images, background)
-    shares = np.zeros((len(images), _PATCHES, _PATCHES))
     for n in np.flatnonzero(masks.any(axis=(1, 2))).tolist():
-        gap = difference(images[n], background, gains[n])
-        masks[n] &= gap > threshold
-        shares[n] = _by_patch(gap > _CLEAR).mean(axis=(2, 4))
-    pixels, patches = (np.median(s.mean(axis=(1, 2))) for s in (shares, shares > _PATCH_SHARE))
-    is_still = pixels <= _MAX_USUAL_PIXELS and patches <= _MAX_USUAL_PATCHES
-    return Foreground(masks, background, gains) if is_still else None
+        masks[n] &= difference(images[n], background, gains[n]) > threshold
+    return Foreground(masks, background, gains, threshold)
+
+
+def by_cell(masks: Masks) -> Masks:
+    """Whether any pixel of each cell is marked: (..., height, width) -> (..., cells, cells)."""
+    cells = masks.shape[-1] // _CELL
+    split = masks.reshape(*masks.shape[:-2], cells, _CELL, cells, _CELL)
+    return np.asarray(np.any(split.any(axis=-1), axis=-2))
 
 
 def _background(
@@ -118,9 +118,7 @@ def _moved_recently(times: Floats, moves: Masks) -> Masks:
     """Marks where something has arrived. Slow light, and the ghost of a parked car, have not."""
     from scipy import ndimage
 
-    count, cells = len(moves), moves.shape[1] // _CELL
-    has_moved = np.any(moves.reshape(count, cells, _CELL, cells, _CELL).any(axis=4), axis=2)
-    has_moved = ndimage.maximum_filter(has_moved, (1, 3, 3))
+    has_moved = ndimage.maximum_filter(by_cell(moves), (1, 3, 3))
     last_moved = np.maximum.accumulate(np.where(has_moved, times[:, None, None], -np.inf))
     soon = np.searchsorted(times, times + _LEAD_SECONDS, side="right") - 1
     is_recent = last_moved[soon] >= times[:, None, None] - HOLD_SECONDS

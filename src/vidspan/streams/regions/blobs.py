@@ -12,13 +12,15 @@ _MAX_BLOBS = 6
 _GHOST = 2.2  # times the outline's contrast in the frame, for that in the background
 
 
-def largest(mask: Masks, image: Pixels, background: Floats) -> tuple[Floats, Floats]:
-    """Returns the blobs' boxes, (blobs, 4), and areas, largest first, in fractions of the frame.
+def largest(mask: Masks, image: Pixels, background: Floats) -> Floats:
+    """Returns the blobs' boxes, (blobs, 4), largest first, in fractions of the frame.
 
     It leaves out ghosts: places that differ because the background holds a thing that has left.
     """
     from scipy import ndimage
 
+    if mask.mean() < MIN_AREA:
+        return np.zeros((0, 4))
     grown = ndimage.maximum_filter(mask, _JOIN_PIXELS + 1)
     labels, count = ndimage.label(grown)
     outline = (labels * ~ndimage.minimum_filter(mask, 3)).ravel()
@@ -31,7 +33,7 @@ def largest(mask: Masks, image: Pixels, background: Floats) -> tuple[Floats, Flo
     kept = [n for n in np.argsort(-areas, kind="stable") if is_kept[n]][:_MAX_BLOBS]
     slices = ndimage.find_objects(labels * mask)
     boxes = [(x.start, y.start, x.stop, y.stop) for y, x in (slices[n] for n in kept)]
-    return np.reshape(boxes, (-1, 4)) / len(mask), areas[kept]
+    return np.reshape(boxes, (-1, 4)) / len(mask)
 
 
 def _contrast(image: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Arranges the lines on a screen into passages, so that a phrase is found where it wraps."""
 
-from vidspan.core.regions import Box
+from vidspan.core.tracks import Box
 from vidspan.streams.written.screen import TextLine, union
 
 _MAX_LINES = 3  # of a passage

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidspan.core.regions import Box
+from vidspan.core.tracks import Box
 from vidspan.encoders.ocr import TextReader
 from vidspan.media.frames import Frame
 from vidspan.media.images import ImageSpec, Pixels

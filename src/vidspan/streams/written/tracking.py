@@ -10,7 +10,7 @@ import numpy as np
 
 from vidspan.core.features import Line
 from vidspan.core.prefetch import prefetch
-from vidspan.core.regions import Box
+from vidspan.core.tracks import Box
 from vidspan.encoders.ocr import load_text_reader
 from vidspan.media.frame_skipping import FrameSkipping
 from vidspan.media.frames import Frame, FrameReader

@@ -54,6 +54,10 @@ def untrained(recipe: Recipe, widths: Widths) -> tuple[str, Settings, Widths, Ne
     return name, settings, widths, make_network(name, settings, widths, recipe.cues)
 
 
+def scene_of(example: Example) -> str:
+    return example.scene or example.video
+
+
 def is_present(example: Example) -> bool:
     return example.windows is not None and len(example.windows) > 0
 

@@ -1,7 +1,7 @@
 """Training data from a user's videos, with labels or with their speech as queries."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from vidspan.media.subtitles.reader import subtitles_of
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.lines import unpack_lines
 from vidspan.streams.speech.transcript import Transcript
-from vidspan.training.data.base import is_present
+from vidspan.training.data.base import is_present, scene_of
 from vidspan.training.data.speech import speech_examples
 from vidspan.training.data.splits import Splits, read_labelled
 from vidspan.training.settings import FootageSettings
@@ -52,9 +52,11 @@ class Footage:
         return self._queries[example.query]
 
 
-def load_footage(settings: FootageSettings, progress: Progress) -> tuple[Footage, Splits]:
+def load_footage(
+    settings: FootageSettings, progress: Progress, without_scenes: Container[str] = ()
+) -> tuple[Footage, Splits]:
     """Extracts features and splits by video, so that held-out scores are of unseen videos."""
-    examples = read_labels(settings, progress)
+    examples = [e for e in read_labels(settings, progress) if scene_of(e) not in without_scenes]
     given = settings.videos or settings.features
     folder = Path(given or "")
     if not given and not all(Path(example.video).is_absolute() for example in examples):

@@ -1,6 +1,7 @@
 """Training data for the temporal head: footage, absent queries and remixes."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,7 +36,7 @@ class VideoData(TrainingData):
         assert head
         stats = self._stats(recipe.train.start_from)
         reader, seed = (
-            QueryReader(head.embeddings, head.words, self.encoders.image),
+            QueryReader(head.embeddings, head.words, self.encoders.image, head.word_choice),
             recipe.train.seed,
         )
         batcher = WindowBatcher(
@@ -48,7 +49,7 @@ class VideoData(TrainingData):
         if not (examples := self.rejections):
             return {}
         assert isinstance(model, VideoCheckpoint)
-        reader = QueryReader(model.head.embeddings, model.head.words, self.encoders.image)
+        reader = model.reader
         batcher = WindowBatcher(self.features, examples, reader, model.stats, 0, recipe.train.seed)
         # Each counts as much as a query does, and all of them no more than all queries.
         share = min(len(examples) / len(self.splits["train"]), 1)
@@ -70,8 +71,10 @@ class VideoData(TrainingData):
         return EmbeddingStats.fit(np.vstack(frames), np.vstack(sentences))
 
 
-def load_videos(settings: FootageSettings, progress: Progress) -> VideoData:
-    footage, given = load_footage(settings, progress)
+def load_videos(
+    settings: FootageSettings, progress: Progress, without_scenes: Container[str] = ()
+) -> VideoData:
+    footage, given = load_footage(settings, progress, without_scenes)
     splits = {"train": with_absent(given["train"], given["train"], footage, settings.absent)}
     held = with_absent(given.get("validation", []), footage.examples, footage, settings.absent)
     if held:

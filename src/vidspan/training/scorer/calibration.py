@@ -8,7 +8,6 @@ from sklearn.linear_model import LogisticRegression
 from vidspan.core.probability import logit
 from vidspan.core.spans import Floats
 from vidspan.datasets.predictions import MATCHES_LISTED, Prediction
-from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.models.auto.scorer import Scorer
 from vidspan.training.data.base import is_present
 from vidspan.training.scorer.trials import Trial
@@ -24,7 +23,7 @@ def fit_calibration(trials: Sequence[Trial], scorers: Sequence[Scorer]) -> Float
     for trial, scorer in zip(trials, scorers, strict=True):
         numbers, scores = scorer.moments(trial.spans, trial.evidence)
         logits.extend(logit(scores[:_MOMENTS_CALIBRATED]))
-        is_right.extend(trial.ious[numbers[:_MOMENTS_CALIBRATED]] >= RIGHT_IOU)
+        is_right.extend(trial.are_right(numbers[:_MOMENTS_CALIBRATED]))
     fitted = LogisticRegression().fit(np.array(logits)[:, None], is_right)
     return np.array([max(fitted.coef_.item(), _MIN_SLOPE), fitted.intercept_.item()])
 

@@ -21,9 +21,9 @@ _THROUGHOUT_IOU = 0.7  # of a whole video with its true moment
 _MOMENTS_JUDGED = 4  # of each trial
 _LATER_WEIGHT = 0.5  # of those after the first
 _PRESENCE_CREDIT = 0.6  # for a first moment that is wrong, in a video that has a right one
-_OF_PLACES_ALONE = ("network", "shape")  # groups of evidence that mislead the judge
+_OF_PLACES_ALONE = ("network",)  # evidence that misleads the judge
 _PLACING = Regimen(batch=32, dropout=0.3, weight_decay=0.5)
-_JUDGING = Regimen(batch=64, dropout=0.15, weight_decay=0.3)
+JUDGING = Regimen(batch=64, dropout=0.15, weight_decay=0.3)
 # The judge reads how well a moment matches from one name alone. Given the others as well, it learns
 # that at a still camera a weak match is the likelier one.
 _LEVEL = "similarity.max"
@@ -46,14 +46,14 @@ def fit_scorer(
     parts = fit_perceptron(lessons, _PLACING, settings, without=settings.without)
 
     lessons = [_whole_lesson(trial, weight) for trial, weight in weighted if trial.ious.any()]
-    whole = fit_perceptron(lessons, _JUDGING, settings, without=settings.without)
+    whole = fit_perceptron(lessons, JUDGING, settings, without=settings.without)
     placer = Placer(parts=parts, whole=whole)
 
     lessons = [_judging_lesson(placer, trial, weight) for trial, weight in weighted]
     pairs = zip(labelled, lessons[: len(labelled)], strict=True)
     lessons += [_library_lesson(placer, trial, own) for trial, own in pairs if trial.rivals]
     without = (*settings.without, *_OF_PLACES_ALONE, *_OTHER_LEVELS)
-    judge = fit_perceptron(lessons, _JUDGING._replace(direct=(_LEVEL,)), settings, without=without)
+    judge = fit_perceptron(lessons, JUDGING._replace(direct=(_LEVEL,)), settings, without=without)
     return Scorer(placer=placer, judge=judge, calibration=np.array([1.0, 0.0]), threshold=0.0)
 
 
@@ -65,16 +65,16 @@ def _placing_lesson(trial: Trial) -> Lesson:
 def _whole_lesson(trial: Trial, weight: float) -> Lesson:
     video = longest(trial.spans, trial.evidence)
     targets = (trial.ious[video.numbers] >= _THROUGHOUT_IOU).astype(float)
-    return Lesson(evidence=video.evidence, targets=targets, loss=_judging_loss, weight=weight)
+    return Lesson(evidence=video.evidence, targets=targets, loss=judging_loss, weight=weight)
 
 
 def _judging_lesson(placer: Placer, trial: Trial, weight: float) -> Lesson:
     placed, first = placer(trial.spans, trial.evidence), slice(_MOMENTS_JUDGED)
-    targets: Floats = (trial.ious[placed.numbers[first]] >= RIGHT_IOU).astype(float)
+    targets: Floats = trial.are_right(placed.numbers[first]).astype(float)
     if trial.ious.any():
         targets[0] = max(targets[0], _PRESENCE_CREDIT)
     evidence = {name: values[first] for name, values in placed.evidence.items()}
-    return Lesson(evidence=evidence, targets=targets, loss=_judging_loss, weight=weight)
+    return Lesson(evidence=evidence, targets=targets, loss=judging_loss, weight=weight)
 
 
 def _library_lesson(placer: Placer, trial: Trial, own: Lesson) -> Lesson:
@@ -101,7 +101,7 @@ def _placing_loss(logits: Tensor, ious: Tensor) -> Tensor:
     return -torch.log(expected + _HOPELESS)
 
 
-def _judging_loss(logits: Tensor, targets: Tensor) -> Tensor:
+def judging_loss(logits: Tensor, targets: Tensor) -> Tensor:
     each = binary_cross_entropy_with_logits(logits, targets, reduction="none")
     return each[:, 0] + _LATER_WEIGHT * each[:, 1:].sum(dim=1)
 

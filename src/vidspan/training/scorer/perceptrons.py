@@ -67,7 +67,7 @@ def _fit_scaling(lessons: Sequence[Lesson], without: Sequence[str]) -> Scaling:
     columns = []
     for name in names:
         values = np.concatenate([each.evidence[name] for each in lessons if name in each.evidence])
-        values = values[~np.isnan(values)]
+        values = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
         lowest, highest = np.quantile(values, _RANGE)
         values = values.clip(lowest, highest)
         # A constant says only that it is there, and must differ from the 0 of what is missing.

@@ -43,7 +43,7 @@ def checks_of(
     ious = pairwise_iou(found.spans, true_windows(example)).max(axis=1, initial=0)
     count = max(int((found.scores >= grounder.min_score).sum()), 1)
     for number in range(0 if found.is_refused else count):
-        time = found.best_time(video, number)
+        time, _ = found.best_view(video, query, number)
         try:
             log_odds = asker.log_odds(example.query, file, time, video.duration, progress)
         except VerifierError as error:

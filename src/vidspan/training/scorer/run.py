@@ -10,6 +10,7 @@ import numpy as np
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import VIDEO_SUFFIXES, write_versioned
 from vidspan.core.progress import Progress
+from vidspan.datasets.example import Example
 from vidspan.encoders.verifier.asking import Asker
 from vidspan.encoders.verifier.choice import choose_verifier
 from vidspan.library.extraction import annotated
@@ -17,21 +18,23 @@ from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import locate
 from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.metrics.search_report import score_search
-from vidspan.models.auto.checkpoint import load_auto, proposing_network, save_auto, shipped_review
+from vidspan.models.auto.checkpoint import load_auto, save_auto, shipped_review
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
-from vidspan.models.auto.scorer import SentenceReader
+from vidspan.models.auto.reading import SentenceReader
 from vidspan.models.checkpoints import config
 from vidspan.models.loading import load_for_raw_video
 from vidspan.training import run_folder
-from vidspan.training.data.base import is_present
+from vidspan.training.data.base import is_present, scene_of
 from vidspan.training.data.footage import Footage, read_labels
 from vidspan.training.data.splits import read_labelled
 from vidspan.training.recipe import ScorerRecipe
 from vidspan.training.scorer.calibration import fit_calibration, fit_threshold, prediction_of
+from vidspan.training.scorer.exclusions import exclusion_lessons, fit_excluders
 from vidspan.training.scorer.fitting import Weighted, fit_scorer
+from vidspan.training.scorer.networks import fold_networks
 from vidspan.training.scorer.reviews import checks_of, fit_review
 from vidspan.training.scorer.sentences import fit_reader
-from vidspan.training.scorer.trials import Trial, Trials, scene_of
+from vidspan.training.scorer.trials import Trial, Trials
 from vidspan.training.settings import ScorerSettings
 
 FOLDS = "folds.json"
@@ -41,7 +44,7 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
     settings, data = recipe.scorer, recipe.data
     if run_folder.has_content(out):
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
-    _, encoders = load_for_raw_video(config.DEFAULT_MODEL, data.encoder)  # which checks the encoder
+    _, encoders = load_for_raw_video(settings.network, data.encoder)  # which checks the encoder
     examples = [e for e in read_labels(data, progress) if e.windows is not None][: data.limit]
     if (count := len({scene_of(e) for e in examples if is_present(e)})) < settings.folds:
         raise VidspanError(
@@ -50,19 +53,27 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
         )
     asker = _asker(recipe)
     extractor, folder = Extractor(encoders, data.quality, progress), data.videos or data.features
-    proposer = Proposer(proposing_network(), _sentence_reader(settings, extractor))
     cases = annotated.cases(
         examples, Path(folder) if folder else None, extractor, is_video=not data.features
     )
     footage = Footage(encoders, cases)
-    maker = Trials(footage, proposer, settings.seed, progress)
+    fold_of = _folds(footage.examples, settings)
+    # The run's own folder comes last: with its model, the run counts as finished.
+    folders = [*(out / f"fold-{fold}" for fold in range(settings.folds)), out]
+    held = {
+        target: {scene for scene, own in fold_of.items() if own == fold}
+        for fold, target in enumerate(folders[:-1])
+    }
+    reader = _sentence_reader(settings, extractor)
+    proposers = [Proposer(one, reader) for one in fold_networks(settings.network, held, progress)]
+    by_scene = {scene: proposers[fold] for scene, fold in fold_of.items()}
+    maker = Trials(footage, by_scene, settings.seed, progress)
     trials = maker.as_labelled()
     derived = list[Weighted]()
     for make, weight in ((maker.edited, settings.variants), (maker.elsewhere, settings.elsewhere)):
         if weight:
             derived += [(trial, weight) for trial in make()]
 
-    fold_of = _folds(trials, settings)
     scorers = []
     for fold in progress.each("Fitting", [*range(settings.folds), None]):
         scenes = {scene for scene, own in fold_of.items() if own != fold}
@@ -73,8 +84,17 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
     predictions = list(map(prediction_of, trials, (scorers[fold] for fold in held_out)))
     threshold = fit_threshold(trials, predictions, data.answered)
 
-    review = shipped_review()
-    models = [AutoGrounder(proposer, replace(s, threshold=threshold), review) for s in scorers]
+    metrics: dict[str, Any] = {}
+    if settings.exclusions:
+        lessons = exclusion_lessons(trials, footage, proposers[-1], settings.seed, progress)
+        by_fold = [(fold_of[scene], lesson) for scene, lesson in lessons]
+        excluders, metrics["exclusions"] = fit_excluders(by_fold, settings)
+    else:
+        excluders = [_shipped().excluder] * len(folders)
+    models = [
+        AutoGrounder(proposer, replace(scorer, threshold=threshold), shipped_review(), excluder)
+        for proposer, scorer, excluder in zip(proposers, scorers, excluders, strict=True)
+    ]
     if asker:
         files = locate(
             (e.video for e in examples), Path(folder) if folder else None, VIDEO_SUFFIXES
@@ -90,7 +110,7 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
 
     report = score_search([t.example for t in trials], predictions, min_score=threshold)
     best_ious = np.array([trial.ious.max() for trial in trials if is_present(trial.example)])
-    metrics = {
+    metrics |= {
         "out_of_fold": report.to_json(),
         "best_proposal": {
             "mIoU": round(100 * best_ious.mean(), 1),
@@ -100,11 +120,13 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
     recipe.save(out / run_folder.RECIPE)
     write_versioned(out / run_folder.METRICS, run_folder.FORMAT_VERSION, metrics)
     write_versioned(out / FOLDS, run_folder.FORMAT_VERSION, {"scenes": fold_of})
-    # The run's own model comes last: with it, the run counts as finished.
-    folders = [*(out / f"fold-{fold}" for fold in range(settings.folds)), out]
     for target, model in zip(folders, models, strict=True):
         save_auto(target, model)
     return metrics
+
+
+def _shipped() -> AutoGrounder:
+    return load_auto(config.shipped_folder(config.DEFAULT_MODEL))
 
 
 def _asker(recipe: ScorerRecipe) -> Asker | None:
@@ -118,14 +140,14 @@ def _asker(recipe: ScorerRecipe) -> Asker | None:
 
 def _sentence_reader(settings: ScorerSettings, extractor: Extractor) -> SentenceReader:
     if not settings.sentences:
-        return load_auto(config.shipped_folder(config.DEFAULT_MODEL)).proposer.reader
+        return _shipped().proposer.reader
     annotations = (e for path in settings.sentences for e in read_labelled(Path(path)))
     return fit_reader(list(filter(is_present, annotations)), extractor.queries)
 
 
-def _folds(trials: Sequence[Trial], settings: ScorerSettings) -> dict[str, int]:
+def _folds(examples: Sequence[Example], settings: ScorerSettings) -> dict[str, int]:
     """Deals the scenes out in a random order."""
-    scenes = sorted({scene_of(trial.example) for trial in trials})
+    scenes = sorted(set(map(scene_of, examples)))
     order = np.random.default_rng(settings.seed).permutation(len(scenes)).tolist()
     return {scene: place % settings.folds for scene, place in zip(scenes, order, strict=True)}
 

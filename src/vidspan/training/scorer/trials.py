@@ -1,17 +1,22 @@
 """Each labelled query's proposals, with their evidence and how right each is."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.features import VideoFeatures
 from vidspan.core.progress import Progress
-from vidspan.core.spans import Floats, as_spans, pairwise_iou
+from vidspan.core.spans import Floats, Indices, as_spans, pairwise_iou
 from vidspan.datasets.example import Example
+from vidspan.metrics.answers import greedy_hits
+from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.models.auto.grounder import Proposer
-from vidspan.training.data.base import is_present, true_windows
+from vidspan.training.data.base import is_present, scene_of, true_windows
 from vidspan.training.data.footage import Footage
 from vidspan.training.scorer.variants import variant
 
@@ -22,9 +27,20 @@ _RIVALS_BY_FRAME, _RIVALS_BY_CROP = 3, 2  # videos, as a library looks up both
 class Trial:
     example: Example
     spans: Floats
+    tracks: Indices
     evidence: dict[str, Floats]
-    ious: Floats  # of each span, with its nearest true moment
+    overlaps: Floats  # (spans, true moments): their IoUs
     rivals: tuple["Trial", ...] = ()  # the same query, in lookalike videos of other scenes
+
+    @cached_property
+    def ious(self) -> Floats:
+        """Of each span, with its nearest true moment."""
+        return np.asarray(self.overlaps.max(axis=1, initial=0))
+
+    def are_right(self, listed: Indices) -> NDArray[np.bool_]:
+        """Going down a list of its spans, each true moment can be taken only once."""
+        hits = greedy_hits(self.overlaps[None, listed], thresholds=np.array([RIGHT_IOU]))
+        return np.asarray(hits.reshape(len(listed)), bool)
 
 
 class _Match(NamedTuple):
@@ -48,15 +64,14 @@ class _Match(NamedTuple):
         return max(self.frame, self.crop)
 
 
-def scene_of(example: Example) -> str:
-    return example.scene or example.video
-
-
 class Trials:
     """Makes the trials of some footage's examples."""
 
-    def __init__(self, footage: Footage, proposer: Proposer, seed: int, progress: Progress) -> None:
-        self._footage, self._proposer, self._progress = footage, proposer, progress
+    def __init__(
+        self, footage: Footage, proposers: Mapping[str, Proposer], seed: int, progress: Progress
+    ) -> None:
+        """`proposers` are by scene."""
+        self._footage, self._proposers, self._progress = footage, proposers, progress
         self._generator = np.random.default_rng(seed)
         self._of_each_video = list({e.video: e for e in footage.examples}.values())
 
@@ -103,6 +118,6 @@ class Trials:
         return tuple(self._trial(rival, video_of(rival), as_spans([])) for rival in asked)
 
     def _trial(self, example: Example, video: VideoFeatures, moments: Floats) -> Trial:
-        ((spans, evidence, *_),) = self._proposer([video], [self._footage.query(example)])
-        ious = pairwise_iou(spans, moments).max(axis=1, initial=0)
-        return Trial(example, spans, evidence, ious)
+        proposer = self._proposers[scene_of(example)]
+        ((spans, tracks, evidence, *_),) = proposer([video], [self._footage.query(example)])
+        return Trial(example, spans, tracks, evidence, overlaps=pairwise_iou(spans, moments))

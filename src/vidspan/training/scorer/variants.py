@@ -9,7 +9,7 @@ import numpy as np
 
 from vidspan.core.features import VideoFeatures
 from vidspan.core.spans import Floats
-from vidspan.training.augment.joining import joined
+from vidspan.streams.joining import joined
 
 _MAX_LOOPS, _MAX_LOOPED_SECONDS = 20, 1500.0
 _MIN_EXCERPT_SECONDS = 3.0

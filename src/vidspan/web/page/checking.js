@@ -1,6 +1,6 @@
 // How the list of results changes while the verifier checks them.
 
-export const keyOf = (moment) => `${moment.video.id}-${moment.start}-${moment.end}`;
+export const keyOf = (moment) => `${moment.video.id}-${moment.start}-${moment.end}${moment.region ? `-${moment.region}` : ""}`;
 
 /** Returns the rows after one step of a search's stream.
  * Until the last step, rows are only marked. Then those below the open one are sorted and thinned. */

@@ -6,8 +6,8 @@ import { byId, clamp, clock, reporting } from "./dom.js";
 import { openMoment } from "./lists.js";
 import { Player, say } from "./player.js";
 import { offerScope, question } from "./question.js";
-import { showRegion } from "./region.js";
-import { moments, opening } from "./results.js";
+import { showOutline } from "./region.js";
+import { moments, opening, partsOf } from "./results.js";
 import { announce, checkFiles, onChange } from "./server.js";
 import { Timeline } from "./timeline.js";
 
@@ -15,7 +15,7 @@ const IDLE = "Search, or choose a video.";
 
 class Editor {
   moment = null; // its `video`, `start` and `end`, once it is ready
-  #player = new Player(() => this.#showTime());
+  #player = new Player(() => this.#showTime(), () => this.#playNextFile());
   #timeline = new Timeline({
     seek: reporting((time) => this.#player.show(this.#player.frames.at(time))),
     move: reporting((side, time) => this.#dragTo(side, time)),
@@ -45,7 +45,28 @@ class Editor {
   /** The open moment, with its sentence and what the search said of it. */
   get chosen() {
     const { score, said, written } = this.#result ?? {};
-    return this.moment && { ...this.moment, query: address.sentence, score, said, written };
+    const parts = this.#partNumber < 0 ? [] : this.#result.parts;
+    return this.moment && { ...this.moment, query: address.sentence, score, said, written, parts };
+  }
+
+  /** The open result's span in each file that it crosses. */
+  get #parts() {
+    return this.#result ? partsOf(this.#result) : [];
+  }
+
+  /** Which of those is open, or -1 if it has been trimmed. */
+  get #partNumber() {
+    const { video, start, end } = this.moment ?? {};
+    return this.#parts.findIndex((part) => part.video.id === video?.id && Math.abs(part.start - start) + Math.abs(part.end - end) < 0.01);
+  }
+
+  #openPart({ video, start, end }) {
+    go({ video: video.id, start, end, label: "" }, { replace: true });
+  }
+
+  #playNextFile() {
+    const next = this.#partNumber >= 0 && this.#parts[this.#partNumber + 1];
+    if (next) this.#openPart(next);
   }
 
   get #result() {
@@ -61,6 +82,10 @@ class Editor {
   }
 
   replay() {
+    return this.#partNumber > 0 ? this.#openPart(this.#parts[0]) : this.#playOpenSpan();
+  }
+
+  #playOpenSpan() {
     return this.#player.play(this.#player.frames.from(this.moment.start), this.moment.end);
   }
 
@@ -155,7 +180,7 @@ class Editor {
       this.#showOthers();
       this.#showEnds();
       this.#drawCurve();
-      await this.replay();
+      await this.#playOpenSpan();
     } catch (error) {
       if (asked !== this.#asked) return;
       this.#close(error.message);
@@ -168,7 +193,7 @@ class Editor {
     byId("editor").hidden = true;
     byId("viewer").classList.toggle("idle", note === IDLE);
     this.#player.close();
-    showRegion(null);
+    showOutline(null);
     say(note);
     announce("moment");
   }
@@ -218,7 +243,7 @@ class Editor {
     byId("time").textContent = clock(time);
     byId("play").textContent = isPlaying ? "Pause" : "Play";
     this.#timeline.showTime(time);
-    showRegion(this.moment && this.#result, time);
+    showOutline(this.#parts.find((part) => part.video.id === this.moment?.video.id)?.outline, time);
   }
 }
 

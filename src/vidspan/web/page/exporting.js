@@ -3,9 +3,11 @@
 import { answerTo, byId, counted, fill, save } from "./dom.js";
 import { startJob } from "./jobs.js";
 
+const spanOf = ({ video, start, end }) => ({ video: video.id, start, end });
+
 /** Takes a result, a label or a select. Each keeps its own query. */
-export const forServer = ({ video, start, end, query, score, said, written }) =>
-  ({ video: video.id, name: video.title, start, end, query: query || null, score, said, written });
+export const forServer = ({ video, start, end, query, score, said, written, parts = [] }) =>
+  ({ ...spanOf({ video, start, end }), name: video.title, query: query || null, score, said, written, parts: parts.map(spanOf) });
 
 export const download = (moments, settings) => startJob("export", { format: "clips", moments: moments.map(forServer), ...settings });
 

@@ -28,10 +28,10 @@ export function render(list, items, keyOf, build) {
 }
 
 /** A card opens `opens`, a moment as the address has it. Without one its video is gone.
- * Its thumbnail is the frame at `peak`, or else the middle one. */
-export function card({ opens, peak, title, lines = [], tags = [], tools = [] }) {
+ * Its thumbnail is `still`, or else its middle frame. */
+export function card({ opens, still, title, lines = [], tags = [], tools = [] }) {
   const image = opens
-    ? element("img", { alt: "", loading: "lazy", src: framesUrl(opens.video, peak ?? opens.start, peak ?? opens.end) })
+    ? element("img", { alt: "", loading: "lazy", src: still ?? framesUrl(opens.video, opens.start, opens.end) })
     : element("span", { className: "blank" });
   const about = element("span", { className: "about" }, tag(title, "title", title), ...lines, element("span", { className: "tags" }, ...tags));
   const main = element(opens ? "button" : "div", { className: "card" }, image, about);

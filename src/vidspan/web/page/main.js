@@ -10,6 +10,7 @@ import { exportLabels, train } from "./labels.js";
 import "./library.js";
 import { isNarrow, leaveBox, openNext } from "./lists.js";
 import { searchWithFrame, searchWithImage } from "./question.js";
+import { drawZone, outlined } from "./region.js";
 import { exportResults, selectResults } from "./results.js";
 import { addSelects, deleteCollection, exportSelects, newCollection, renameCollection } from "./selects.js";
 import { checkFiles, poll } from "./server.js";
@@ -25,6 +26,7 @@ const ALWAYS = [
   [null, ["e"], () => EXPORTS[address.view ?? ""]?.()],
   ["show-keys", ["?"], () => byId("keys").showModal()],
   ["choose-picture", [], () => byId("picture-file").click()],
+  ["draw-zone", [], drawZone],
   ["choose-video", [], () => byId("video-file").click()],
   ["show-export", [], exportResults],
   ["select-all", [], selectResults],
@@ -54,8 +56,14 @@ const WITH_A_MOMENT = [
   ["save-changes", [], saveChanges],
   ["select", ["s"], () => addSelects([editor.chosen])],
   ["similar", ["f"], async () => searchWithFrame(editor.moment.video.id, (await editor.current()).start)],
+  ["region", [], findOutlined],
   ["download", ["d"], () => download([editor.chosen])],
 ].map(([id, keys, action]) => [id, keys, (event) => editor.inTurn(() => action(event))]);
+
+async function findOutlined() {
+  const box = outlined;
+  searchWithFrame(editor.moment.video.id, (await editor.current()).start, box);
+}
 
 const byKey = new Map();
 for (const [id, keys, action] of [...ALWAYS, ...WITH_A_MOMENT]) {

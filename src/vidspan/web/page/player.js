@@ -25,9 +25,10 @@ export class Player {
   #hasRun = false; // since it last came to rest
   #turn = 0; // counts seeks, so that a stale one is dropped
   #onTime;
+  #onFinish; // called when it has played to where it was to stop
 
-  constructor(onTime) {
-    this.#onTime = onTime;
+  constructor(onTime, onFinish) {
+    [this.#onTime, this.#onFinish] = [onTime, onFinish];
     const element = this.#element;
     coverWhilePaused(element);
     for (const name of ["seeked", "timeupdate", "loadedmetadata"]) element.addEventListener(name, () => this.#watch());
@@ -140,14 +141,19 @@ export class Player {
   }
 
   #watch() {
-    if (this.#isRunning && this.#stopAt !== null && this.time >= this.#stopAt - 0.02) this.show(this.frames.until(this.#stopAt));
+    if (this.#isRunning && this.#stopAt !== null && this.time >= this.#stopAt - 0.02) this.#finish(this.#stopAt);
     else if (this.#video) this.#onTime();
   }
 
   #playNextPart() {
     const [{ end }, last] = [this.#part, this.#stopAt ?? this.#video.duration];
     if (end < last) this.play(this.frames.from(end).then((frame) => ({ ...frame, start: Math.max(frame.start, end) })), this.#stopAt);
-    else this.show(this.frames.until(last));
+    else this.#finish(last);
+  }
+
+  #finish(time) {
+    this.show(this.frames.until(time));
+    this.#onFinish();
   }
 
   #fallBack() {

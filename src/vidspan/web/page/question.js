@@ -6,7 +6,7 @@ import { button, byId, fill, reporting } from "./dom.js";
 import { onChange, server } from "./server.js";
 
 const MAX_LISTED_VIDEOS = 300;
-const NO_IMAGE = { picture: "", frame_of: "", frame_at: "" };
+const NO_IMAGE = { picture: "", frame_of: "", frame_at: "", frame_box: "" };
 // Those that can be folded away, each with the text that shows it to be on.
 const FOLDED = {
   all: () => "every occurrence",
@@ -19,6 +19,8 @@ const FOLDED = {
   max_length: (seconds) => `${seconds} s or shorter`,
   after: (date) => `from ${date}`,
   before: (date) => `before ${date}`,
+  zone: () => "in the zone",
+  moving: (way) => `moving ${way}`,
   camera: (name) => `camera ${name}`,
 };
 const FILTERS = ["match", "scope", "model", ...Object.keys(FOLDED)];
@@ -54,7 +56,9 @@ export async function searchWithImage(file) {
   search({ ...NO_IMAGE, query: "", picture: id });
 }
 
-export const searchWithFrame = (id, time) => search({ ...NO_IMAGE, query: "", frame_of: id, frame_at: time });
+/** With a `box`, it searches for the thing that is in it. */
+export const searchWithFrame = (id, time, box) =>
+  search({ ...NO_IMAGE, query: "", frame_of: id, frame_at: time, frame_box: box?.map((side) => side.toFixed(3)).join() });
 
 /** Adds a video to the scopes, as a large library is not listed in full. */
 export function offerScope(video) {

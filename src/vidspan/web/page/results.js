@@ -1,7 +1,7 @@
 // The search screen: the moments that were found, or with no query the videos.
 
 import { address, go, NO_MOMENT, watch } from "./address.js";
-import { getLines, latestOnly } from "./api.js";
+import { framesUrl, getLines, latestOnly } from "./api.js";
 import { afterStep, keyOf } from "./checking.js";
 import { byId, clock, counted, element } from "./dom.js";
 import { offerExport } from "./exporting.js";
@@ -30,7 +30,18 @@ const sentence = () => (address.query && address.then ? `${address.query}, then 
 const unrefused = () => moments.filter((moment) => !moment.isRefused);
 const partialTag = (video) => video.is_partial && tag("partial", "warning", "This video is still being indexed");
 
-export const opening = (moment) => ({ video: moment.video.id, start: moment.start, end: moment.end, sentence: moment.query, item: moment.key });
+export const partsOf = (moment) => (moment.parts.length ? moment.parts : [moment]);
+
+/** A moment that crosses files opens in the first of them, and plays on through the rest. */
+export function opening(moment) {
+  const [{ video, start, end }] = partsOf(moment);
+  return { video: video.id, start, end, sentence: moment.query, item: moment.key };
+}
+
+function crossing({ parts }) {
+  const seconds = parts.reduce((sum, { start, end }) => sum + end - start, 0);
+  return parts.length && tag(`${seconds.toFixed(1)} s in ${parts.length} files`, "muted", parts.map(({ video }) => video.title).join("\n"));
+}
 
 /** Asks for the whole list each time, as a later page alone would not fit if the library has grown. */
 async function load() {
@@ -95,14 +106,15 @@ function drawMoments() {
 
 function momentCard(moment) {
   const { score, matched, recorded, camera, copies, verdict, verified, isRefused } = moment;
+  const [first] = partsOf(moment);
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--score", `${100 * score}%`);
   const [className, text] = VERDICTS[verdict] ?? [];
   return card({
     opens: opening(moment),
-    peak: moment.peak,
-    title: moment.video.title,
-    lines: [tag(span(moment), "time"), ...[moment.said, moment.written].filter(Boolean).map((quote) => element("q", {}, quote))],
+    still: framesUrl(moment.video.id, moment.peak, moment.peak),
+    title: first.video.title,
+    lines: [tag(span(first), "time"), crossing(moment), ...[moment.said, moment.written].filter(Boolean).map((quote) => element("q", {}, quote))],
     tags: [
       !isRefused && bar,
       !isRefused && tag(score.toFixed(2), "", "Score"),

@@ -1,5 +1,6 @@
 """Routes that export moments as downloads."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from vidspan.web.schemas import jobs as job_schemas
 from vidspan.web.schemas.common import Id
 from vidspan.web.schemas.exports import Export
 from vidspan.web.state.app_state import AppState
-from vidspan.web.state.downloads import Cut, write_download
+from vidspan.web.state.downloads import Cut, VideoSpan, write_download
 from vidspan.web.state.jobs import Job
 
 router = APIRouter(tags=["exports"])
@@ -41,9 +42,12 @@ def _write(state: AppState, body: Export, job: Job) -> Path:
     queries = [moment.query or question.query for moment in body.moments]
     is_mixed = len(set(queries)) > 1
     for m, query in zip(body.moments, queries, strict=True):
-        if video := state.videos.find(m.video):
+        parts = [(state.videos.find(part.video), part) for part in m.parts]
+        if (video := state.videos.find(m.video)) and all(file for file, _ in parts):
             span = m.start, m.end, video.duration
-            cuts.append(Cut(video.path, *span, m.score, query, m.said, is_mixed, m.written))
+            cut = Cut(video.path, *span, m.score, query, m.said, is_mixed, m.written)
+            crossed = (VideoSpan(f.path, p.start, p.end, f.duration) for f, p in parts if f)
+            cuts.append(replace(cut, parts=tuple(crossed)))
             ids[video.path] = video.id
         else:
             gone.append(m.name or state.videos.last_name(m.video) or m.video)

@@ -10,12 +10,12 @@ from fastapi.responses import StreamingResponse
 
 from vidspan.api.answering import Answer, checked
 from vidspan.api.notes import Remedies
-from vidspan.api.request import Request, recording_filter
+from vidspan.api.request import Request, parse_box, recording_filter, where_filter
 from vidspan.core.errors import VidspanError
 from vidspan.web.dependencies import Pools, State, ThreadPools, binary
 from vidspan.web.schemas import search as schemas
 from vidspan.web.schemas.common import Id, Video
-from vidspan.web.state.app_state import AppState, Candidate, Encoded
+from vidspan.web.state.app_state import AppState, Candidate, Encoded, Part
 
 router = APIRouter(tags=["search"])
 _Options = schemas.Search | schemas.Searches
@@ -109,6 +109,7 @@ def picture(state: State, picture: Id) -> Response:
 def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Request:
     if (args.picture and args.frame_of) or not (args.query or args.picture or args.frame_of):
         raise VidspanError("Give a query, one of picture and frame_of, or both.")
+    settings["box"] = parse_box(args.frame_box, "frame_box")
     if args.frame_of:
         return Request(args.query, state.videos.get(args.frame_of).path, args.frame_at, **settings)
     image = state.images.get(args.picture) if args.picture else None
@@ -133,7 +134,8 @@ def _settings(args: _Options) -> dict[str, Any]:
     """The request's fields."""
     names = {"match", "top", "offset", "min_score", "min_length", "max_length", "all", "sort"}
     recorded = recording_filter(args.after, args.before, args.camera)
-    changed = {"recorded": recorded, "exclude": tuple(args.exclude), "peeks": True}
+    changed: dict[str, Any] = {"recorded": recorded, "exclude": tuple(args.exclude), "peeks": True}
+    changed["where"] = where_filter(args.zone, args.moving)
     return args.model_dump(include={*names, "then", "then_within"}) | changed
 
 
@@ -150,9 +152,11 @@ def _results(state: AppState, answer: Answer) -> schemas.Results:
 
 
 def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
-    time, camera = moment.video.recording.time_at(moment.start), moment.video.recording.camera
-    known = {
-        "video": Video.of(state.videos.get(moment.video.content, moment.video.path)),
+    own, parts = moment.own_part, moment.parts
+    time, camera = moment.video.recording.time_at(own.start), moment.video.recording.camera
+    known = dict(_part(state, moment, own)) | {
+        "parts": [_part(state, moment, part) for part in parts if parts[1:]],
+        "region": moment.region,
         "score": round(moment.score, 4),
         "peak": moment.best_time,
         "verified": moment.is_verified,
@@ -161,3 +165,13 @@ def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
         "copies": moment.video.copies,
     }
     return schemas.Moment.model_validate(vars(moment) | known)
+
+
+def _part(state: AppState, moment: Candidate, part: Part) -> schemas.Part:
+    track = moment.counted_from(part.video).track
+    return schemas.Part(
+        video=Video.of(state.videos.get(part.video.content, part.video.path)),
+        start=part.start,
+        end=part.end,
+        outline=track.outline(part.start, part.end) if track else [],
+    )

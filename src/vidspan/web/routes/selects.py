@@ -42,10 +42,11 @@ def add_selects(state: State, collection: Id, body: schemas.NewSelects) -> schem
     """Adds moments at the end, except those that it has already with the same query."""
     new = []
     for moment in body.moments:
-        video = state.videos.get(moment.video)
-        span = within_video((moment.start, moment.end), video.duration)
         about = moment.model_dump(include={"query", "score", "said", "written"})
-        new.append(Select(video.content, str(video.path), *span, **about))
+        for part in moment.parts or [moment]:  # a select is of one file
+            video = state.videos.get(part.video)
+            span = within_video((part.start, part.end), video.duration)
+            new.append(Select(video.content, str(video.path), *span, **about))
 
     def add(old: Collection) -> Collection:
         distinct: dict[object, Select] = {}

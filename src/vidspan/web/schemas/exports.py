@@ -7,10 +7,14 @@ from vidspan.web.schemas.search import Question
 from vidspan.web.state.downloads import Format
 
 
-class Chosen(Input):
+class Span(Input):
     video: Id
     start: Seconds
     end: Seconds
+
+
+class Chosen(Span):
+    parts: list[Span] = Field([], max_length=10_000, description="As a search gave them.")
     score: float | None = Field(default=None, ge=0, le=1)
     said: str | None = Field(default=None, max_length=10_000)
     written: str | None = Field(default=None, max_length=10_000)

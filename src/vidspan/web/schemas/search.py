@@ -1,12 +1,14 @@
 """Searches and their results."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from vidspan.api.request import match_values
+from vidspan.api.request import DIRECTIONS, match_values
 from vidspan.core.limits import MAX_EXCLUSIONS, MAX_RESULTS
 from vidspan.web.schemas.common import Id, Input, Quote, Seconds, Sentence, Shown, Video
+
+_Box = Annotated[str, Field(max_length=100, examples=["0.5,0,1,1"])]
 
 
 class Picture(BaseModel):
@@ -20,6 +22,7 @@ class Question(Input):
     picture: Id | None = Field(default=None, description="An id from `POST /api/pictures`.")
     frame_of: Id | None = Field(default=None, description="A video, whose frame is the query.")
     frame_at: Seconds = 0
+    frame_box: _Box | None = Field(default=None, description="One thing in it, given as `zone` is.")
     model: str | None = Field(default=None, max_length=300)
 
 
@@ -42,6 +45,10 @@ class _Options(Input):
     )
     then: Sentence | None = Field(default=None, description="What must follow a moment.")
     then_within: Seconds | None = Field(default=None, description="The longest gap. Default: 60.")
+    zone: _Box | None = Field(
+        default=None, description="Left, top, right and bottom, in fractions of the frame."
+    )
+    moving: Literal[*DIRECTIONS] | None = None  # type: ignore[valid-type]
     verify: bool = Field(True, description="Whether the server's verifier, if any, checks them.")
 
 
@@ -54,10 +61,19 @@ class Searches(_Options):
     model: str | None = Field(default=None, max_length=300)
 
 
-class Moment(BaseModel):
+class Part(BaseModel):
     video: Video
     start: float
     end: float
+    outline: list[tuple[float, float, float, float, float]] = Field(
+        description="Its thing's way, if known: each a time, and then a box as in `region`."
+    )
+
+
+class Moment(Part):
+    parts: list[Part] = Field(
+        description="If it crosses files, its span in each. Its own is that with its best frame."
+    )
     score: float
     peak: float = Field(description="The time of its best frame, or else its middle.")
     verified: bool = Field(description="Whether a verifier's answer is part of the score.")

@@ -25,7 +25,7 @@ from vidspan.library.scratch import Scratch
 from vidspan.library.selects import Collection, Select, Selects
 from vidspan.library.store.feature_store import default_home
 from vidspan.search.pipeline import Searcher
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.retriever import Candidate, Part
 from vidspan.streams.spec import IndexOptions
 from vidspan.web.state.drafts import Drafts
 from vidspan.web.state.file_states import ServedFile, file_states
@@ -38,7 +38,7 @@ from vidspan.web.state.query_images import QueryImages
 from vidspan.web.state.training import train_model
 from vidspan.web.state.video_registry import VideoRegistry, id_of
 
-__all__ = ["AppState", "Candidate", "Collection", "Encoded", "Select", "Settings"]
+__all__ = ["AppState", "Candidate", "Collection", "Encoded", "Part", "Select", "Settings"]
 
 
 @dataclass(frozen=True)
@@ -179,6 +179,6 @@ class AppState:
         return curve
 
     def _searcher_for(self, request: Request, model: str | None) -> Searcher:
-        query = Request(request.query, request.image, request.at, request.match)
+        query = Request(request.query, request.image, request.at, request.box, request.match)
         query = replace(query, exclude=request.exclude, then=request.then)
         return self._searcher((query,), self.models.get(model))[0]

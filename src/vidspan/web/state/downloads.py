@@ -11,9 +11,10 @@ from vidspan.exporting.names import safe_stem
 from vidspan.exporting.selection import Cut
 from vidspan.exporting.writing import CLIPS, Export, Format
 from vidspan.library.scratch import Scratch
+from vidspan.media.cutting import VideoSpan
 from vidspan.web.state.jobs import Job
 
-__all__ = ["Cut", "Format", "write_download"]
+__all__ = ["Cut", "Format", "VideoSpan", "write_download"]
 
 
 def write_download(

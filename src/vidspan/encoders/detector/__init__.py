@@ -1,0 +1,1 @@
+"""Finds people, vehicles and animals in a frame."""

@@ -1,0 +1,67 @@
+"""Fits the comparison that `--not` makes. Any two queries of one video are an example of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vidspan.core.progress import Progress
+from vidspan.metrics.search_metrics import RIGHT_IOU
+from vidspan.models.auto.exclusion import exclusion_evidence
+from vidspan.models.auto.grounder import Proposer
+from vidspan.models.auto.perceptron import Perceptron
+from vidspan.training.data.base import scene_of, true_windows
+from vidspan.training.data.footage import Footage
+from vidspan.training.scorer.fitting import JUDGING, judging_loss
+from vidspan.training.scorer.perceptrons import Lesson, fit_perceptron
+from vidspan.training.scorer.trials import Trial
+from vidspan.training.settings import ScorerSettings
+
+_SHOWN, _NOT_SHOWN = 0.5, 0.05  # of a moment, that the other query's moments cover
+_PAIRS = 3  # of each sort, for each moment
+_KEPT = 0.9  # of the moments that do not show what is excluded
+
+
+def exclusion_lessons(
+    trials: Sequence[Trial], footage: Footage, proposer: Proposer, seed: int, progress: Progress
+) -> Iterator[tuple[str, Lesson]]:
+    """Yields each with its scene. A trial's best proposal is set against its video's others."""
+    generator, by_video = np.random.default_rng(seed), defaultdict(list)
+    for trial in trials:
+        by_video[trial.example.video].append(trial)
+    for own in progress.each("Comparing descriptions", list(by_video.values())):
+        video = footage.video(own[0].example)
+        matches = [proposer.matches(video, footage.query(trial.example)) for trial in own]
+        for trial, wanted in zip(own, matches, strict=True):
+            if trial.ious.max() < RIGHT_IOU:
+                continue
+            best = [trial.ious.argmax()]
+            spans, tracks = trial.spans[best], trial.tracks[best]
+            seconds = [np.diff(true_windows(t.example).clip(*spans[0])).sum() for t in own]
+            covered = np.array(seconds) / np.diff(spans).item()
+            is_other = np.array([t.example.query != trial.example.query for t in own])
+            for target, is_sort in ((1.0, covered >= _SHOWN), (0.0, covered <= _NOT_SHOWN)):
+                for other in generator.permutation(np.flatnonzero(is_sort & is_other))[:_PAIRS]:
+                    evidence = exclusion_evidence(spans, tracks, wanted, matches[other])
+                    lesson = Lesson(evidence, targets=np.array([target]), loss=judging_loss)
+                    yield scene_of(trial.example), lesson
+
+
+def fit_excluders(
+    lessons: Sequence[tuple[int, Lesson]], settings: ScorerSettings
+) -> tuple[list[Perceptron], dict[str, float]]:
+    """Returns one for each lesson's fold and one for all, and how they do out of fold."""
+    excluders = [
+        fit_perceptron([one for own, one in lessons if own != fold], JUDGING, settings, without=())
+        for fold in [*range(settings.folds), None]
+    ]
+    logits = np.array([excluders[fold](lesson.evidence).item() for fold, lesson in lessons])
+    is_shown = np.array([lesson.targets.item() > 0 for _, lesson in lessons])
+    threshold = np.quantile(logits[~is_shown], _KEPT)
+    shifted = [
+        replace(one, output=np.append(one.output[:-1], one.output[-1] - threshold))
+        for one in excluders
+    ]
+    removed = np.mean(logits[is_shown] > threshold)
+    return shifted, {"removed": round(100 * float(removed), 1), "others_kept": 100 * _KEPT}
