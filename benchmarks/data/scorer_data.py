@@ -5,7 +5,7 @@
 VIDEOS holds the questions' videos. DATA holds `web`, `cameras`, `reels` and `annotations`.
 CAMERAS is the folder that `benchmarks.data.cameras` made from the training reels, and BUSY the
 one that `benchmarks.data.busy` made. OUT/tracks.jsonl has the labels that are of single things,
-which the networks cannot tell apart.
+which the networks cannot tell apart, and OUT/reels.jsonl those that are for the networks alone.
 """
 
 import argparse
@@ -34,8 +34,14 @@ _CAPTIONS_PER_CLIP = 3
 _OPENINGS, _BROAD_PER_VIDEO = 25, 10
 _NONSENSE = 150  # queries
 _PLAIN = {
-    Kind.PERSON: ["a person", "someone", "somebody is there", "people", "a person is in view"],
-    Kind.VEHICLE: ["a vehicle", "a car", "there is a vehicle", "cars"],
+    Kind.PERSON: [
+        *("a person", "someone", "people", "a human", "anyone", "somebody is there"),
+        *("a person is in view", "there is a person", "when is someone there?", "una persona"),
+    ],
+    Kind.VEHICLE: [
+        *("a vehicle", "a car", "cars", "vehicles", "there is a vehicle", "a car is in view"),
+        *("when is there a car?", "ein Auto"),
+    ],
 }
 _LOOKS = {
     Kind.PERSON: [["a man", "a woman"], ["a person in dark clothes", "a person in light clothes"]],
@@ -59,12 +65,22 @@ def labelled(videos: Path, data: Path, cameras: Path) -> Iterator[tuple[Path, li
     captions = read_lines(data / "reels" / "train.jsonl")
     openings, events = openings_by_caption(captions), read_lines(cameras.with_suffix(".jsonl"))
     yield cameras, [*events, *broad(events, openings)]
-    clips = groupby(captions, lambda caption: (caption["vid"], caption["relevant_windows"]))
-    captions = [caption for _, own in clips for caption in islice(own, _CAPTIONS_PER_CLIP)]
-    captions += read_lines(data / "reels" / "train_absent.jsonl")
+    captions = _first_captions(captions) + read_lines(data / "reels" / "train_absent.jsonl")
     reels = sorted({caption["vid"] for caption in captions})[::_HELD_OUT]
     captions = [caption for caption in captions if caption["vid"] in reels]
     yield data / "reels" / "train", [*captions, *broad(captions, openings)]
+
+
+def more_reels(data: Path) -> list[dict]:
+    """Half of the reels that the networks were first trained on, so that they are not forgotten."""
+    captions = read_lines(data / "reels" / "train.jsonl")
+    reels = sorted({caption["vid"] for caption in captions})[1::2]
+    return _first_captions([caption for caption in captions if caption["vid"] in reels])
+
+
+def _first_captions(captions: list[dict]) -> list[dict]:
+    clips = groupby(captions, lambda caption: (caption["vid"], caption["relevant_windows"]))
+    return [caption for _, own in clips for caption in islice(own, _CAPTIONS_PER_CLIP)]
 
 
 def openings_by_caption(captions: list[dict]) -> dict[str, set[str]]:
@@ -113,7 +129,7 @@ def by_detector(labels: list[dict], folder: Path) -> Iterator[dict]:
         for kind, phrases in _PLAIN.items():
             numbers = sorted(set(regions.tracks[regions.kinds == kind].tolist()))
             windows = as_spans([regions.extents[number] for number in numbers])
-            for phrase in generator.sample(phrases, 3 if numbers else 1):
+            for phrase in generator.sample(phrases, 8 if numbers else 2):
                 yield known | {"query": phrase, "relevant_windows": windows.tolist()}
             # The encoder sorts the tracks by looks, which teaches only where such a moment ends.
             rivals = generator.choice(_LOOKS[kind])
@@ -155,13 +171,19 @@ def main() -> None:
     arguments = parser.parse_args()
     (links := arguments.out / "videos").mkdir(parents=True)
     sources = list(labelled(arguments.videos, arguments.data, arguments.cameras))
+    reels = more_reels(arguments.data)
     busy = read_lines(arguments.busy.with_suffix(".jsonl"))
-    for folder, records in (*sources, (arguments.busy, busy)):
+    for folder, records in (
+        *sources,
+        (arguments.busy, busy),
+        (arguments.data / "reels" / "train", reels),
+    ):
         for file in locate((record["vid"] for record in records), folder, VIDEO_SUFFIXES).values():
             (links / file.name).symlink_to(file.absolute())
     labels = [record for _, records in sources for record in records]
     real = [one for folder, records in sources if folder != arguments.cameras for one in records]
     write(arguments.out / "labels.jsonl", [*labels, *nonsense(labels)])
+    write(arguments.out / "reels.jsonl", reels)
     write(arguments.out / "tracks.jsonl", [*busy, *by_detector(real, links)])
     write(arguments.out / "sentences.jsonl", sentences(arguments.data / "annotations"))
 

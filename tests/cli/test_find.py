@@ -151,6 +151,7 @@ def test_the_package_offers_little_and_imports_less():
         "VidspanWarning",
         "export",
         "find",
+        "watch",
     ]
     program = "import sys, vidspan; print({'av', 'numpy', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

@@ -23,9 +23,9 @@ def test_videos_are_decoded_at_once_and_come_in_order(tmp_path, write, monkeypat
     videos.insert(1, write("not a video", "bad.mp4"))
     together = threading.Barrier(3, timeout=60)
     encoder = ColourEncoder(on_image=lambda count: together.wait())
-    first, bad, *others = extractor_with(encoder, monkeypatch).load(videos)
+    first, bad, *others = dict(extractor_with(encoder, monkeypatch).load(videos)).values()
     assert isinstance(bad, VideoError)
-    assert [unpack_frames(video.frames).duration for video in (first, *others)] == [9, 5, 2]
+    assert [unpack_frames(video["picture"]).duration for video in (first, *others)] == [9, 5, 2]
 
 
 def test_copies_are_encoded_once(film, write, monkeypatch):

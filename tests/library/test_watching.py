@@ -19,7 +19,7 @@ from vidspan.api import watching as loop
 from vidspan.api.library import summarise, watcher_for
 from vidspan.core.errors import VideoError
 from vidspan.library.files import events, walking, watching
-from vidspan.library.indexing import indexer as indexing
+from vidspan.library.indexing import running
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "brief_quiet")
 
@@ -149,12 +149,12 @@ def test_a_failure_is_tried_again_although_nothing_changes(
 ):
     failures = [error("It failed for a moment")] * 2
 
-    def flaky(*arguments, run_job=indexing.run_job):
+    def flaky(*arguments, run_job=running.run_job):
         if failures:
             raise failures.pop()
         return run_job(*arguments)
 
-    monkeypatch.setattr(indexing, "run_job", flaky)
+    monkeypatch.setattr(running, "run_job", flaky)
     monkeypatch.setattr(loop, "FIRST_RETRY_SECONDS", 0.1)
     with watched(library, inbox):
         shutil.copy(film, inbox)

@@ -82,8 +82,9 @@ def test_its_labels_and_selects_are_served(stored):
 
 def test_a_rankers_run_searches_and_its_recipe_fits_a_scorer(cli, stored, tmp_path):
     run, videos = stored / "runs" / "ranked", stored / "videos"
-    ranked, plain = (vidspan.find(RED, videos, model=m, min_score=0)[0] for m in (run, None))
-    assert (place(ranked), ranked.score != plain.score) == (("red.mp4", 4, 9), True)
+    # As that release ranked them. Without the ranker, the red square at the camera comes first.
+    ranked = vidspan.find(RED, videos, model=run, top=2)
+    assert sorted(places(ranked)) == [("red.mp4", 4, 9), ("yellow.mp4", 8, 12)]
 
     moved = [f"data.videos={videos}", f"data.labels={stored / 'labels.csv'}"]
     fitted = cli("train", run / "recipe.json", *moved, "--out", new := tmp_path / "new")

@@ -82,6 +82,7 @@ def test_every_command_has_only_flags_that_exist(page):
 
 
 @pages_with(runnable)
+@pytest.mark.filterwarnings("ignore:Only a still camera")
 def test_the_commands_run(page, desk, cli, monkeypatch):
     for pipe in runnable(page):
         printed = ""
@@ -89,7 +90,7 @@ def test_the_commands_run(page, desk, cli, monkeypatch):
             monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(printed.encode())))
             outcome = cli(*(word.replace("/media/archive", "archive") for word in words))
             # These ask for what the generated files lack.
-            may_not_match = {"--not", "--then", "--after", "said"} & set(words)
+            may_not_match = {"--not", "--then", "--after", "--zone", "said"} & set(words)
             assert outcome.status in ((0, 1) if may_not_match else (0,)), (words, outcome.err)
             printed = outcome.out
         if Path("predictions.jsonl").exists():

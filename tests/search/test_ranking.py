@@ -63,7 +63,7 @@ def test_a_search_reads_only_the_files_that_it_found(planted, monkeypatch):
 
     monkeypatch.setattr(Catalogue, "_listing", counted)
     assert library.search("it")[0].start == 100
-    assert 0 < len(read) <= 24
+    assert 0 < len(set(read)) <= 24  # with those whose names come next to theirs
 
 
 def test_lookalike_clips_are_not_taken_for_copies(planted):
@@ -136,9 +136,9 @@ def test_a_copy_stands_in_for_a_deleted_file(library, shoot):
 
 
 def test_a_filter_that_nothing_passes_does_not_search_everything(planted, monkeypatch):
-    library, read = planted(*[(600, [])] * 60), set()
+    library, read = planted(*[(600, [])] * 200), set()
     original = ScopedIndex.read
     monkeypatch.setattr(ScopedIndex, "read", lambda self, key: read.add(key) or original(self, key))
     monkeypatch.setattr(request, "MAX_RESULTS", 20)
     assert library.search("it", min_score=0, min_length=700) == []
-    assert 0 < len(read) <= 2 * 24  # frames and regions
+    assert 0 < len(read) <= 4 * 24  # frames, and the regions of each and of its two neighbours

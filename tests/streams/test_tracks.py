@@ -51,6 +51,12 @@ def test_what_the_detector_cannot_name_is_found_by_its_movement(tracks_of):
     assert [track[:2] for track in tracks] == [(Kind.OTHER, (4, 12)), (Kind.PERSON, (14, 22))]
 
 
+def test_the_place_where_someone_will_stand_is_no_track(tracks_of):
+    start = (0.0, 0.3, 0.1, 0.8)
+    frames = camera(12, ("red", 2.6, 3.6, start, PERSON), ("red", 3.6, 12, PERSON))
+    assert [track[:2] for track in tracks_of(frames)] == [(Kind.PERSON, (2.6, 12))]
+
+
 def test_a_track_outlasts_a_switch_to_infrared(tracks_of):
     def tinted_and_then_grey():
         for time, image in camera(30, walking((250, 250, 250), 8, 22)):

@@ -100,6 +100,28 @@ def test_each_folds_network_is_trained_again_without_its_scenes(
     assert json.loads((out / "metrics.json").read_text())["exclusions"]["removed"] > 90
 
 
+def test_weak_labels_teach_but_are_not_scored(run, labelled, tmp_path):
+    weak = labelled[1].replace("data.labels", "scorer.weak_labels")
+    for name, more in {"plain": [], "weak": [weak]}.items():
+        run(
+            "train",
+            "scorer",
+            *labelled,
+            "scorer.folds=2",
+            "scorer.members=1",
+            *more,
+            "--out",
+            tmp_path / name,
+        )
+    plain, taught = (
+        (tmp_path / name / "model.safetensors").read_bytes() for name in ("plain", "weak")
+    )
+    assert plain != taught
+    assert (
+        json.loads((tmp_path / "weak" / "metrics.json").read_text())["out_of_fold"]["queries"] == 48
+    )
+
+
 def test_a_group_of_evidence_can_be_left_out(run, labelled, tmp_path):
     settings = ["scorer.folds=2", "scorer.members=1", "scorer.without=network"]
     run("train", "scorer", *labelled, *settings, "--out", tmp_path / "run")
@@ -125,7 +147,7 @@ def test_rivals_are_of_other_scenes_and_match_less_than_the_querys_own_video():
     ]
     footage = Footage(Encoders.named(), cases)
     proposers = dict.fromkeys(strengths, load_grounder(None).proposer)
-    own, *_ = Trials(footage, proposers, seed=0, progress=SILENT).as_labelled()
+    own, *_ = Trials(footage, footage.examples, proposers, seed=0, progress=SILENT).as_labelled()
     assert [rival.example.video for rival in own.rivals] == ["worse"]
 
 

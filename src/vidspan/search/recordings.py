@@ -37,7 +37,7 @@ _NUMBER = re.compile(r"\d{1,20}", re.ASCII)
 class _File(NamedTuple):
     entry: FileEntry
     seconds: float
-    ends: Pixels  # its first and last frame
+    key: int  # of its regions
 
 
 class Recordings:
@@ -45,7 +45,8 @@ class Recordings:
 
     def __init__(self, scope: Scope, options: IndexOptions) -> None:
         self._scope, self._stream = scope, RegionStream(options)
-        self._file, self._runs_on = cache(self._read), cache(self._compare)
+        self._file, self._ends = cache(self._look_up), cache(self._read_ends)
+        self._runs_on = cache(self._compare)
 
     def after(self, path: str) -> str | None:
         return next((to for to in self._suggested(path, 1) if self._runs_on(path, to)), None)
@@ -104,16 +105,22 @@ class Recordings:
         first, second = self._file(earlier), self._file(later)
         if not (first and second and _times_agree(first, second)):
             return False
-        return views.runs_on(first.ends[1], second.ends[0])
+        ours, theirs = self._ends(first.key), self._ends(second.key)
+        return ours is not None and theirs is not None and views.runs_on(ours[1], theirs[0])
 
-    def _read(self, path: str) -> _File | None:
-        """None for a file that was stored without the pictures of its ends."""
-        scope = self._scope.at(path)
-        entry, index = scope.listing().files.get(path), self._scope.index(self._stream)
+    def _look_up(self, path: str) -> _File | None:
+        entry, index = (
+            self._scope.at(path).listing().files.get(path),
+            self._scope.index(self._stream),
+        )
         if not (entry and (key := index.key_of(entry.content)) is not None):
             return None
-        ends = index.read(key).arrays.get(ENDS)
-        return None if ends is None else _File(entry, index.seconds(key), ends.copy())
+        return _File(entry, index.seconds(key), key)
+
+    def _read_ends(self, key: int) -> Pixels | None:
+        """A file's first and last frame. None if it was stored without them."""
+        ends = self._scope.index(self._stream).read(key).arrays.get(ENDS)
+        return None if ends is None else ends.copy()
 
     @cached_property
     def _by_time(self) -> dict[str, tuple[list[float], list[str]]]:

@@ -1,5 +1,6 @@
 """Where a thing is and which way it moves: `--zone` and `--moving`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,8 +23,9 @@ DIRECTIONS = {
 _STEP_SECONDS, _MIN_SECONDS, _PAUSE_SECONDS = 0.25, 0.5, 2.0
 _SIDE_SECONDS = 1.0  # before and after a time, over which its speed is measured
 _MIN_SPEEDS = (0.1, 0.1, 0.02)  # on each axis: in sizes a second, and in growth a second
-_MIN_DISTANCES = (1.0, 1.0, 0.25)  # in sizes, and in growth
+_MIN_DISTANCES = (1.0, 1.0, 0.18)  # in sizes, and in growth
 _MIN_SHARE = 0.5  # of the speed on the other axis, so that a diagonal counts for both
+_STEADY_SIGHTINGS = 11  # of which a size is the median
 _BORDER = 0.01  # of the frame, within which a box is cut off
 
 
@@ -76,8 +78,7 @@ def _is_in(zone: Box, boxes: Floats) -> NDArray[np.bool_]:
 
 def _is_moving(direction: str, track: Track, times: Floats) -> NDArray[np.bool_]:
     axis, sign = DIRECTIONS[direction]
-    first, last = ((times + s).clip(*track.times[[0, -1]]) for s in (-_SIDE_SECONDS, _SIDE_SECONDS))
-    speeds = _steps(track.at(first), track.at(last)) / np.maximum(last - first, 1e-6)[:, None]
+    speeds = _speeds(track, times)
     ahead = sign * speeds[:, axis]
     is_under_way = ahead >= _MIN_SPEEDS[axis]
     if axis < 2:
@@ -89,14 +90,26 @@ def _is_moving(direction: str, track: Track, times: Floats) -> NDArray[np.bool_]
     return is_moving
 
 
-def _steps(before: Floats, after: Floats) -> Floats:
-    """How far each box moved on each axis, (boxes, 3)."""
+def _speeds(track: Track, times: Floats) -> Floats:
+    """On each axis, (times, 3)."""
+    first, last = ((times + s).clip(*track.times[[0, -1]]) for s in (-_SIDE_SECONDS, _SIDE_SECONDS))
+    before, after = track.at(first), track.at(last)
     size = np.sqrt(np.maximum(box_area(before), box_area(after)).clip(min=1e-6))
     shift = (box_centre(after) - box_centre(before)) / size[:, None]
-    # A box also grows as its thing enters the picture, so only sides that are whole count.
-    is_inside = np.maximum(np.abs(before - 0.5), np.abs(after - 0.5)) < 0.5 - _BORDER
-    is_whole = is_inside[:, :2] & is_inside[:, 2:]
-    extents = [(boxes[:, 2:] - boxes[:, :2]).clip(min=1e-3) for boxes in (before, after)]
-    widening, heightening = (np.log(extents[1] / extents[0]) * is_whole).T
-    # A walker's width changes with each stride.
-    return np.column_stack([shift, np.where(is_whole[:, 1], heightening, widening)])
+    # Only growth that width and height share counts, as a thing that is hidden in part loses one.
+    growths = [np.subtract(*np.interp([last, first], track.times, s)) for s in _log_sizes(track)]
+    both = np.array(growths or [np.zeros(len(times))])
+    growth = both.min(axis=0).clip(min=0) + both.max(axis=0).clip(max=0)
+    return np.asarray(np.column_stack([shift, growth]) / np.maximum(last - first, 1e-6)[:, None])
+
+
+def _log_sizes(track: Track) -> Iterator[Floats]:
+    """Its width and its height at each sighting, unless the picture's edge always cuts them off."""
+    from scipy import ndimage
+
+    is_inside = np.abs(track.boxes - 0.5) < 0.5 - _BORDER
+    for axis in (0, 1):
+        if (is_whole := is_inside[:, axis] & is_inside[:, axis + 2]).any():
+            sizes = track.boxes[is_whole, axis + 2] - track.boxes[is_whole, axis]
+            steady = ndimage.median_filter(sizes, _STEADY_SIGHTINGS, mode="nearest")
+            yield np.interp(track.times, track.times[is_whole], np.log(steady.clip(min=1e-3)))

@@ -178,6 +178,9 @@ class ScorerSettings(Settings):
     network: Annotated[str, AfterValidator(_model)] = SHIPPED_NETWORKS[0]
     exclusions: bool = False  # whether to fit what `--not` compares by, or keep it as shipped
     folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
+    # Labels that were generated, or made by a model. They set no calibration and no threshold.
+    weak_labels: Annotated[tuple[_Absolute, ...], BeforeValidator(_as_list)] = ()
+    weak: NonNegativeFloat = 0.25  # their weight, except in where a moment lies
     elsewhere: NonNegativeFloat = 0.25  # the weight of a query that is asked of another video
     variants: NonNegativeFloat = 0.5  # likewise, of an excerpt or a loop of its own video
     # So many labels, video by video, teach what a verifier's answers mean. 0 keeps it as shipped.

@@ -61,7 +61,7 @@ class Extractor:
 
         By default they are those that a grounder reads.
         """
-        jobs = [Job(path, streams or self.streams) for path in paths]
+        jobs = [Job(path, streams or self.streams, reads_tags=False) for path in paths]
         with closing(run_jobs(self.store, jobs, self.progress, ray)) as outcomes:
             for _ in self.progress.each("Videos", jobs):
                 job, result = next(outcomes)

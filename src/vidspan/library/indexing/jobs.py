@@ -21,6 +21,7 @@ class Job(NamedTuple):
     video: Path
     streams: Sequence[StreamSpec]  # the first is required; the others may wait for their models
     earlier: Version | None = None  # what the file held before, which it may still start with
+    reads_tags: bool = True  # which only a catalogue keeps
 
 
 @dataclass
@@ -59,6 +60,7 @@ def run_job(store: FeatureStore, job: Job, progress: Progress = SILENT) -> JobRe
         rows, linked = len(data.arrays.get("embeddings", ())), not stream.file_names()
         entry = StreamEntry(video.content, name, state, video.duration, rows, data.damage, linked)
         result.entries[entry] = stream.texts(data)
-    with suppress(VideoError):  # stored features are searched even if their video cannot be opened
-        result.recording = read_recording(job.video)
+    if job.reads_tags:
+        with suppress(VideoError):  # stored features are searched even if the video will not open
+            result.recording = read_recording(job.video)
     return result

@@ -51,7 +51,8 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def head_settings(config: dict[str, Any]) -> dict[str, Any]:
     """A temporal head's settings, with those that earlier releases did not store."""
-    return {"words": 0, "word_choice": "first", **config["cues"]}
+    stored = {"words": 0, **config["cues"]}
+    return {"word_choice": "first" if stored["words"] else "likeness", **stored}
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:

@@ -24,6 +24,7 @@ _MAX_NEXT_COST = 1.5  # from one look to the next. A dearer link competes with t
 _MAX_UNSEEN_LOOKS = 8
 _COURSE_LOOKS = 3  # over which a course is measured
 _MAX_SECONDS = 4.0  # for which it is taken to hold
+_MAX_SECONDS_AT_AN_EDGE = 1.0
 _UNMOVED = 0.1  # of its size. Only a thing that is found where it was may be unseen for longer.
 _PASSES = 3
 _DEBRIS_LOOKS = 3
@@ -71,7 +72,8 @@ def link(observations: Floats, looks: Sequence[Look]) -> list[Floats]:
         if number:
             tracks = [track for track in tracks if not _is_debris(track, observations)]
         tracks = _linked(points, sorted(chain(*tracks)), closes_gaps=True)
-    return [observations[n] for n in tracks if _is_significant(observations[n], looks)]
+    real = (_without_ghosts(observations[track]) for track in tracks)
+    return [track for track in real if len(track) and _is_significant(track, looks)]
 
 
 def kind_of(track: Floats) -> Kind:
@@ -135,7 +137,10 @@ def _cost(earlier: _Point, later: _Point) -> float:
     steps = [b - a for a, b in zip(earlier.box, later.box, strict=True)]
     size = max(earlier.size, later.size)
     distance = _WITHOUT_COURSE * _distance(steps, is_seen) / size
-    if unseen > _MAX_SECONDS and math.dist(earlier.box, later.box) > _UNMOVED * size:
+    # One thing may leave by an edge, and another come in there.
+    is_at_an_edge = not all(a or b for a, b in zip(earlier.is_seen, later.is_seen, strict=True))
+    is_lost = unseen > (_MAX_SECONDS_AT_AN_EDGE if is_at_an_edge else _MAX_SECONDS)
+    if is_lost and math.hypot(*steps) > _UNMOVED * size:
         return math.inf
     if misses := [miss(course.speeds) for course in (before, after) if course]:
         distance = min(sum(misses) / len(misses) / size, distance + _TURN)
@@ -186,6 +191,16 @@ def _is_debris(track: list[int], observations: Floats) -> bool:
         return bool(shared > 1.3 * box_area(row[BOX]))
 
     return len(track) <= _DEBRIS_LOOKS and all(map(is_overlapped, observations[track]))
+
+
+def _without_ghosts(track: Floats) -> Floats:
+    """Drops the blobs at its start that have not moved.
+
+    In a short file, someone who stands still is part of the background, so their place differs
+    from it before they come.
+    """
+    is_real = (track[:, KIND] != Kind.OTHER) | (track[:, IS_MOVING] > 0)
+    return track[np.logical_or.accumulate(is_real)]
 
 
 def _is_significant(track: Floats, looks: Sequence[Look]) -> bool:

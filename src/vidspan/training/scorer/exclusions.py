@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from vidspan.core.progress import Progress
+from vidspan.core.spans import as_spans
 from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.models.auto.exclusion import exclusion_evidence
 from vidspan.models.auto.grounder import Proposer
 from vidspan.models.auto.perceptron import Perceptron
+from vidspan.models.grounder import NO_TRACK
 from vidspan.training.data.base import scene_of, true_windows
 from vidspan.training.data.footage import Footage
 from vidspan.training.scorer.fitting import JUDGING, judging_loss
@@ -20,6 +22,7 @@ from vidspan.training.settings import ScorerSettings
 
 _SHOWN, _NOT_SHOWN = 0.5, 0.05  # of a moment, that the other query's moments cover
 _PAIRS = 3  # of each sort, for each moment
+_AS_CLIPS = 0.25  # of the moments are cut out, as a short clip has nothing to stand out from
 _KEPT = 0.9  # of the moments that do not show what is excluded
 
 
@@ -31,19 +34,22 @@ def exclusion_lessons(
     for trial in trials:
         by_video[trial.example.video].append(trial)
     for own in progress.each("Comparing descriptions", list(by_video.values())):
-        video = footage.video(own[0].example)
-        matches = [proposer.matches(video, footage.query(trial.example)) for trial in own]
-        for trial, wanted in zip(own, matches, strict=True):
+        for trial in own:
             if trial.ious.max() < RIGHT_IOU:
                 continue
-            best = [trial.ious.argmax()]
+            best, video = [trial.ious.argmax()], footage.video(trial.example)
             spans, tracks = trial.spans[best], trial.tracks[best]
-            seconds = [np.diff(true_windows(t.example).clip(*spans[0])).sum() for t in own]
+            others = [other.example for other in own if other.example.query != trial.example.query]
+            seconds = [np.diff(true_windows(other).clip(*spans[0])).sum() for other in others]
             covered = np.array(seconds) / np.diff(spans).item()
-            is_other = np.array([t.example.query != trial.example.query for t in own])
+            if generator.random() < _AS_CLIPS:
+                video = video.during(spans[0])
+                spans, tracks = as_spans([0, video.duration]), np.array([NO_TRACK])
+            wanted = proposer.matches(video, footage.query(trial.example))
             for target, is_sort in ((1.0, covered >= _SHOWN), (0.0, covered <= _NOT_SHOWN)):
-                for other in generator.permutation(np.flatnonzero(is_sort & is_other))[:_PAIRS]:
-                    evidence = exclusion_evidence(spans, tracks, wanted, matches[other])
+                for number in generator.permutation(np.flatnonzero(is_sort))[:_PAIRS]:
+                    excluded = proposer.matches(video, footage.query(others[number]))
+                    evidence = exclusion_evidence(spans, tracks, wanted, excluded)
                     lesson = Lesson(evidence, targets=np.array([target]), loss=judging_loss)
                     yield scene_of(trial.example), lesson
 

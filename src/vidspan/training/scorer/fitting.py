@@ -37,12 +37,19 @@ Weighted = tuple[Trial, float]
 
 
 def fit_scorer(
-    labelled: Sequence[Trial], derived: Sequence[Weighted], settings: ScorerSettings
+    labelled: Sequence[Trial],
+    weak: Sequence[Trial],
+    derived: Sequence[Weighted],
+    settings: ScorerSettings,
 ) -> Scorer:
     """Returns it without a calibration."""
-    weighted = [*((trial, 1.0) for trial in labelled), *derived]
+    weighted = [
+        *((trial, 1.0) for trial in labelled),
+        *((trial, settings.weak) for trial in weak),
+        *derived,
+    ]
     # Derived trials would teach it to prefer long spans everywhere.
-    lessons = [_placing_lesson(trial) for trial in labelled if trial.ious.any()]
+    lessons = [_placing_lesson(trial) for trial in (*labelled, *weak) if trial.ious.any()]
     parts = fit_perceptron(lessons, _PLACING, settings, without=settings.without)
 
     lessons = [_whole_lesson(trial, weight) for trial, weight in weighted if trial.ious.any()]

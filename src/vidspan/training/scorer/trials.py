@@ -1,7 +1,7 @@
 """Each labelled query's proposals, with their evidence and how right each is."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -65,27 +65,36 @@ class _Match(NamedTuple):
 
 
 class Trials:
-    """Makes the trials of some footage's examples."""
+    """Makes the trials of some of a footage's examples."""
 
     def __init__(
-        self, footage: Footage, proposers: Mapping[str, Proposer], seed: int, progress: Progress
+        self,
+        footage: Footage,
+        examples: Sequence[Example],
+        proposers: Mapping[str, Proposer],
+        seed: int,
+        progress: Progress,
     ) -> None:
         """`proposers` are by scene."""
         self._footage, self._proposers, self._progress = footage, proposers, progress
+        self._examples = examples
         self._generator = np.random.default_rng(seed)
-        self._of_each_video = list({e.video: e for e in footage.examples}.values())
+        self._of_each_video = list({e.video: e for e in examples}.values())
 
     def as_labelled(self) -> list[Trial]:
-        trials = []
-        for example in self._progress.each("Proposing", self._footage.examples):
-            trial = self._trial(example, self._footage.video(example), true_windows(example))
-            trials.append(replace(trial, rivals=self._rivals(example) if trial.ious.any() else ()))
-        return trials
+        return [
+            replace(trial, rivals=self._rivals(trial.example) if trial.ious.any() else ())
+            for trial in self._progress.each("Proposing in rivals", self.without_rivals())
+        ]
+
+    def without_rivals(self) -> list[Trial]:
+        examples = self._progress.each("Proposing", self._examples)
+        return [self._trial(e, self._footage.video(e), true_windows(e)) for e in examples]
 
     def edited(self) -> list[Trial]:
         """Asks each query of a `variant` of its video."""
         trials = []
-        for example in self._progress.each("Proposing in variants", self._footage.examples):
+        for example in self._progress.each("Proposing in variants", self._examples):
             edited = variant(self._footage.video(example), true_windows(example), self._generator)
             trials.append(self._trial(example, *edited))
         return trials
@@ -96,7 +105,7 @@ class Trials:
         Without these, the scorer would learn that every short clip matches.
         """
         footage, trials = self._footage, []
-        present = list(filter(is_present, footage.examples))
+        present = list(filter(is_present, self._examples))
         for example in self._progress.each("Proposing elsewhere", present):
             other = present[self._generator.integers(len(present))]
             if scene_of(other) != scene_of(example):
