@@ -35,7 +35,7 @@ def halfway(video: VideoFeatures, query: QueryFeatures) -> Floats:
     odds = signals.edge_odds(video.embeddings, signals.cuts(video))
     values = signals.smoothed(signals.relevance(video.embeddings, query), video.times, odds)
     curve = StepCurve(video.edges, values)
-    return curve.best_runs(curve.level(0.5))
+    return curve.best_runs(curve.at_height(0.5))
 
 
 BASELINES = {

@@ -51,7 +51,7 @@ class StepCurve:
         firsts, lasts = np.searchsorted(self.edges[1:-1], inner).T
         return np.column_stack([firsts, np.maximum(firsts, lasts) + 1])
 
-    def best_runs(self, level: float, count: int) -> Floats:
+    def best_runs(self, level: float, count: int | None = None) -> Floats:
         """The spans in which it stays at or above a level: those with the highest peaks."""
         found = runs(self.values >= level)
         best = np.argsort(-_range_max(self.values, found), kind="stable")[:count]

@@ -21,7 +21,7 @@ from vidspan.training.scorer.trials import Trial
 from vidspan.training.settings import ScorerSettings
 
 _SHOWN, _NOT_SHOWN = 0.5, 0.05  # of a moment, that the other query's moments cover
-_PAIRS = 3  # of each sort, for each moment
+_MOMENTS, _PAIRS = 6, 2  # of each query; and of each sort, for each moment
 _AS_CLIPS = 0.25  # of the moments are cut out, as a short clip has nothing to stand out from
 _KEPT = 0.9  # of the moments that do not show what is excluded
 
@@ -29,16 +29,14 @@ _KEPT = 0.9  # of the moments that do not show what is excluded
 def exclusion_lessons(
     trials: Sequence[Trial], footage: Footage, proposer: Proposer, seed: int, progress: Progress
 ) -> Iterator[tuple[str, Lesson]]:
-    """Yields each with its scene. A trial's best proposal is set against its video's others."""
+    """Yields each with its scene. A trial's right proposals are set against its video's others."""
     generator, by_video = np.random.default_rng(seed), defaultdict(list)
     for trial in trials:
         by_video[trial.example.video].append(trial)
     for own in progress.each("Comparing descriptions", list(by_video.values())):
-        for trial in own:
-            if trial.ious.max() < RIGHT_IOU:
-                continue
-            best, video = [trial.ious.argmax()], footage.video(trial.example)
-            spans, tracks = trial.spans[best], trial.tracks[best]
+        for trial, best in _right_proposals(own):
+            video = footage.video(trial.example)
+            spans, tracks = trial.spans[[best]], trial.tracks[[best]]
             others = [other.example for other in own if other.example.query != trial.example.query]
             seconds = [np.diff(true_windows(other).clip(*spans[0])).sum() for other in others]
             covered = np.array(seconds) / np.diff(spans).item()
@@ -52,6 +50,14 @@ def exclusion_lessons(
                     evidence = exclusion_evidence(spans, tracks, wanted, excluded)
                     lesson = Lesson(evidence, targets=np.array([target]), loss=judging_loss)
                     yield scene_of(trial.example), lesson
+
+
+def _right_proposals(trials: Sequence[Trial]) -> Iterator[tuple[Trial, int]]:
+    """The best for each of a query's first true moments. `--not` is for queries that have many."""
+    for trial in trials:
+        for ious in trial.overlaps.T[:_MOMENTS]:
+            if ious.max() >= RIGHT_IOU:
+                yield trial, int(ious.argmax())
 
 
 def fit_excluders(
