@@ -25,7 +25,7 @@ from vidspan.core.tracks import Track, box_centre, box_iou
 from vidspan.library.store.feature_store import default_home
 from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.search.where import DIRECTIONS, Where
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.spec import IndexOptions
 
 _QUERIES = {"PERSON": "a person goes by", "VEHICLE": "a car goes by"}  # neither was fitted on

@@ -32,8 +32,8 @@ from vidspan.library.extraction.annotated import Case
 from vidspan.library.inventory import size_of
 from vidspan.search.pipeline import Searcher
 from vidspan.search.scope import Scope
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.frames.stream import FrameStream
-from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
 _TOP, _ANSWERED = 10, 0.85

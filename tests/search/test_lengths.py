@@ -3,7 +3,7 @@ import math
 import pytest
 
 from vidspan.search.lengths import with_lengths
-from vidspan.streams.retriever import Candidate, Video
+from vidspan.streams.candidate import Candidate, Video
 
 VIDEO = Video("film.mp4", "/film.mp4", "content", 100.0)
 

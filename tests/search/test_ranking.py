@@ -17,7 +17,7 @@ from vidspan.library.catalogue.catalogue import Catalogue
 from vidspan.models.loading import load_grounder
 from vidspan.search.copies import Signature, SignatureIndex
 from vidspan.search.scope import ScopedIndex
-from vidspan.streams.retriever import Video
+from vidspan.streams.candidate import Video
 
 
 def names(moments):
@@ -54,7 +54,7 @@ def test_a_folder_lists_what_its_files_list(planted, tmp_path):
 
 
 def test_a_search_reads_only_the_files_that_it_found(planted, monkeypatch):
-    library, read = planted((600, [100, 120]), *[(600, [])] * 60), []
+    library, read = planted((600, [100, 120]), *[(600, [])] * 200), []
     original = Catalogue._listing
 
     def counted(*arguments):
@@ -63,7 +63,7 @@ def test_a_search_reads_only_the_files_that_it_found(planted, monkeypatch):
 
     monkeypatch.setattr(Catalogue, "_listing", counted)
     assert library.search("it")[0].start == 100
-    assert 0 < len(set(read)) <= 24  # with those whose names come next to theirs
+    assert 0 < len(set(read)) <= 3 * 24  # each with the two whose names come next to its own
 
 
 def test_lookalike_clips_are_not_taken_for_copies(planted):

@@ -20,7 +20,7 @@ from vidspan.models.similarity.grounder import SimilarityGrounder
 from vidspan.search.pages import Page
 from vidspan.search.pipeline import Limits
 from vidspan.search.verifying import SecondLook
-from vidspan.streams.retriever import Candidate, Video
+from vidspan.streams.candidate import Candidate, Video
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
 

@@ -9,7 +9,7 @@ import vidspan
 from support.videos import slide, write_video
 from vidspan.core.features import Line
 from vidspan.encoders.ocr import TextReader
-from vidspan.streams.retriever import Video
+from vidspan.streams.candidate import Video
 from vidspan.streams.written import retriever
 from vidspan.streams.written.matching import Likeness, Phrase
 

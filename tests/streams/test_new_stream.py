@@ -12,7 +12,7 @@ from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.media.frames import FrameReader
 from vidspan.media.images import Region
 from vidspan.streams import registry
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.samples import Sample, embed
 from vidspan.streams.spec import StreamData, StreamSpec
 

@@ -28,8 +28,8 @@ from vidspan.datasets.example import Example
 from vidspan.datasets.predictions import MATCHES_LISTED, Prediction
 from vidspan.library.store.feature_store import default_home
 from vidspan.models.checkpoints.config import DEFAULT_MODEL
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.frames.stream import FrameStream
-from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
 RELEASE = "bf5835a"

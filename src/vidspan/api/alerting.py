@@ -29,7 +29,7 @@ from vidspan.library.indexing.indexer import IndexStats, OnSkip
 from vidspan.search.across_files import MARGIN_SECONDS
 from vidspan.search.recordings import Recordings, recordings_in
 from vidspan.search.scope import Scope
-from vidspan.streams.retriever import Candidate, Part
+from vidspan.streams.candidate import Candidate, Part
 from vidspan.streams.spec import IndexOptions
 
 PATIENCE_SECONDS = 10.0  # for a recording's next file, beyond the length of its last

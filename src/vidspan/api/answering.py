@@ -19,7 +19,7 @@ from vidspan.search.pages import Page
 from vidspan.search.pipeline import Searcher
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.search.verifying import SecondLook
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 
 @dataclass

@@ -40,10 +40,11 @@ from vidspan.search.pages import Page, page_of
 from vidspan.search.pipeline import Limits, Searcher
 from vidspan.search.recordings import recordings_in
 from vidspan.search.scope import MissingFileError, Scope
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.regions.crops import padded
 from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
-from vidspan.streams.retriever import Candidate, Query
+from vidspan.streams.retriever import Query
 from vidspan.streams.spec import IndexOptions, StreamSpec
 
 

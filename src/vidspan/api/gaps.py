@@ -12,9 +12,9 @@ from vidspan.search.coverage import Coverage
 from vidspan.search.pages import Page
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.search.verifying import SecondLook
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.regions.stream import RegionStream
-from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions, Remark, StreamSpec
 from vidspan.streams.speech import stream as speech
 

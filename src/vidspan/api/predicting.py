@@ -32,8 +32,8 @@ from vidspan.search.fusing import best_first
 from vidspan.search.pages import page_of
 from vidspan.search.pipeline import Limits
 from vidspan.search.verifying import SecondLook
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.frames.stream import FrameStream
-from vidspan.streams.retriever import Candidate
 from vidspan.streams.spec import IndexOptions
 
 

@@ -5,10 +5,12 @@ from enum import IntEnum
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.spans import Floats, Indices
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom
+_BORDER = 0.01  # of the frame
 
 
 class Kind(IntEnum):
@@ -83,6 +85,11 @@ class Sightings:
         numbers = np.repeat(list(tracks), [len(track.times) for track in tracks.values()])
         order = np.argsort(times, kind="stable")
         return cls(times[order], boxes[order], numbers[order])
+
+
+def is_inside(boxes: Floats) -> NDArray[np.bool_]:
+    """For each side of each box, whether it is the thing's own, and not where the picture ends."""
+    return np.asarray(np.abs(boxes - 0.5) < 0.5 - _BORDER)
 
 
 def box_area(boxes: Floats) -> Floats:

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from vidspan.search.grounding import features_of
 from vidspan.search.recordings import Recordings
+from vidspan.streams.candidate import Candidate, Chain
 from vidspan.streams.joining import joined
-from vidspan.streams.retriever import Candidate, Chain
 
 MARGIN_SECONDS = 120.0  # of a recording, on each side of a segment. It decides only what is read.
 

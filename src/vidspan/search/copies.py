@@ -15,7 +15,7 @@ from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats, iou
 from vidspan.core.tracks import box_iou
 from vidspan.encoders.cosines import cosine_marks
-from vidspan.streams.retriever import Video
+from vidspan.streams.candidate import Video
 
 MAX_LENGTH_DIFFERENCE = 0.5  # seconds
 _MAX_CLOCK_DIFFERENCE = 1.0  # seconds, to which tags are rounded

@@ -7,10 +7,10 @@ from functools import cache
 
 from vidspan.search.copies import MAX_LENGTH_DIFFERENCE, Signature, SignatureIndex, may_be_copies
 from vidspan.search.scope import Scope
+from vidspan.streams.candidate import Candidate, Video
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.regions.stored import with_regions
 from vidspan.streams.regions.stream import RegionStream
-from vidspan.streams.retriever import Candidate, Video
 from vidspan.streams.spec import IndexOptions
 
 

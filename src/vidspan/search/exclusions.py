@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 MatchesNear = Callable[[Candidate], list[Candidate]]  # in a moment's video or recording
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from vidspan.core.recording import Recording, as_instant
 from vidspan.search.scope import Scope
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import reduce
 
 from vidspan.core.probability import noisy_or
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 _SUPPORTING = 2 / 3  # of its threshold, from which a candidate supports another stream's
 

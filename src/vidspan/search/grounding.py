@@ -11,7 +11,7 @@ from vidspan.core.spans import as_spans, pairwise_iou
 from vidspan.models.grounder import NO_TRACK, Grounder, Grounding
 from vidspan.models.similarity.image_query import likeness
 from vidspan.search.where import Where
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 _BATCH = 64  # segments
 

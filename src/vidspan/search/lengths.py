@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 _SAME_MOMENT = 0.5  # the IoU at which a score still holds
 

@@ -8,7 +8,7 @@ from vidspan.models.auto.review import MOMENTS_COMPARED
 from vidspan.search.fusing import best_first
 from vidspan.search.pipeline import Limits
 from vidspan.search.verifying import SecondLook
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 Take = Callable[[Limits, slice], list[Candidate]]  # searches, and returns those places
 

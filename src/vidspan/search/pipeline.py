@@ -24,7 +24,8 @@ from vidspan.search.recordings import recordings_in
 from vidspan.search.scope import Scope
 from vidspan.search.sequences import followed
 from vidspan.search.where import Where
-from vidspan.streams.retriever import Candidate, Retriever, Video
+from vidspan.streams.candidate import Candidate, Video
+from vidspan.streams.retriever import Retriever
 from vidspan.streams.spec import IndexOptions, StreamSpec
 
 _FIRST_DEPTH, _DEEPENING = 24, 4  # segments or lines; half as many moments fill a page

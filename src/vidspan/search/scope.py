@@ -24,7 +24,8 @@ from vidspan.library.catalogue.catalogue import FileEntry, Listing, StreamEntry,
 from vidspan.library.catalogue.stream_table import StreamTable
 from vidspan.library.storage import LibraryStorage, best_hits
 from vidspan.library.store.video_folder import VideoFolder
-from vidspan.streams.retriever import Hit, Video
+from vidspan.streams.candidate import Video
+from vidspan.streams.retriever import Hit
 from vidspan.streams.spec import StreamData, StreamSpec
 
 _CACHED_VIDEOS = 4096

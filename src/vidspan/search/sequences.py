@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from vidspan.search.exclusions import MatchesNear
-from vidspan.streams.retriever import Candidate
+from vidspan.streams.candidate import Candidate
 
 
 def followed(

@@ -10,7 +10,7 @@ from vidspan.core.progress import Progress
 from vidspan.encoders.verifier.asking import Asker
 from vidspan.encoders.verifier.interface import VerifierError
 from vidspan.models.auto.review import SURE, Review
-from vidspan.streams.retriever import Candidate, Video
+from vidspan.streams.candidate import Candidate, Video
 
 
 @dataclass

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats, bridged, runs
-from vidspan.core.tracks import Box, Sightings, Track, box_area, box_centre
+from vidspan.core.tracks import Box, Sightings, Track, box_area, box_centre, is_inside
 
 # Each direction's axis (across, down, and the logarithm of size), and its sign there.
 DIRECTIONS = {
@@ -26,7 +26,6 @@ _MIN_SPEEDS = (0.1, 0.1, 0.02)  # on each axis: in sizes a second, and in growth
 _MIN_DISTANCES = (1.0, 1.0, 0.18)  # in sizes, and in growth
 _MIN_SHARE = 0.5  # of the speed on the other axis, so that a diagonal counts for both
 _STEADY_SIGHTINGS = 11  # of which a size is the median
-_BORDER = 0.01  # of the frame, within which a box is cut off
 
 
 @dataclass(frozen=True)
@@ -107,9 +106,9 @@ def _log_sizes(track: Track) -> Iterator[Floats]:
     """Its width and its height at each sighting, unless the picture's edge always cuts them off."""
     from scipy import ndimage
 
-    is_inside = np.abs(track.boxes - 0.5) < 0.5 - _BORDER
+    is_seen = is_inside(track.boxes)
     for axis in (0, 1):
-        if (is_whole := is_inside[:, axis] & is_inside[:, axis + 2]).any():
+        if (is_whole := is_seen[:, axis] & is_seen[:, axis + 2]).any():
             sizes = track.boxes[is_whole, axis + 2] - track.boxes[is_whole, axis]
             steady = ndimage.median_filter(sizes, _STEADY_SIGHTINGS, mode="nearest")
             yield np.interp(track.times, track.times[is_whole], np.log(steady.clip(min=1e-3)))

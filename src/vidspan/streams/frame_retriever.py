@@ -13,10 +13,11 @@ from vidspan.core.spans import Floats, runs
 from vidspan.encoders.cosines import cosine_scale
 from vidspan.encoders.vision_text import encoder as vision_text
 from vidspan.streams.audio.stream import AudioStream, with_audio
+from vidspan.streams.candidate import Candidate, Video
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.regions.stored import with_regions
 from vidspan.streams.regions.stream import RegionStream
-from vidspan.streams.retriever import Candidate, Query, StreamIndex, Video
+from vidspan.streams.retriever import Query, StreamIndex
 from vidspan.streams.samples import embed
 from vidspan.streams.spec import StreamData
 

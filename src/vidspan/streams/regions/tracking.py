@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core.spans import Floats
-from vidspan.core.tracks import Kind, box_area, shared_area
+from vidspan.core.tracks import Kind, box_area, is_inside, shared_area
 from vidspan.streams.regions.motion import Look
 from vidspan.streams.regions.observing import BOX, COLOURS, CONFIDENCE, IS_MOVING, KIND, LOOK
 
@@ -28,7 +28,6 @@ _MAX_SECONDS_AT_AN_EDGE = 1.0
 _UNMOVED = 0.1  # of its size. Only a thing that is found where it was may be unseen for longer.
 _PASSES = 3
 _DEBRIS_LOOKS = 3
-_BORDER = 0.01  # of the frame. A side of a box that lies within it is where the picture ends.
 
 _MIN_SECONDS = 0.7  # of a track; what is briefer is flicker
 _SURE = 0.9  # the detector's mean confidence, without which a thing must move to count
@@ -88,7 +87,7 @@ def _point(row: Floats, look: Look) -> _Point:
         start=look.time,
         end=look.end,
         box=row[BOX].tolist(),
-        is_seen=(np.abs(row[BOX] - 0.5) < 0.5 - _BORDER).tolist(),
+        is_seen=is_inside(row[BOX]).tolist(),
         size=math.sqrt(max(box_area(row[BOX]).item(), 1e-6)),
         kind=int(row[KIND]),
         colours=row[COLOURS].tolist(),

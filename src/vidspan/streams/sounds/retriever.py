@@ -6,7 +6,8 @@ import numpy as np
 
 from vidspan.core.spans import Floats
 from vidspan.encoders.cosines import cosine_scale
-from vidspan.streams.retriever import Candidate, Query, StreamIndex
+from vidspan.streams.candidate import Candidate
+from vidspan.streams.retriever import Query, StreamIndex
 from vidspan.streams.sounds import stream as sounds
 
 _MIN_SCORE = 0.4

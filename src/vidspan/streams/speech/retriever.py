@@ -9,8 +9,9 @@ from vidspan.core.probability import noisy_or
 from vidspan.core.spans import Floats
 from vidspan.core.words import WORD
 from vidspan.encoders.sentence import encoder as sentence_encoder
+from vidspan.streams.candidate import Candidate
 from vidspan.streams.lines import meaning_score, unpack_lines
-from vidspan.streams.retriever import Candidate, Query, StreamIndex
+from vidspan.streams.retriever import Query, StreamIndex
 from vidspan.streams.speech.sentences import follows
 from vidspan.streams.speech.stream import SpeechStream
 

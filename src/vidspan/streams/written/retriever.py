@@ -10,8 +10,9 @@ import numpy as np
 from vidspan.core.features import Line
 from vidspan.core.spans import Floats, Indices
 from vidspan.encoders.sentence import encoder as sentence_encoder
+from vidspan.streams.candidate import Candidate, Video
 from vidspan.streams.lines import meaning_score, unpack_lines
-from vidspan.streams.retriever import Candidate, Query, StreamIndex, Video
+from vidspan.streams.retriever import Query, StreamIndex
 from vidspan.streams.written.matching import Likeness, Phrase, gist, tokens
 from vidspan.streams.written.stream import WrittenStream
 

@@ -25,7 +25,7 @@ from vidspan.library.scratch import Scratch
 from vidspan.library.selects import Collection, Select, Selects
 from vidspan.library.store.feature_store import default_home
 from vidspan.search.pipeline import Searcher
-from vidspan.streams.retriever import Candidate, Part
+from vidspan.streams.candidate import Candidate, Part
 from vidspan.streams.spec import IndexOptions
 from vidspan.web.state.drafts import Drafts
 from vidspan.web.state.file_states import ServedFile, file_states
