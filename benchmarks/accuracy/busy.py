@@ -20,10 +20,9 @@ from vidspan.api.finding import indexed_scope
 from vidspan.api.request import Request
 from vidspan.api.videos import checked_videos
 from vidspan.core.progress import stderr_progress
-from vidspan.core.spans import iou
+from vidspan.core.spans import RIGHT_IOU, iou
 from vidspan.core.tracks import Track, box_centre, box_iou
 from vidspan.library.store.feature_store import default_home
-from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.search.where import DIRECTIONS, Where
 from vidspan.streams.candidate import Candidate
 from vidspan.streams.spec import IndexOptions

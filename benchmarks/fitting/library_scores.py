@@ -53,7 +53,7 @@ def images(cases: Sequence[Case], features: Path) -> None:
     for name, start, end in sorted({(e.video, *e.windows[0].tolist()) for e, *_ in cases}):
         second = int((start + end) / 2)
         frame = l2_normalise(np.load(features / f"{name}.npz")["features"][second])
-        query = QueryFeatures(frame, picture=Picture(frame, cosine_scale(DEFAULT_ENCODER)))
+        query = QueryFeatures.of_picture(Picture(frame[None], cosine_scale(DEFAULT_ENCODER)))
         for other in (name, names[names.index(name) - 1]):
             found = ImageQueryGrounder().ground(video := videos[other], query, 5)
             clips = np.searchsorted(video.edges, found.spans)

@@ -18,9 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vidspan.core.spans import pairwise_iou
+from vidspan.core.spans import RIGHT_IOU, pairwise_iou
 from vidspan.datasets.annotations.reader import read_annotations
-from vidspan.metrics.search_metrics import RIGHT_IOU
 
 _FILE_SECONDS, _LAST_WAIT_SECONDS = 10, 35
 

@@ -63,8 +63,8 @@ def test_names_that_recorders_give(record, tmp_path, names):
 def test_two_cameras_in_one_folder_stay_apart(record, tmp_path):
     for channel in (1, 2):
         record([f"20240531_1400{s}0_{channel}.mp4" for s in range(3)], seed=channel)
-    channels = [{name[-5] for name in names} for names in crossed(tmp_path / "cam")]
-    assert channels == [{"1"}, {"2"}]
+    channels = [[name[-5] for name in names] for names in crossed(tmp_path / "cam")]
+    assert [crossing for crossing in channels if crossing[1:]] == [["1"] * 3, ["2"] * 3]
 
 
 def test_names_alone_join_nothing(record, tmp_path):

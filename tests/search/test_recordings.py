@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import vidspan
-from support.videos import shots, write_video
+from support.videos import tagged
 from vidspan import VidspanError, VidspanWarning
 from vidspan.media.recording import read_recording
 
@@ -20,16 +20,6 @@ APPLE = {
 }
 CANON = {"creation_time": "2024-05-31T22:30:00Z", "make": "Canon", "model": "Canon EOS R5"}
 ANDROID = {"creation_time": "2024-05-31T10:00:20Z", "com.android.version": "14"}
-
-
-def tagged(path, tags, *colours):
-    def before(output):
-        output.metadata.update(tags)
-        return []
-
-    options = {"movflags": "use_metadata_tags"} if path.suffix == ".mp4" else {}
-    frames = shots(*(colours or [("red", 20)]))
-    return write_video(path, frames, before=before, container_options=options)
 
 
 @pytest.mark.parametrize(

@@ -71,3 +71,22 @@ def downloaded(page, action):
         action()
     file = Path(download.value.path())
     return file.rename(file.with_name(download.value.suggested_filename))
+
+
+def said(api):
+    labels = api.get("/api/labels/items").json()["labels"]
+    return sorted((x["query"], x["verdict"], x["start"], x["end"]) for x in labels)
+
+
+def mark(page, start, end, duration=24):
+    for time, key in ((start + 0.05, "i"), (end - 0.05, "o")):
+        seek(page, time, duration), press(page, key)
+        expect(page.locator(f"#{'in' if key == 'i' else 'out'}")).to_have_text(
+            f"0:{round(time):02}.00"
+        )
+
+
+def judge(page, key, count):
+    press(page, key)
+    expect(page.locator("#label-count")).to_have_text(str(count))
+    expect(page.locator("#marked button")).not_to_have_count(0)

@@ -164,3 +164,13 @@ def write_audio(path, codec, *, with_cover=False):
             output.mux(cover_art(output))
         write_track(output, track, 0, 1)
     return path
+
+
+def tagged(path, tags, *colours):
+    def before(output):
+        output.metadata.update(tags)
+        return []
+
+    options = {"movflags": "use_metadata_tags"} if path.suffix == ".mp4" else {}
+    frames = shots(*(colours or [("red", 20)]))
+    return write_video(path, frames, before=before, container_options=options)

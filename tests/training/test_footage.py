@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -20,11 +21,14 @@ from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.labels import Label, Labels
+from vidspan.models.checkpoints.architectures import architecture
 from vidspan.models.checkpoints.checkpoint import load_checkpoint
 from vidspan.models.checkpoints.config import shipped_folder
 from vidspan.models.loading import load_grounder
+from vidspan.models.temporal_head.network import TemporalHeadLoss
 from vidspan.training.data.footage import load_footage
 from vidspan.training.data.raw_video import load_videos
+from vidspan.training.recipe import load_recipe
 from vidspan.training.settings import FootageSettings
 
 pytestmark = pytest.mark.usefixtures("colour_encoder")
@@ -76,6 +80,7 @@ def weights(folder):
 @RECIPES
 def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe):
     changes = "train.pictures=1", "train.epochs=30", "train.score_every=100", "data.hold_out=3"
+    changes += ("data.complete=true",)
     outcome = tune(*changes, labels="first-half", recipe=recipe)
     assert (outcome.status, "warning" in outcome.err) == (0, False)
     assert "The new model is better than the default" in outcome.out
@@ -92,11 +97,11 @@ def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe
 
 
 def test_it_says_when_the_new_model_is_no_better(tune):
-    assert "no better than the default" in tune(*BRIEF, "data.hold_out=3").out
+    assert re.search("worse than the default|and no better", tune(*BRIEF, "data.hold_out=3").out)
 
 
 def test_it_says_when_too_few_queries_are_held_out(tune, out):
-    assert "Too few queries were held out to tell which model is better: 12," in tune(*BRIEF).out
+    assert "rests on only 12 of your queries" in tune(*BRIEF, "data.hold_out=5").out
     held = (out / "predictions" / "validation-last.jsonl").read_text().splitlines()
     assert {json.loads(line)["vid"] for line in held} == {"00.mp4", "05.mp4", "10.mp4"}
     shipped, tuned = (
@@ -115,10 +120,49 @@ def test_a_copy_of_a_video_is_never_on_the_other_side(run, shoot, write, out, tm
         f"data.videos={tmp_path}",
         f"data.labels={labels}",
         *BRIEF,
+        "data.hold_out=5",
         "--out",
         out,
     )
     assert metrics(out)["last"]["validation"]["queries"] == 2
+
+
+def test_by_default_each_label_is_held_out_once_and_then_trained_on(tune, shoot, out):
+    settings = FootageSettings(
+        videos=str(shoot), labels=str(shoot / "whole.csv"), folds=3, absent=0
+    )
+    data = load_videos(settings, SILENT)
+    held = [[example.qid for example in fold.splits["validation"]] for fold in data.folds]
+    assert sorted(qid for fold in held for qid in fold) == sorted(
+        e.qid for e in data.splits["train"]
+    )
+    for fold in data.folds:
+        trained, scored = ({e.video for e in fold.splits[name]} for name in ("train", "validation"))
+        assert (len(trained), len(scored), trained & scored) == (10, 5, set())
+    assert "Against the default, on held-out labels" in tune(*BRIEF).out
+    assert not (out / "folds").exists()
+
+
+@RECIPES
+def test_unlabelled_time_teaches_nothing(shoot, recipe):
+    """Unless the labels are complete: then what the network says there is part of the loss."""
+    for is_complete in (False, True):
+        changes = [f"data.videos={shoot}", f"data.labels={shoot}/whole.csv", "data.limit=1"]
+        loaded = load_recipe(recipe, [*changes, f"data.complete={is_complete}"])
+        data = load_videos(loaded.data, SILENT)
+        batcher, checkpoint = data.prepare(loaded)
+        inputs, targets = batcher(data.splits["train"])
+        outputs = checkpoint.network(inputs)
+        loss = TemporalHeadLoss(architecture(loaded.architecture).loss(loaded.loss), loaded.cues)
+        scored = outputs.inner.span_logits if "msdetr" in recipe else outputs.inner.saliency
+        total = sum(loss(outputs, inputs, targets).values())
+        for gradient in torch.autograd.grad(total, [scored, outputs.edges]):
+            assert (
+                bool(
+                    gradient[0].flatten(1).any(dim=1).all() if gradient.ndim > 2 else gradient.all()
+                )
+                == is_complete
+            )
 
 
 @pytest.mark.parametrize(("recipe", "epochs"), [("finetune", 60), ("finetune-msdetr", 30)])
@@ -127,6 +171,7 @@ def test_audio_is_learnt_and_a_silent_video_still_works(
 ):
     model = save_tiny_audio_model(tmp_path / "audio-model", "Whisper")
     changes = f"data.sound={model}", f"train.epochs={epochs}", "train.pictures=0"
+    changes += ("data.hold_out=5", "data.complete=true")
     tune(*changes, "train.score_every=100", labels="heard", recipe=recipe)
     # A model without audio can reach 50.
     assert metrics(out)["last"]["validation"]["brief"]["mIoU"] > 70
@@ -189,7 +234,7 @@ def test_subtitles_pretrain_a_model_that_is_then_fine_tuned(tune, run, shoot, wr
 @pytest.mark.parametrize(
     ("rows", "changes", "cause"),
     [
-        ("00,red,0,4", [], "data.hold_out=none"),
+        ("00,red,0,4", ["data.hold_out=5"], "data.hold_out=none"),
         ("00,red,0,4\nlost,red,0,4", [], "no file for 1 of the annotated videos: 'lost'"),
         ("00,red,0,4\n01,red,900,950", [], "starts at 900.0 s"),
         ("00,red,0,4\n01,red,0,4", ["data.labels=none"], "Add data.labels=FILE"),
@@ -207,7 +252,7 @@ def test_a_mistake_is_named_before_anything_is_written(tune, write, out, rows, c
 def test_one_label_can_be_trained_on_without_a_check(tune, write):
     labels = write("video,query,start,end\n00,red,0,4")
     outcome = tune(f"data.labels={labels}", "data.hold_out=none", "data.remix=1", *BRIEF)
-    assert (outcome.status, "no validation" in outcome.out) == (0, True)
+    assert (outcome.status, "not compared with the default" in outcome.out) == (0, True)
 
 
 def test_a_shipped_model_refuses_another_encoder_by_name(run, film):
@@ -230,7 +275,7 @@ def test_labels_stay_with_the_footage_that_was_labelled(run, shoot, tmp_path):
 
     def videos():
         settings = FootageSettings(labels=str(labels.file), hold_out=None)
-        return [example.video for example in load_footage(settings, SILENT)[1]["train"]]
+        return [example.video for example in load_footage(settings, SILENT).examples]
 
     with pytest.warns(VidspanWarning, match="2 queries are left out"):
         assert videos() == [kept]

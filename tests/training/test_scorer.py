@@ -16,6 +16,7 @@ from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.models.loading import load_grounder
 from vidspan.streams.joining import joined
 from vidspan.training.data.footage import Footage
+from vidspan.training import finetuning
 from vidspan.training.scorer import networks
 from vidspan.training.scorer.reviews import Check, fit_review
 from vidspan.training.scorer.trials import Trials
@@ -187,3 +188,30 @@ def test_an_edited_videos_moments_still_hold_what_matches(seed):
     edited, kept = variant(video, moments, np.random.default_rng(seed))
     is_inside = ((kept[:, :1] < edited.times) & (edited.times < kept[:, 1:])).any(axis=0)
     assert is_inside.tolist() == (edited.embeddings @ lookalike.QUERY.embedding > halfway).tolist()
+
+
+def test_what_verdicts_count_for_is_fitted_on_request(run, labelled, tmp_path):
+    changes = "scorer.feedback=true", "scorer.folds=2", "scorer.members=1", "scorer.epochs=2"
+    assert run("train", "scorer", *labelled, *changes, "--out", tmp_path / "run").status == 0
+    own, shipped = (load_grounder(model).feedback for model in (tmp_path / "run", None))
+    assert own.perceptron.hidden.shape != shipped.perceptron.hidden.shape
+    options = "--model", tmp_path / "run", "--labels", tmp_path / "labels.jsonl", "--json"
+    found = run("find", "a thing0x1", tmp_path / "videos", *options).json["moments"]
+    assert (found[0]["start"], found[0]["end"], found[0]["accepted"]) == (12, 24, True)
+
+
+@pytest.mark.parametrize("is_used", [True, False])
+def test_a_fine_tuned_network_only_proposes_and_only_if_it_is_no_worse(
+    run, labelled, tmp_path, monkeypatch, is_used
+):
+    if not is_used:
+        verdict = {"verdict": "worse", "gain": -5.0, "rows": {}}
+        monkeypatch.setattr(finetuning, "against_default", lambda *_: verdict)
+    changes = "train.epochs=1", "data.folds=2", "train.learning_rate=1e-5"
+    outcome = run("train", "finetune", *labelled, *changes, "--out", tmp_path / "run")
+    assert ("it is not used" not in outcome.out) == is_used
+    model, default = load_grounder(tmp_path / "run"), load_grounder(None)
+    assert (model.proposer.proposing.folder == tmp_path / "run") == is_used
+    assert (model.min_score, model.review) == (default.min_score, default.review)
+    found = run("find", "a thing2x3", tmp_path / "videos", "--model", tmp_path / "run", "--json")
+    assert (found.json["moments"][0]["start"], found.json["moments"][0]["accepted"]) == (36, True)

@@ -142,7 +142,7 @@ def test_adding_videos(serve, shoot, film, home, write):
 
     again, other = film.read_bytes(), film.read_bytes() + bytes(8)
     names = [
-        add(*sent).json()["name"] for sent in (("../../a\r\n.MP4", again), ("C:\\x\\a.mp4", other))
+        add(*sent).json()["name"] for sent in (("../../a.mp4", again), ("C:\\x\\a.mp4", other))
     ]
     assert add("b.mp4", again).json() == {"name": "a.mp4", "duplicate": True, "damage": None}
     assert (names, api.wait()) == (["a.mp4", "a-2.mp4"], [])
@@ -182,7 +182,8 @@ def saved(home):
 
 def test_labels_are_annotations(api, home):
     judge(api, "red", "accept", [11, 12])
-    judge(api, "red", "accept", [20, 99])
+    judge(api, "red", "accept", [20, 24.02])
+    assert "ends at 24 s" in judge(api, "red", "accept", [20, 99]).json()["detail"]
     judge(api, "blue", "reject", [0, 4])
     withdrawn = judge(api, "green", "reject", [0, 4]).json()
     api.delete(f"/api/labels/items/{withdrawn['id']}")

@@ -101,7 +101,7 @@ def test_no_match_closes_the_last_searchs_moment(visit, api):
 
 def test_a_folded_filter_is_seen_and_can_be_removed(visit, api):
     (page := visit(api)).click("#more-filters summary")
-    page.fill("#after", "2024-01-01"), page.press("#after", "Enter")
+    page.fill("#after", "2024-01-01")
     page.select_option("#all", "true")
     page.click("#more-filters summary")
     search(page, "red")

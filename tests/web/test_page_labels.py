@@ -5,26 +5,19 @@ import json
 
 from playwright.sync_api import expect
 
-from support.page import cards, downloaded, export, find, press, search, seek, show, title
-
-
-def said(api):
-    labels = api.get("/api/labels/items").json()["labels"]
-    return sorted((x["query"], x["verdict"], x["start"], x["end"]) for x in labels)
-
-
-def mark(page, start, end, duration=24):
-    for time, key in ((start + 0.05, "i"), (end - 0.05, "o")):
-        seek(page, time, duration), press(page, key)
-        expect(page.locator(f"#{'in' if key == 'i' else 'out'}")).to_have_text(
-            f"0:{round(time):02}.00"
-        )
-
-
-def judge(page, key, count):
-    press(page, key)
-    expect(page.locator("#label-count")).to_have_text(str(count))
-    expect(page.locator("#marked button")).not_to_have_count(0)
+from support.page import (
+    cards,
+    downloaded,
+    export,
+    find,
+    judge,
+    mark,
+    press,
+    said,
+    search,
+    show,
+    title,
+)
 
 
 def test_from_an_empty_start_to_a_trained_model_across_a_restart(visit, serve, shoot):
@@ -40,7 +33,7 @@ def test_from_an_empty_start_to_a_trained_model_across_a_restart(visit, serve, s
 
     api.stop_server()
     expect(page.locator("#offline")).to_be_visible()
-    serve(port=api.base_url.port)
+    api = serve(port=api.base_url.port)
     expect(page.locator("#offline")).to_be_hidden()
     page.reload()
     expect(page.locator("#accept")).to_contain_text("Accepted")
@@ -49,7 +42,7 @@ def test_from_an_empty_start_to_a_trained_model_across_a_restart(visit, serve, s
     expect(cards(page).locator(".title")).to_have_text(["red", "blue", "green"])
     cards(page).first.click()
     expect(page.locator("#name")).to_have_text("red.mp4")
-    mark(page, 11, 14), page.click("#save-changes")
+    mark(page, 11, 14)
     expect(cards(page).first).to_contain_text("0:11.0")
     listed = json.loads(export(page, "#export-selects", "json").read_text())["moments"]
     assert [(m["query"], m["start"], m["end"]) for m in listed] == [
@@ -58,16 +51,13 @@ def test_from_an_empty_start_to_a_trained_model_across_a_restart(visit, serve, s
         ("green", 11, 18),
     ]
 
-    show(page, "labels"), page.click("#train")
+    show(page, "labels"), page.click("#train"), page.click("#ask .primary")
     expect(page.locator("#jobs progress")).to_be_visible()
     page.reload()
     expect(page.locator("#jobs table")).to_contain_text("new model", timeout=120_000)
-    expect(page.locator("#jobs")).to_contain_text("Too few queries")
-    with page.expect_response("**/api/search/stream?*model=mine-1*") as answer:
-        page.get_by_role("button", name="Search with mine-1").click()
-    page.reload()
-    expect(cards(page)).not_to_have_count(0)
-    assert (answer.value.ok, page.input_value("#model")) == (True, "mine-1")
+    expect(page.locator("#jobs")).to_contain_text("rests on only 3 of your queries")
+    expect(page.locator("#model-count")).to_have_text("1")
+    assert api.get("/api/search", params={"query": "red", "model": "mine-1"}).is_success
 
 
 def test_no_verdict_deletes_an_earlier_one(visit, api):
@@ -84,8 +74,9 @@ def test_no_verdict_deletes_an_earlier_one(visit, api):
     accepted = [("red", "accept", *span) for span in ((10, 16), (13, 15), (20, 22))]
     assert said(api) == [*accepted, ("red", "reject", 11, 15)]
     judge(page, "a", 3)  # which undoes it
-    press(page, "n")
-    expect(page.locator("#toast")).to_contain_text("says a match at 10 s")
+    expect(page.locator("#absent")).to_contain_text("No others")
+    judge(page, "n", 4)
+    assert ("red", "complete", 0, 24) in said(api)
 
 
 def test_any_span_is_labelled_and_outlives_its_video(visit, api, shoot):
@@ -123,7 +114,8 @@ def test_two_tabs_see_each_others_changes_and_a_stale_write_is_refused(visit, ap
     mark(one, 11, 16), press(one, "a")
     expect(one.locator("#accept")).to_contain_text("Accepted")
     other.get_by_label("End, in seconds").fill("13"), other.click("#ask .primary")
-    expect(other.locator("#toast")).to_contain_text("changed or deleted elsewhere")
+    expect(other.locator("#ask-problem")).to_contain_text("changed or deleted elsewhere")
+    other.locator("#ask").get_by_text("Cancel").click()
     expect(cards(other)).to_contain_text(["0:11.0"])
     assert said(api) == [("red", "accept", 11, 16)]
 

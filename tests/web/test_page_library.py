@@ -119,3 +119,43 @@ def test_progress_does_not_freeze_when_the_server_stops(slow, serve):
     hurry(), serve(port=api.base_url.port)
     expect(page.locator("#jobs")).to_contain_text("cut off when the server stopped")
     expect(title(page)).to_have_text("1 video")
+
+
+def test_removing_an_upload_ends_its_encoding(slow, colour_encoder):
+    page, api, _ = slow
+    show(page, "library")
+    page.get_by_text("Remove…").click(), page.click("#ask .primary")
+    expect(title(page)).to_have_text("0 files")
+    assert [job["status"] for job in api.get("/api/status").json()["jobs"]] == ["cancelled"]
+
+
+def test_a_queue_does_not_push_the_running_job_out_of_sight(slow, tmp_path):
+    page, _, _ = slow
+    files = [write_video(tmp_path / f"{n}.mp4", shots(("red", 2 + n))) for n in range(5)]
+    page.set_input_files("#video-file", files)
+    expect(page.locator("#jobs > li")).to_contain_text(["Encoding long.mp4", "5 more jobs"])
+    expect(page.locator("#jobs > li").first).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_reload_during_an_upload_is_warned_of_and_names_what_was_not_sent(visit, serve, shoot):
+    asked = []
+    (page := visit(serve())).route("**/api/videos?name=*", lambda route: None)  # never answered
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    with page.expect_file_chooser() as chooser:
+        page.click("#choose-video")
+    chooser.value.set_files([shoot / "red.mp4", shoot / "blue.mp4"])
+    expect(page.locator("#jobs")).to_contain_text("Adding 2 files")
+    page.reload()
+    expect(page.locator("#jobs")).to_contain_text("Add them again: red.mp4, blue.mp4")
+    assert asked == ["beforeunload"]
+
+
+def test_an_upload_keeps_its_name_and_is_not_stored_beside_an_unindexed_file(visit, api, shoot):
+    holiday = write_video(shoot.parent / "My Holiday (2024).mp4", shots(("yellow", 3)))
+    odd = write_video(shoot.parent / "what?.mp4", shots(("yellow", 4)))
+    waiting = write_video(shoot / "new.mp4", shots(("yellow", 5)))
+    (page := visit(api)).set_input_files("#video-file", [holiday, odd, waiting])
+    remarks = ["what?.mp4 was added as what-.mp4", "has it already, as new.mp4"]
+    expect(page.locator("#jobs .notes li")).to_contain_text(remarks)
+    show(page, "library"), page.fill("#file-text", "holiday (2024)")
+    expect(cards(page).locator(".title")).to_have_text([holiday.name])

@@ -16,10 +16,10 @@ from benchmarks.accuracy.questions.sets import LabelledSet, question_set
 from benchmarks.common.cases import overlap
 from vidspan.api.request import Request
 from vidspan.core.limits import MAX_RESULTS
+from vidspan.core.spans import RIGHT_IOU
 from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.extraction.extractor import Extractor
-from vidspan.metrics.search_metrics import RIGHT_IOU
 
 _HOUR = 3600
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 from filelock import FileLock
@@ -53,7 +53,7 @@ class StandingQuery:
         self._engine, self._paths, self._options = engine, paths, options
         self._requests = [replace(request, all=True) for request in requests]
         self._model, self._verification = model, verification
-        question = [*map(asdict, requests), *sorted(catalogue_roots(paths))]
+        question = [*map(repr, requests), *sorted(catalogue_roots(paths))]
         self._file = file_for(engine.storage.store.home, question)
         self._state = Alerted()
         self._waiting: dict[str, float] = {}  # since when each file has had a moment under way

@@ -11,6 +11,7 @@ from vidspan.api.engine import Engine
 from vidspan.api.moment import Moment, Moments, Part, Source
 from vidspan.api.notes import Note, Remedies, warn_of
 from vidspan.api.request import Request
+from vidspan.api.teaching import taught
 from vidspan.core.errors import collecting_warnings, warn
 from vidspan.core.features import Curve
 from vidspan.search.coverage import Coverage, survey
@@ -90,7 +91,7 @@ def answers(
     shared = [
         *gaps.left_out(coverage, scope),
         *gaps.damaged(streams, passing),
-        *(Note(doubt, is_warning=True) for doubt in first.recorded.doubts(scope)),
+        *gaps.of_recording_filter(first.recorded, scope, passing),
         *gaps.without_tracks(first, searchers[0].options, passing),
         *gaps.lacking(streams, first.match, passing, coverage),
     ]
@@ -102,12 +103,14 @@ def answers(
         "Searching", [*zip(requests, searchers, strict=True)]
     ):
         excluded = list[Candidate]()
+        searcher, learnt = taught(searcher, request.sentence, request.labels, scope)
         with collecting_warnings(during := list[str]()):
             page = engine.search(
                 request, searcher, passing, excluded.append, will_be_checked=bool(second_look)
             )
         notes = [
             *map(Note, given),
+            *learnt,
             *shared,
             *gaps.hints(request, is_denial=searcher.is_denial),
             *map(Note, during),
@@ -158,5 +161,6 @@ def as_moment(found: Candidate, query: str | None) -> Moment:
         copies=found.video.copies,
         peak=found.best_time,
         verified=found.is_verified,
+        accepted=found.is_accepted,
         parts=tuple(Part(p.video.name, p.start, p.end) for p in parts) if parts[1:] else (),
     )

@@ -47,6 +47,8 @@ from vidspan.streams.registry import STREAMS, streams_for, streams_to_encode
 from vidspan.streams.retriever import Query
 from vidspan.streams.spec import IndexOptions, StreamSpec
 
+_ReadImages = Callable[[ImageSpec], Sequence[Pixels]]
+
 
 class Model(NamedTuple):
     grounder: Grounder
@@ -62,12 +64,12 @@ class Model(NamedTuple):
         streams: Sequence[StreamSpec],
         progress: Progress,
         *,
-        read_image: Callable[[ImageSpec], Pixels] | None = None,
+        read_images: _ReadImages | None = None,
         features: QueryFeatures | None = None,
     ) -> Searcher:
         """Prepares one query for some streams. `features` are its own, if it is encoded already."""
         grounder = self.grounder if text else ImageQueryGrounder()
-        query = Query(text, read_image, partial(_relevance, grounder), progress, features)
+        query = Query(text, read_images, partial(_relevance, grounder), progress, features)
         retrievers = {s: make(s, query) for s in streams if (make := STREAMS[type(s)])}
         if any(retriever.grounding_query for retriever in retrievers.values()):
             grounder.prepare(progress)
@@ -152,16 +154,16 @@ class Engine:
             with self.progress.task(f"Encoding {len(batch)} queries"):
                 encoded = dict(zip(batch, encoder.encode_queries(batch), strict=True))
 
-        def searcher(text: str, read_image: Callable[[ImageSpec], Pixels] | None) -> Searcher:
+        def searcher(text: str, read_images: _ReadImages | None) -> Searcher:
             return model.searcher(
-                text, streams, self.progress, read_image=read_image, features=encoded.get(text)
+                text, streams, self.progress, read_images=read_images, features=encoded.get(text)
             )
 
-        read_image = None if first.image is None else cache(partial(self._read_image, first))
+        read_images = cache(partial(self._read_images, first)) if first.images else None
         excluded = tuple(searcher(text, None) for text in first.exclude)
         then = searcher(first.then, None) if first.then else None
         return [
-            replace(searcher(request.query or "", read_image), excluded=excluded, then=then)
+            replace(searcher(request.query or "", read_images), excluded=excluded, then=then)
             for request in requests
         ]
 
@@ -215,18 +217,19 @@ class Engine:
                 _warn_of_loss(error, searcher, scope)
                 scope = scope.without(error.entry)
 
-    def _read_image(self, request: Request, spec: ImageSpec) -> Pixels:
+    def _read_images(self, request: Request, spec: ImageSpec) -> list[Pixels]:
         from vidspan.media import stills  # imports Pillow
 
-        if request.at is None or not isinstance(request.image, Path):
-            return stills.read_image(request.image or b"", spec)
+        video = request.images[0]
+        if request.at is None or not isinstance(video, Path):
+            return [stills.read_image(image, spec) for image in request.images]
 
         def region(aspect: float) -> Region:
             """A thing is cropped as the stored ones were."""
             return WHOLE_FRAME if request.box is None else padded(np.array(request.box), aspect)
 
-        duration = self.storage.duration_of(request.image, FrameStream.kind)
-        return stills.read_frame(request.image, request.at, spec, duration, region)
+        duration = self.storage.duration_of(video, FrameStream.kind)
+        return [stills.read_frame(video, request.at, spec, duration, region)]
 
     def _storages(self) -> tuple[LibraryStorage, ...]:
         return self.storage, *self._others, *filter(None, [self.drafts])

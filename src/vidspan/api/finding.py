@@ -9,6 +9,7 @@ from vidspan.api.gaps import without_remarks
 from vidspan.api.moment import Moment, Moments
 from vidspan.api.notes import warn_of
 from vidspan.api.request import (
+    Images,
     Queries,
     When,
     Zone,
@@ -35,7 +36,7 @@ def find(
     query: Queries,
     path: Paths,
     *,
-    image: PathLike | None = None,
+    image: Images = None,
     at: float | None = None,
     match: str = "seen",
     model: PathLike | None = None,
@@ -56,6 +57,7 @@ def find(
     then_within: float | None = None,
     zone: Zone = None,
     moving: str | None = None,
+    labels: PathLike | None = None,
     verify: PathLike | bool | None = None,
     verify_model: str | None = None,
     progress: bool = True,
@@ -69,7 +71,8 @@ def find(
         query: What happens, in plain words. It may be None with an `image`. For a list of queries,
             each one's moments follow in turn, and name their `query`.
         path: A video, a folder of videos, or several of either.
-        image: An image to search with, by itself or beside the query. With `at`, a video.
+        image: An image to search with, by itself or beside the query: a file or a PIL image, or
+            a list of examples. With `at`, a video.
         at: The time of that video's frame, in seconds.
         match: Whether the query is for what is "seen", "said", "written" on screen or "heard".
             "both" is seen and said, and "any" adds the other two where they are stored.
@@ -96,6 +99,7 @@ def find(
         zone: Keeps what a still camera saw within this box: left, top, right and bottom, in
             fractions of the frame. A moment is then one thing's stay there.
         moving: Keeps what it saw move "left", "right", "up", "down", "closer" or "away".
+        labels: A file of labels. Those with the query's sentence are followed and learnt from.
         verify: What takes a second look at the best moments: "auto" for the built-in verifier,
             "off", a transformers model, or the address of an OpenAI-compatible server. The default
             is `VIDSPAN_VERIFY`, or else "off".

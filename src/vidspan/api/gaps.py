@@ -9,6 +9,7 @@ from vidspan.api.request import Request
 from vidspan.core.errors import VideoError
 from vidspan.library.extraction.extractor import damage_warning
 from vidspan.search.coverage import Coverage
+from vidspan.search.filters import RecordingFilter
 from vidspan.search.pages import Page
 from vidspan.search.scope import MissingFileError, Scope
 from vidspan.search.verifying import SecondLook
@@ -90,6 +91,18 @@ def lacking(
         yield Note(text, kind="stream", remedy=stream.how_to_add, is_warning=is_warning)
 
 
+def of_recording_filter(wanted: RecordingFilter, scope: Scope, passing: Scope) -> Iterator[Note]:
+    yield from (Note(doubt, is_warning=True) for doubt in wanted.doubts(scope))
+    if wanted and scope.usable and not passing.usable:
+        what = " ".join(
+            [
+                *["in that range"] * bool(wanted.after or wanted.before),
+                *["with that camera"] * bool(wanted.camera),
+            ]
+        )
+        yield Note(f"None of these videos was recorded {what}.", kind="undated")
+
+
 def without_tracks(request: Request, options: IndexOptions, scope: Scope) -> Iterator[Note]:
     if request.where and not scope.index(RegionStream(options)).has_rows:
         text = "Only a still camera's videos have tracks, which a zone or a direction needs"
@@ -156,7 +169,9 @@ def of_second_look(look: SecondLook, page: Page) -> Iterator[Note]:
     if page.refused:
         text = f"{counted(range(page.refused), 'moment')} left out after a second look."
         yield Note(text, kind="refused", remedy="--verify off skips that (`verify` in Python).")
-    unchecked = {moment.video for moment in page.candidates if not moment.is_verified}
+    unchecked = {
+        moment.video for moment in page.candidates if not (moment.is_verified or moment.is_accepted)
+    }
     if look.failure and unchecked:
         yield Note(f"{look.failure}, so some results are not verified.", is_warning=True)
     if names := sorted(video.name for video in unchecked & look.unreadable):

@@ -11,6 +11,7 @@ from vidspan.api.answering import answers, as_moments, checked
 from vidspan.api.engine import Engine, Model
 from vidspan.api.moment import Moments
 from vidspan.api.request import (
+    Images,
     Queries,
     When,
     Zone,
@@ -170,7 +171,7 @@ class Library:
         query: Queries = None,
         *,
         within: Paths | None = None,
-        image: PathLike | None = None,
+        image: Images = None,
         at: float | None = None,
         match: str = "seen",
         top: int = 5,
@@ -188,6 +189,7 @@ class Library:
         then_within: float | None = None,
         zone: Zone = None,
         moving: str | None = None,
+        labels: PathLike | None = None,
         verify: PathLike | bool | None = None,
         verify_model: str | None = None,
     ) -> Moments:

@@ -61,6 +61,8 @@ class Moment:
     parts: tuple[Part, ...] = ()
     """If it crosses the files of one recording, its span in each. `video`, `start` and `end` are
     then the part that has its best frame."""
+    accepted: bool = False
+    """Whether it is a span that the `labels` accept."""
 
     # Not a field, so that it is neither compared nor listed. `Source.adopt` sets it.
     _source: ClassVar["Source | None"] = None

@@ -15,6 +15,8 @@ Kind = Literal[
     "not",
     "then",
     "refused",
+    "verdicts",
+    "undated",
     "other",
 ]
 Remedies = Mapping[Kind, str]

@@ -1,17 +1,19 @@
 """The parameters of a search, validated before any slow work."""
 
 import math
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from vidspan.api.teaching import LabelSet
 from vidspan.core.errors import VidspanError, excerpt
 from vidspan.core.files import check_file
-from vidspan.core.limits import MAX_EXCLUSIONS, MAX_QUERIES, MAX_RESULTS
+from vidspan.core.limits import MAX_EXCLUSIONS, MAX_IMAGES, MAX_QUERIES, MAX_RESULTS
 from vidspan.core.quality import Quality
 from vidspan.core.recording import as_instant
 from vidspan.core.tracks import Box
@@ -20,6 +22,9 @@ from vidspan.search.filters import RecordingFilter
 from vidspan.search.pipeline import Limits
 from vidspan.search.where import DIRECTIONS, Where
 from vidspan.streams.registry import match_values
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 __all__ = [
     "DIRECTIONS",
@@ -32,6 +37,8 @@ __all__ = [
 ]
 
 Queries = str | Sequence[str] | None
+_Image: TypeAlias = "str | os.PathLike[str] | Image"
+Images: TypeAlias = "_Image | Sequence[_Image] | None"
 When = str | date | None
 Zone = str | Sequence[float] | None
 DEFAULT_GAP_SECONDS = 60.0  # before what `--then` names
@@ -40,7 +47,7 @@ DEFAULT_GAP_SECONDS = 60.0  # before what `--then` names
 @dataclass(frozen=True)
 class Request:
     query: str | None = None
-    image: Path | bytes | None = None
+    images: tuple[Path | bytes, ...] = ()
     at: float | None = None  # seconds, if the image is a video
     box: Box | None = None  # a thing in that frame, which is then the image
     match: str = "seen"
@@ -56,26 +63,34 @@ class Request:
     then: str | None = None
     then_within: float | None = None  # seconds
     where: Where = field(default_factory=Where)
+    labels: LabelSet | None = None
     peeks: bool = False  # whether to find out if another page follows
 
     def __post_init__(self) -> None:
         if self.match not in (matches := match_values()):
             raise VidspanError(f"match is {excerpt(self.match)}. Try: {', '.join(matches)}.")
-        if self.image is None or self.query:
+        if not self.images or self.query:
             check_query(self.query)
-        if self.image is not None and self.match != "seen":
+        if self.images and self.match != "seen":
             raise VidspanError("An image is matched with what is seen. Leave out --match.")
         if self.where and self.match != "seen":
             raise VidspanError("--zone and --moving apply to what is seen. Leave out --match.")
-        if isinstance(self.image, Path):
-            check_file(self.image)
+        if len(self.images) > MAX_IMAGES:
+            raise VidspanError(f"{len(self.images)} images are over the limit of {MAX_IMAGES}.")
+        files = [image for image in self.images if isinstance(image, Path)]
+        for file in files:
+            check_file(file)
         for flag, text in [("--then", self.then), *(("--not", text) for text in self.exclude)]:
             if (flag, text) != ("--then", None) and not (isinstance(text, str) and _has_ink(text)):
                 raise VidspanError(f"{flag} is {excerpt(text)}. Give it some words.")
         if self.then_within is not None and not (self.then and self.then_within >= 0):
             raise VidspanError("--within takes a time, of 0 or more, before what --then names.")
-        if self.at is not None and not (isinstance(self.image, Path) and 0 <= self.at < math.inf):
-            raise VidspanError("--at takes a time, of 0 or more, in the video that --image names.")
+        if self.at is not None and not (
+            len(files) == len(self.images) == 1 and 0 <= self.at < math.inf
+        ):
+            raise VidspanError(
+                "--at takes a time, of 0 or more, in the one video that --image names."
+            )
         if self.box and self.at is None:
             raise VidspanError("frame_box is a part of a video's frame. Give frame_of too.")
         if self.sort not in ("score", "time"):
@@ -90,6 +105,11 @@ class Request:
             raise VidspanError(f"No moment lasts from {low:g} to {high:g} s. Check the lengths.")
 
     @property
+    def sentence(self) -> str:
+        """What its moments are labelled with."""
+        return f"{self.query}, then {self.then}" if self.query and self.then else self.query or ""
+
+    @property
     def lengths(self) -> tuple[float, float]:
         return self.min_length or 0.0, math.inf if self.max_length is None else self.max_length
 
@@ -102,7 +122,7 @@ class Request:
     @property
     def is_about_one_frame(self) -> bool:
         """Whether a frame and the query are all that it takes to check a moment."""
-        return self.match == "seen" and self.image is None and self.then is None
+        return self.match == "seen" and not self.images and self.then is None
 
     @property
     def limits(self) -> Limits:
@@ -123,7 +143,8 @@ def requests_with(query: Queries, arguments: Mapping[str, Any]) -> list[Request]
     as_given = "at", "match", "top", "offset", "min_score", "min_length", "max_length", "all"
     settings = {name: arguments[name] for name in (*as_given, "sort", "then", "then_within")}
     settings |= {
-        "image": None if arguments["image"] is None else Path(arguments["image"]),
+        "images": _images(arguments["image"]),
+        "labels": _labels(arguments["labels"]),
         "recorded": recording_filter(arguments["after"], arguments["before"], arguments["camera"]),
         "exclude": exclusions(arguments["exclude"]),
         "where": where_filter(arguments["zone"], arguments["moving"]),
@@ -135,6 +156,22 @@ def requests_with(query: Queries, arguments: Mapping[str, Any]) -> list[Request]
     if not query:
         raise VidspanError("The list of queries is empty. Give at least one sentence.")
     return list(dict.fromkeys(Request(text, **settings) for text in query))
+
+
+def _images(given: Images) -> tuple[Path | bytes, ...]:
+    if given is None:
+        return ()
+    from vidspan.media.stills import as_image_file  # imports Pillow
+
+    listed = given if isinstance(given, list | tuple) else [given]
+    return tuple(
+        Path(image) if isinstance(image, str | os.PathLike) else as_image_file(image)
+        for image in listed
+    )
+
+
+def _labels(file: str | os.PathLike[str] | None) -> LabelSet | None:
+    return None if file is None else LabelSet.read(Path(file))
 
 
 def recording_filter(after: When, before: When, camera: str | None) -> RecordingFilter:

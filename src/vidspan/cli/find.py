@@ -29,7 +29,12 @@ from vidspan.core.progress import stderr_progress
     help="Search the frames, speech, text on screen or sounds. "
     "both is seen and said, and any is all that is stored.",
 )
-@click.option("--image", metavar="FILE", help="Search with this image. A QUERY is then optional.")
+@click.option(
+    "--image",
+    metavar="FILE",
+    multiple=True,
+    help="Search with this image. A QUERY is then optional. Repeat it for several examples.",
+)
 @click.option("--at", type=options.time, help="With a video as --image: the time of its frame.")
 @click.option(
     "--queries",
@@ -57,6 +62,9 @@ from vidspan.core.progress import stderr_progress
     "--moving",
     metavar="[left|right|up|down|closer|away]",
     help="At a still camera: only what moves this way.",
+)
+@click.option(
+    "--labels", metavar="FILE", help="Follow and learn from the verdicts in it on this sentence."
 )
 @click.option("--watch", is_flag=True, help="Print each new moment once, as footage arrives.")
 @options.verify
@@ -102,7 +110,7 @@ def find(words: tuple[str, ...], queries: Path | None, as_json: bool, **settings
 
         query, paths = read_queries(queries), list(words)
     else:
-        query, paths = _query_and_paths(words, has_image=settings["image"] is not None)
+        query, paths = _query_and_paths(words, has_image=bool(settings["image"]))
     exports = take_exports(settings)
     if settings.pop("watch"):
         if exports or settings.pop("stores") or not paths:
@@ -167,6 +175,7 @@ def _as_row(moment: Moment, match: str) -> dict[str, Any]:
     keys += ["matched", "said"] * (match != "seen")
     keys += ["written"] * (match in ("written", "any"))
     known = {
+        "accepted": moment.accepted,
         "region": moment.region,
         "recorded": moment.recorded and moment.recorded.isoformat(),
         "camera": moment.camera,

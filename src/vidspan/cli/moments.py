@@ -88,8 +88,7 @@ def _table(moments: Sequence[Mapping[str, Any]], curve_of: CurveOf | None) -> st
         if region := moment.get("region"):
             left, top, right, bottom = (f"{side:.0%}" for side in region)
             lines.append(f"{indent}{left} to {right} across, {top} to {bottom} down")
-        if moment.get("verified"):
-            lines.append(f"{indent}verified")
+        lines += [indent + mark for mark in ("accepted", "verified") if moment.get(mark)]
         if matched := ", ".join(moment.get("matched", ())):
             quotes = " | ".join(filter(None, (moment["said"], moment.get("written"))))
             lines.append(indent + printable(f"{matched}: {quotes}" if quotes else matched))

@@ -64,15 +64,17 @@ def train(seeds: str | None, **settings: Any) -> None:
 
 
 def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
-    if not metrics["last"]:
+    comparison = metrics.get("against_default")
+    if not (metrics["last"] or comparison):
         yield "Trained. There is no validation or test split to score."
     for split, report in metrics["last"].items():
         yield f"The {split} split, last epoch\n{report_table(report)}"
-    if comparison := metrics.get("against_default"):
-        yield f"Against the default, on the held-out videos\n{study_table(comparison['rows'])}"
+    if comparison:
+        if comparison["rows"]:
+            yield f"Against the default, on held-out labels\n{study_table(comparison['rows'])}"
         verdict = comparison["verdict"]  # a run of an earlier release has no advice
         advice = comparison.get("advice", f"The verdict is: {verdict}.")
-        yield advice + " Give its folder to --model." * (verdict == "better")
+        yield advice + " Give its folder to --model." * (verdict in ("better", "unclear"))
     if choice := metrics.get("choice"):
         for split, report in metrics["chosen"].items():
             yield f"The {split} split, epoch chosen on {choice['on']}\n{report_table(report)}"

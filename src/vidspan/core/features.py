@@ -115,10 +115,14 @@ class Tokens:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image to search with."""
+    """One image to search with, or several examples of one thing."""
 
-    embedding: Floats  # (dim,), L2-normalised
-    scale: CosineScale  # of its similarity to frames
+    embeddings: Floats  # (images, dim), L2-normalised
+    scale: CosineScale  # of their similarity to frames
+
+    def cosines(self, images: Floats) -> Floats:
+        """Each image's similarity to the example that is most like it."""
+        return np.asarray((images @ self.embeddings.T).max(axis=-1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +135,17 @@ class QueryFeatures:
     references: Floats = field(default_factory=lambda: np.zeros((0, 0)))
     tokens: Tokens = Tokens()
     text: str = ""  # the sentence, if an encoder was given one
-    picture: Picture | None = None  # if there is no sentence, `embedding` is its embedding too
+    picture: Picture | None = None  # if there is no sentence, `embedding` is its mean
     is_about_tracks: bool = False  # whether only a thing's track will do, and no whole scene
+
+    @classmethod
+    def of_picture(cls, picture: Picture) -> "QueryFeatures":
+        return cls(l2_normalise(picture.embeddings.mean(axis=0)), picture=picture)
+
+    def cosines(self, images: Floats) -> Floats:
+        if self.picture and not self.text:
+            return self.picture.cosines(images)
+        return images @ self.embedding
 
     def chance_cosine(self, frame: Floats) -> float:
         """A frame's mean cosine similarity to unrelated queries."""

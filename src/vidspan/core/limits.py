@@ -6,6 +6,7 @@ MAX_ANNOTATION_BYTES = 512 * 2**20
 MAX_RESULTS = 1000  # of one search, over several pages
 MAX_QUERIES = 10_000  # in one file or list
 MAX_EXCLUSIONS = 20  # of `--not`, in one search
+MAX_IMAGES = 20  # of `--image`, in one search
 MAX_FOLDER_DEPTH = 100  # below a folder that is given
 MAX_EXPORTED = 100_000  # moments, in one export
 MAX_EDL_EVENTS = 999  # the format numbers them with three digits

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 
+RIGHT_IOU = 0.3  # with a true moment, from which a moment is right
+
 
 def as_spans(spans: ArrayLike) -> Floats:
     """Converts to float64 of shape (n, 2), even if empty."""

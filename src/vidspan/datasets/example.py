@@ -44,10 +44,20 @@ class Example:
     ratings: Ratings | None = None
     category: str = ""
     content: str = ""  # the SHA-256 of the video that was labelled, if it is known
-    rejected: Floats | None = None  # (n, 2) seconds that do not match, if nothing else is known
+    rejected: Floats | None = None  # (n, 2) seconds that do not match
+    is_complete: bool = False  # whether its author says that `windows` has every occurrence
     kind: str = ""  # of query, in the user's words. Each kind is also scored on its own.
     scene: str = ""  # shared by videos that are not independent, such as those of one camera
     near_miss: bool = False  # nothing matches, but something in the video nearly does
+
+    @property
+    def has_only_rejections(self) -> bool:
+        return self.windows is None and self.rejected is not None
+
+    @property
+    def is_exhaustive(self) -> bool:
+        """Whether it says that the rest of its video does not match."""
+        return self.windows is not None and (self.is_complete or not len(self.windows))
 
     def saliency_clips(self, video_duration: float) -> Floats:
         """The spans, in seconds, for which a prediction gives saliency."""

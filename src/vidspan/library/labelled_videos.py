@@ -51,3 +51,13 @@ def with_their_videos(
             raise VidspanError(problem)
         warn(f"{names.count(None)} queries are left out, as {problem}")
     return [replace(example, video=name) for example, name in pairs if name]
+
+
+def with_fingerprints(
+    examples: list[Example], folder: Path | None, progress: Progress
+) -> list[Example]:
+    """Adds what the labels of other tools lack: the fingerprint of each one's video."""
+    fingerprints = LibraryStorage(default_home()).store.fingerprints
+    files = locate((e.video for e in examples if not e.content), folder, VIDEO_SUFFIXES)
+    contents = {name: fingerprints.of(file, progress) for name, file in files.items()}
+    return [replace(e, content=e.content or contents[e.video]) for e in examples]

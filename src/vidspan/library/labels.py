@@ -12,19 +12,20 @@ from vidspan.core.files import FileState
 from vidspan.datasets.annotations.labels import Entry, Key, Span
 from vidspan.library.label_file import LabelFile
 
-Verdict = Literal["accept", "reject", "absent"]
+Verdict = Literal["accept", "reject", "absent", "complete"]
+OF_A_VIDEO = ("absent", "complete")  # nothing in it matches; nothing does but what is accepted
 _ENTRY_DIGITS, _SPAN_DIGITS = 16, 8
 
 
 class Label(NamedTuple):
     about: Entry  # for its video and its query
     verdict: Verdict
-    span: Span  # for "absent", the whole video
+    span: Span  # or the whole video
 
     @property
     def id(self) -> str:
         """A digest of all that it says. So an edit gives a new id, and an old one is stale."""
-        span = () if self.verdict == "absent" else map(float, self.span)
+        span = () if self.verdict in OF_A_VIDEO else map(float, self.span)
         return _digest(self.about.key, _ENTRY_DIGITS) + _digest([self.verdict, *span], _SPAN_DIGITS)
 
 
@@ -33,6 +34,8 @@ def labels_in(entry: Entry) -> Iterator[Label]:
     yield from (Label(entry, "reject", span) for span in entry.rejected)
     if entry.is_absent:
         yield Label(entry, "absent", (0.0, entry.duration))
+    if entry.is_complete:
+        yield Label(entry, "complete", (0.0, entry.duration))
 
 
 class Labels:
@@ -67,7 +70,9 @@ class Labels:
                 entry = changed.get(key, entries.get(key, _blank(new.about)))
                 _refuse_contradiction(entry, new)
                 changed[key] = _with(entry, new)
-            self._file.save(*changed.values())
+            # "No others" says nothing once the last match is gone.
+            kept = (e if e.accepted else replace(e, is_complete=False) for e in changed.values())
+            self._file.save(*kept)
 
     def follow(self, paths: Mapping[str, str]) -> None:
         """Updates the paths of videos that have moved. `paths` maps fingerprints to paths."""
@@ -100,6 +105,8 @@ def _with(entry: Entry, label: Label) -> Entry:
     entry = replace(entry, video=label.about.video)
     if label.verdict == "absent":
         return replace(entry, accepted=(), is_absent=True)
+    if label.verdict == "complete":
+        return replace(entry, is_complete=True)
     if label.verdict == "accept":
         return replace(
             entry, accepted=tuple(sorted({*entry.accepted, label.span})), is_absent=False
@@ -110,12 +117,16 @@ def _with(entry: Entry, label: Label) -> Entry:
 def _without(entry: Entry, label: Label) -> Entry:
     if label.verdict == "absent":
         return replace(entry, is_absent=False)
+    if label.verdict == "complete":
+        return replace(entry, is_complete=False)
     if label.verdict == "accept":
         return replace(entry, accepted=tuple(s for s in entry.accepted if s != label.span))
     return replace(entry, rejected=tuple(s for s in entry.rejected if s != label.span))
 
 
 def _refuse_contradiction(entry: Entry, new: Label) -> None:
+    if new.verdict == "complete" and not entry.accepted:
+        raise ConflictError(f"Accept a match for {excerpt(entry.query)} in this video first.")
     for old in labels_in(entry):
         verdicts = {old.verdict, new.verdict}
         if verdicts == {"accept", "absent"} or (

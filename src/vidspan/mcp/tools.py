@@ -63,6 +63,7 @@ class Span(Part):
     score: float | None = None
     peak: float | None = None
     verified: bool | None = None
+    accepted: bool | None = None
     said: str | None = None
     written: str | None = None
     matched: list[str] | None = None
@@ -124,7 +125,7 @@ def server_for(library: ConfinedLibrary) -> Server:
             size = _MAX_MOMENTS if all else top
             request = Request(
                 query=query,
-                image=None if frame_of is None else Path(library.known(frame_of).path),
+                images=() if frame_of is None else (Path(library.known(frame_of).path),),
                 at=None if frame_of is None else frame_at,
                 box=parse_box(frame_box, "frame_box"),
                 match=match,
@@ -226,6 +227,7 @@ def _shown(moment: Moment) -> dict[str, Any]:
     fields = asdict(moment) | {
         "video": printable(moment.video),
         "recorded": moment.recorded and moment.recorded.isoformat(),
+        "accepted": moment.accepted or None,
         "copies": list(map(printable, moment.copies)) or None,
         "parts": [p._asdict() | {"video": printable(p.video)} for p in moment.parts] or None,
     }

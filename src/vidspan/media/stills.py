@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from vidspan.core.errors import VideoError, VidspanError, reason
+from vidspan.core.errors import VideoError, VidspanError, excerpt, reason
 from vidspan.core.files import check_file
 from vidspan.core.limits import MAX_FRAME_PIXELS
 from vidspan.media.container import probe_duration
@@ -60,6 +60,14 @@ def read_frame(
         f"{video}: there is no frame at {time:g} s, as it lasts {reader.duration:g} s. "
         "Give an earlier time."
     )
+
+
+def as_image_file(image: object) -> bytes:
+    """The content of a file that holds a PIL image as it is."""
+    if not isinstance(image, Image.Image):
+        raise VidspanError(f"The image is {excerpt(image)}. Give a file's path, or a PIL image.")
+    ImageOps.exif_transpose(image).save(file := io.BytesIO(), "TIFF")  # which has every mode
+    return file.getvalue()
 
 
 def as_jpeg(pixels: Pixels) -> bytes:

@@ -53,12 +53,12 @@ def evaluate_files(
 
 def _with_known_answers(annotations: Path, examples: list[Example]) -> list[Example]:
     """Leaves out the queries for which only wrong moments are labelled."""
-    if unknown := [example.qid for example in examples if example.rejected is not None]:
+    if unknown := [example.qid for example in examples if example.has_only_rejections]:
         problem = f"{annotations}: only wrong moments are labelled for qid {some_of(unknown)}"
         if len(unknown) == len(examples):
             raise VidspanError(f"{problem}. Accept some moments.")
         warn(f"{problem}, so those are not scored.")
-    return [example for example in examples if example.rejected is None]
+    return [example for example in examples if not example.has_only_rejections]
 
 
 def _has_true_moment(example: Example) -> bool:
@@ -68,7 +68,7 @@ def _has_true_moment(example: Example) -> bool:
 def _read_answers(path: Path, examples: list[Example]) -> list[Prediction]:
     """Reads the predictions for the examples that `_with_known_answers` keeps."""
     pairs = zip(read_predictions(path, examples), examples, strict=True)
-    return [prediction for prediction, example in pairs if example.rejected is None]
+    return [prediction for prediction, example in pairs if not example.has_only_rejections]
 
 
 @contextmanager

@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 
 from vidspan.core.errors import some_of
-from vidspan.core.spans import Floats, Indices, pairwise_iou
+from vidspan.core.spans import RIGHT_IOU, Floats, Indices, pairwise_iou
 from vidspan.datasets.example import Example
 from vidspan.datasets.predictions import MATCHES, WINDOWS, Prediction
 from vidspan.metrics.answers import first_windows, greedy_hits, in_batches
 from vidspan.metrics.scoring import TRUE_WINDOWS, PredictionsError, require
 from vidspan.metrics.statistics import F1, Auroc, CalibrationError, Mask, Share, Statistic
 
-RIGHT_IOU = 0.3  # with a true moment, from which a moment is right
 CONFIDENT_SCORE = 0.8
 
 

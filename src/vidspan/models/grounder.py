@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from vidspan.core.features import Curve, QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats, Indices, are_alike
+from vidspan.datasets.example import Example
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.embedding_stats import PER_MEAN, PER_SPREAD
 
@@ -30,6 +31,8 @@ class Grounding:
     peak: float = 0.0  # the video's highest relevance, if the model's calibration uses it
     tracks: Indices | None = None  # (moments,) the number of each one's thing, or `NO_TRACK`
     is_refused: bool = False  # whether none counts as a match, unless the user sets a threshold
+    threshold: float | None = None  # the default `--min-score`, if it is not the model's
+    accepted: int = 0  # so many of the first moments are the user's own
 
     def track(self, number: int) -> int:
         return NO_TRACK if self.tracks is None else int(self.tracks[number])
@@ -50,7 +53,7 @@ class Grounding:
         crops = np.flatnonzero(is_inside if own == NO_TRACK else regions.tracks == own)
         time, track = video.times[clips][self.saliency[clips].argmax()], NO_TRACK
         if len(crops):
-            best = crops[(regions.embeddings[crops] @ query.embedding).argmax()]
+            best = crops[query.cosines(regions.embeddings[crops]).argmax()]
             time, track = time if own == NO_TRACK else middles[best], int(regions.tracks[best])
         return round(float(np.clip(time, *span)), 6), track
 
@@ -60,6 +63,7 @@ class Grounder(ABC):
     layout: "Layout | None" = None  # the feature files that it reads, in place of raw video
     longest: float | None = None  # seconds: the longest such file that it was trained on
     is_for_a_benchmark = False  # whether it was trained to rank windows that may overlap
+    labels: Sequence[Example] = ()  # that a user trained it on, and that its searches follow
 
     @property
     @abstractmethod
@@ -92,7 +96,7 @@ class Grounder(ABC):
         return np.asarray(are_alike(found.spans[:, None], matches).any(axis=1))
 
     def threshold_for(self, found: Grounding) -> float:
-        return math.inf if found.is_refused else self.min_score
+        return math.inf if found.is_refused else found.threshold or self.min_score
 
     def curve(self, video: VideoFeatures, query: QueryFeatures) -> Curve:
         return Curve.of(video, self.ground(video, query, 1).saliency)
@@ -100,7 +104,7 @@ class Grounder(ABC):
     def relevance(self, frames: Floats, query: QueryFeatures) -> Floats:
         """Each frame's cosine similarity to the query, minus that to the reference sentences."""
         if not len(query.references):
-            return np.asarray(frames @ query.embedding, np.float64)
+            return np.asarray(query.cosines(frames), np.float64)
         chance = frames @ query.references.T
         bias = PER_MEAN * chance.mean(axis=1) + PER_SPREAD * chance.std(axis=1)
         return np.asarray(frames @ query.embedding - bias)

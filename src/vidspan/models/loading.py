@@ -7,6 +7,7 @@ from pathlib import Path
 from vidspan.core.errors import VidspanError
 from vidspan.encoders.model_ref import Encoders, ModelRef
 from vidspan.models import ranker
+from vidspan.models.auto import tuned
 from vidspan.models.auto.checkpoint import load_auto
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.config import DEFAULT_MODEL, SIMILARITY
@@ -93,7 +94,8 @@ def _load_checkpoint(folder: Path) -> Grounder:
     if (stored := config.read_config(folder)).get("model") == DEFAULT_MODEL:
         return load_auto(folder)
     if "cues" in stored:
-        return ConvertedGrounder(folder, stored)
+        network = ConvertedGrounder(folder, stored)
+        return tuned.load_tuned(folder, network) if (folder / tuned.FILE).exists() else network
     # These import torch.
     from vidspan.models.checkpoints.checkpoint import BenchmarkCheckpoint, load_checkpoint
     from vidspan.models.checkpoints.resampling import ResamplingGrounder

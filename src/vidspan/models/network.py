@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+UNLABELLED = -1.0  # a clip's saliency, if it may or may not match. No loss counts such a clip.
+
 
 @dataclass(frozen=True)
 class Widths:
@@ -30,7 +32,12 @@ class Inputs(NamedTuple):
 class Targets(NamedTuple):
     windows: Tensor  # (batch, windows, 2): start and end
     window_counts: Tensor  # (batch,); may be 0
-    saliency: Tensor  # (batch, clips), from 0 to 1
+    saliency: Tensor  # (batch, clips), from 0 to 1, or `UNLABELLED`
+
+    def is_labelled_at(self, times: Tensor) -> Tensor:
+        """Whether anyone has said what is at these times, (batch, ...), of unpadded videos."""
+        clips = (times * self.saliency.shape[1]).long().clamp(0, self.saliency.shape[1] - 1)
+        return (self.saliency.gather(1, clips.flatten(1)) != UNLABELLED).view(times.shape)
 
 
 @dataclass(frozen=True, eq=False)

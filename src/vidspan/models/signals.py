@@ -3,12 +3,13 @@
 import numpy as np
 
 from vidspan.core.features import QueryFeatures, VideoFeatures
-from vidspan.core.spans import Floats
+from vidspan.core.spans import Floats, between
 
 _CLIPS_COMPARED = 3  # on each side of an edge
 _CLIPS_SMOOTHED = 8  # on each side of a clip
 _SMOOTHING_SECONDS = 6.0
 _CLEAR_CUT = 0.15  # in units of FrameChange.cut_strength
+_MIN_CUT = 0.5  # half of a clear cut
 # Log-odds that a moment ends at an edge.
 _CUT_ODDS = 2.0
 _NOVELTY_ODDS = 10.0
@@ -29,6 +30,11 @@ def cuts(video: VideoFeatures) -> Floats:
     """The cut strength at each inner edge, (clips - 1,). A clear cut is 1 or more."""
     strength_at = dict(zip(video.change.times, video.change.cut_strength, strict=True))
     return np.array([strength_at.get(edge, 0.0) / _CLEAR_CUT for edge in video.edges[1:-1]])
+
+
+def shots(video: VideoFeatures) -> Floats:
+    """The spans between cuts, (shots, 2)."""
+    return between(video.edges[np.r_[True, cuts(video) >= _MIN_CUT, True]])
 
 
 def edge_odds(embeddings: Floats, cuts: Floats) -> Floats:

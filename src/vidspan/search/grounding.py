@@ -8,8 +8,10 @@ import numpy as np
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.probability import logit, sigmoid
 from vidspan.core.spans import as_spans, pairwise_iou
+from vidspan.models.auto.feedback.proposals import moment_count
 from vidspan.models.grounder import NO_TRACK, Grounder, Grounding
 from vidspan.models.similarity.image_query import likeness
+from vidspan.search.verdicts import Verdicts
 from vidspan.search.where import Where
 from vidspan.streams.candidate import Candidate
 
@@ -25,6 +27,7 @@ def ground(
     count: int,
     exclusions: Sequence[Exclusion],
     where: Where,
+    verdicts: Verdicts,
 ) -> Iterator[Candidate]:
     """Yields the best `count` moments of each segment. It marks those that show an exclusion."""
     if where:
@@ -35,17 +38,23 @@ def ground(
     for first in range(0, len(segments), _BATCH):
         batch = segments[first : first + _BATCH]
         videos = list(map(features_of, batch))
-        groundings = grounder.ground_each(videos, [query] * len(batch), count)
+        wanted = max(count, *map(moment_count, videos)) if verdicts else count
+        groundings = grounder.ground_each(videos, [query] * len(batch), wanted)
         for segment, video, found in zip(batch, videos, groundings, strict=True):
             if where and not grounder.is_denial(query):
-                found = _on_tracks(found, video).best(count)
+                found = _on_tracks(found, video).best(wanted)
+            if verdicts:
+                first_look = found.best(moment_count(video)) if verdicts.feedback else found
+                found = verdicts.reground(segment, video, query, first_look, grounder.min_score)
+                found = found.best(count)
             is_excluded = np.zeros(len(found.spans), bool)
             for judge, other in exclusions if len(found.spans) else ():
                 is_excluded |= judge.shows_too(video, found, query, other)
             for number in range(len(found.spans)):
                 yield replace(
                     _moment(segment, found, number, query),
-                    min_score=grounder.threshold_for(found),
+                    min_score=0.0 if number < found.accepted else grounder.threshold_for(found),
+                    is_accepted=number < found.accepted,
                     is_frontier=segment.is_frontier or number + 1 == count,
                     is_excluded=bool(is_excluded[number]),
                 )
@@ -75,7 +84,8 @@ def _on_tracks(found: Grounding, video: VideoFeatures) -> Grounding:
 def _moment(segment: Candidate, found: Grounding, number: int, query: QueryFeatures) -> Candidate:
     features, span = features_of(segment), found.spans[number]
     clips, score = features.clips_during(span), found.scores[number]
-    if query.picture and query.text:  # a picture that comes with the sentence is further evidence
+    # A picture that comes with the sentence is further evidence.
+    if query.picture and query.text and number >= found.accepted:
         score = sigmoid(logit(score) + likeness(features.embeddings[clips], query.picture).max())
     peak, shown = found.best_view(features, query, number)
     start, end, peak = (segment.origin + np.append(span, peak)).round(6).tolist()

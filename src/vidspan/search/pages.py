@@ -30,6 +30,9 @@ class Page:
         """
         is_match = self.limits.is_match
         for number, before in enumerate(self.candidates):
+            if before.is_accepted:  # the user has seen it
+                yield before
+                continue
             after = look.at_best(before)
             if look.failure or self._would_be_shown(after, number):
                 after = look.checked(before, sentence, exclude, is_match)

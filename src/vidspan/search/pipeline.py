@@ -6,7 +6,7 @@ retrieve ─▶ join files ─▶ ground (propose, score) ─▶ fuse streams �
 import math
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain, count
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from vidspan.search.lengths import with_lengths
 from vidspan.search.recordings import recordings_in
 from vidspan.search.scope import Scope
 from vidspan.search.sequences import followed
+from vidspan.search.verdicts import Verdicts
 from vidspan.search.where import Where
 from vidspan.streams.candidate import Candidate, Video
 from vidspan.streams.retriever import Retriever
@@ -57,6 +58,7 @@ class Searcher:
     grounder: Grounder
     excluded: tuple["Searcher", ...] = ()  # for what a moment must not show
     then: "Searcher | None" = None  # for what must follow it
+    verdicts: Verdicts = field(default_factory=Verdicts)
 
     @property
     def options(self) -> IndexOptions:
@@ -104,6 +106,8 @@ class Searcher:
                 return list(without(near(then, anywhere, first), exclusions))
 
             moments = followed(moments, following, limits.max_gap)
+        if self.verdicts:
+            moments = self.verdicts.applied(moments)
         return duplicates.drop(with_lengths(filter(limits.keeps, moments), limits.lengths))
 
     def search_features(
@@ -141,7 +145,10 @@ class Searcher:
             def whole(path: str) -> Candidate:
                 return retriever.retrieve(scope.at(path).index(stream), 1)[0]
 
-            segments = retriever.retrieve(index, sys.maxsize if max_depth == math.inf else depth)
+            wanted = sys.maxsize if max_depth == math.inf else depth
+            segments = retriever.retrieve(index, wanted)
+            if self.verdicts:
+                segments = self.verdicts.with_their_footage(segments, index, wanted, whole)
             return across_files(segments, recordings_in(scope, self.options), whole)
 
         return retrieve
@@ -176,7 +183,10 @@ class Searcher:
                 (one.grounder, one.retrievers[stream].grounding_query) for one in self.excluded
             )
             exclusions = [(grounder, other) for grounder, other in others if other]
-            return list(ground(found, query, self.grounder, depth // 2, exclusions, where))
+            verdicts = Verdicts() if self.then else self.verdicts  # which are of whole sequences
+            return list(
+                ground(found, query, self.grounder, depth // 2, exclusions, where, verdicts)
+            )
         # Lines are moments already. If one that the last round lacked matches, more may.
         held = depth // _DEEPENING
         return [replace(line, is_frontier=n >= held) for n, line in enumerate(best_first(found))]

@@ -66,6 +66,7 @@ class Candidate:
     is_frontier: bool = False  # if it is a match, a deeper search may find more
     is_excluded: bool = False  # whether it shows what `--not` names
     is_verified: bool = False  # whether a verifier has seen it
+    is_accepted: bool = False  # whether the user has, and says that it matches
 
     @property
     def region(self) -> Box | None:

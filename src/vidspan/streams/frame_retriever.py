@@ -17,7 +17,7 @@ from vidspan.streams.candidate import Candidate, Video
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.regions.stored import with_regions
 from vidspan.streams.regions.stream import RegionStream
-from vidspan.streams.retriever import Query, StreamIndex
+from vidspan.streams.retriever import Hit, Query, StreamIndex
 from vidspan.streams.samples import embed
 from vidspan.streams.spec import StreamData
 
@@ -42,12 +42,13 @@ class FrameRetriever:
     def __init__(self, stream: FrameStream, query: Query) -> None:
         encoder = vision_text.load_encoder(stream.encoder)
         encoder.prepare(query.progress)
-        picture = None
-        if query.read_image:
-            embedding = embed(encoder, [query.read_image(encoder.image_spec)])()
-            picture = Picture(l2_normalise(embedding), cosine_scale(stream.encoder.name))
+        picture = query.features.picture if query.features else None
+        if query.read_images:
+            pending = [embed(encoder, [image]) for image in query.read_images(encoder.image_spec)]
+            embeddings = l2_normalise(np.array([wait() for wait in pending]))
+            picture = Picture(embeddings, cosine_scale(stream.encoder.name))
         if picture and not query.text:
-            self.grounding_query = QueryFeatures(picture.embedding, picture=picture)
+            self.grounding_query = QueryFeatures.of_picture(picture)
         else:
             sentence = query.features or encoder.encode_queries([query.text])[0]
             self.grounding_query = replace(sentence, picture=picture)
@@ -85,13 +86,10 @@ class FrameRetriever:
     def _matches(self, index: StreamIndex, count: int) -> dict[int, list[_Match]]:
         """The best frame, or the good crops, in each of `count` stretches, by video."""
         query, regions = self.grounding_query, index.sibling(self._regions)
-        vector, rows = query.embedding, _ROWS_PER_SEGMENT * count + _SPARE_ROWS
-        if len(query.references):  # or the lookup would favour frames that match any text
-            vector = vector - _REFERENCE_SHARE * query.references.mean(axis=0)
-        if query.picture and query.text:
-            vector = vector + _IMAGE_SHARE * query.picture.embedding
-        hits = [(hit, False) for hit in index.nearest(vector, rows)]
-        hits += [(hit, True) for hit in regions.nearest(vector, rows)]
+        rows, hits = _ROWS_PER_SEGMENT * count + _SPARE_ROWS, list[tuple[Hit, bool]]()
+        for vector in _lookups(query):
+            hits += [(hit, False) for hit in index.nearest(vector, rows)]
+            hits += [(hit, True) for hit in regions.nearest(vector, rows)]
         relevance = self._relevance(np.array([hit.vector for hit, _ in hits]), query)
         stretches = defaultdict[tuple[int, bool, int], list[int]](list)
         for hit, is_crop in (hits[number] for number in np.argsort(-relevance, kind="stable")):
@@ -142,13 +140,23 @@ class FrameRetriever:
             )
 
 
+def _lookups(query: QueryFeatures) -> list[Floats]:
+    """The vectors whose nearest rows are read: one for each of a picture's images."""
+    if query.picture and not query.text:
+        return list(query.picture.embeddings)
+    vector = query.embedding
+    if len(query.references):  # or the lookup would favour frames that match any text
+        vector = vector - _REFERENCE_SHARE * query.references.mean(axis=0)
+    return list(vector + _IMAGE_SHARE * query.picture.embeddings) if query.picture else [vector]
+
+
 def _around(video: VideoFeatures, clips: Sequence[int], query: QueryFeatures) -> list[list[int]]:
     """Returns merged [first, stop) ranges that cover the match around each clip, with a margin."""
     embeddings = video.embeddings
     margin = max(_MARGIN_CLIPS, round(_MARGIN_SECONDS * len(embeddings) / video.duration))
     is_taken = np.zeros(len(embeddings), bool)
     for clip in clips:
-        halfway = (embeddings[clip] @ query.embedding + query.chance_cosine(embeddings[clip])) / 2
+        halfway = float(query.cosines(embeddings[clip]) + query.chance_cosine(embeddings[clip])) / 2
         before = _reach(embeddings[clip::-1], query, halfway, margin)
         after = _reach(embeddings[clip:], query, halfway, margin)
         is_taken[max(clip - before, 0) : clip + after + 1] = True
@@ -159,7 +167,7 @@ def _reach(embeddings: Floats, query: QueryFeatures, threshold: float, margin: i
     """Counts clips, a margin at a time, until the end of a margin no longer matches."""
     reach = margin
     while reach < min(len(embeddings), _MAX_MARGINS * margin):
-        if np.median(embeddings[reach - 4 : reach + 1] @ query.embedding) < threshold:
+        if np.median(query.cosines(embeddings[reach - 4 : reach + 1])) < threshold:
             break
         reach += margin
     return reach

@@ -16,7 +16,7 @@ from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
 @dataclass(frozen=True)
 class Query:
     text: str
-    read_image: Callable[[ImageSpec], Pixels] | None  # for a search by image
+    read_images: Callable[[ImageSpec], Sequence[Pixels]] | None  # for a search by image
     relevance: Callable[[Floats, QueryFeatures], Floats]  # of each of some images
     progress: Progress
     features: QueryFeatures | None = None  # if the text was encoded already, in a batch

@@ -77,6 +77,8 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     from vidspan.models.checkpoints.architectures import architecture  # imports torch
 
     tables, changed = _tables(name), _parse_changes(changes)
+    if "hold_out" in changed.get("data", {}):  # even as none, it takes the place of the folds
+        tables.get("data", {}).pop("folds", None)
     size = _merge(tables, changed).get("model", {}).get("size", "paper")
     if size not in ("paper", "small") or (size == "small" and "small" not in tables):
         raise VidspanError(f"model.size is {excerpt(size)}, and {name} has no such size.")

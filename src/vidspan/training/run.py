@@ -16,14 +16,17 @@ from vidspan.datasets.predictions import format_predictions, read_predictions
 from vidspan.metrics.evaluation import report
 from vidspan.metrics.scoring import Scores, protocol_of, score
 from vidspan.models.checkpoints.config import CONFIG, write_config
+from vidspan.models.loading import default_for
 from vidspan.training import run_folder
 from vidspan.training.data.base import TrainingData
+from vidspan.training.data.raw_video import VideoData
 from vidspan.training.data.splits import filter_splits
+from vidspan.training.finetuning import finish
 from vidspan.training.loop.fit import fit
 from vidspan.training.loop.initial_weights import initial_model
 from vidspan.training.recipe import Recipe
 from vidspan.training.reporting.comparison import against_default
-from vidspan.training.reporting.predictions import HEADLINES, best_of_blind_guesses
+from vidspan.training.reporting.predictions import HEADLINES, best_of_blind_guesses, predict
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,13 @@ def run(
         for part in progress.each("Categories", parts):
             if not (part.folder / CONFIG).exists():
                 fit(recipe, part.data, part.folder, part.category, progress)
+        comparison = finish(recipe, data, folder, progress) if isinstance(data, VideoData) else None
         if run_folder.is_first_process():
             if data.is_per_category:
                 _merge_parts(recipe, data, parts, folder)
             metrics = _metrics(recipe, data, parts, folder)
+            if comparison:
+                metrics["against_default"] = comparison
             write_versioned(folder / run_folder.METRICS, run_folder.FORMAT_VERSION, metrics)
 
 
@@ -110,8 +116,10 @@ def _metrics(
     for split, epoch in scored(recipe, data):
         scores = read_scores(folder, data, split, epoch)
         metrics.setdefault(epoch, {})[split] = report(scores).to_json()
-        if data.encoders:  # the epoch that was kept comes last
-            metrics["against_default"] = against_default(scores, data, data.encoders)
+        if data.encoders and not isinstance(data, VideoData):  # the epoch that was kept comes last
+            name, default = default_for(data.encoders.image)
+            base = score(predict(default, data, scores.examples), scores.examples)
+            metrics["against_default"] = against_default(scores, base, name)
     if (split := recipe.train.choose_epoch) != "last":
         metric = HEADLINES[protocol_of(data.splits[split])][0]
         epochs, baselines = {}, []

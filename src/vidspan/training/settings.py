@@ -1,7 +1,7 @@
 """The `data` and `train` sections of a recipe. `model` and `loss` are in each model's package."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -115,11 +115,20 @@ class FootageSettings(Settings):
     quality: Quality | None = None  # the best that is stored, as in `find`
     hold_out: _Stride | None = 5  # validate on every nth video
     fold: NonNegativeInt = 0  # the first video that is held out
+    folds: _Stride | None = None  # or cross-validate, and then train on all videos
+    complete: bool = True  # whether the labels have every occurrence in their videos
     remix: Share = 0.0  # the share of queries whose video is spliced from labelled moments
     lookalikes: LookalikeSettings = LookalikeSettings()
     absent: Annotated[float, Field(ge=0, le=0.9)] = 0.2  # the share of queries with no answer
     answered: Share = 0.92  # the share of answerable held-out queries that pass min-score
     limit: PositiveInt | None = None  # only the first queries, for a trial
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_way_to_validate(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("hold_out") or int(given.get("fold", 0)):
+            return given | {"folds": None}
+        return given | {"hold_out": None} if given.get("folds") else given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -153,6 +162,7 @@ class TrainSettings(Settings):
     time_warp: Share = 0.0  # the standard deviation of the logarithm of `warp_time`'s powers
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     start_from: Annotated[str, AfterValidator(_model)] | None = None  # a run, or a shipped model
+    keep_default: bool = False  # whether it only proposes, for the default model's scorer
     choose_epoch: Literal["last", "validation", "test"] = "last"
     score_every: PositiveInt = 1  # epochs
     pictures: NonNegativeInt = 3  # the number of scored queries to plot
@@ -177,6 +187,7 @@ class ScorerSettings(Settings):
     # What proposes. A run of `finetune` is trained again for each fold, without its scenes.
     network: Annotated[str, AfterValidator(_model)] = SHIPPED_NETWORKS[0]
     exclusions: bool = False  # whether to fit what `--not` compares by, or keep it as shipped
+    feedback: bool = False  # likewise, what a user's verdicts count for
     folds: Annotated[int, Field(ge=2)] = 5  # of the scenes; each is held out in turn
     # Labels that were generated, or made by a model. They set no calibration and no threshold.
     weak_labels: Annotated[tuple[_Absolute, ...], BeforeValidator(_as_list)] = ()

@@ -44,6 +44,8 @@ def train(
                 "A scorer is fitted in one go. Leave out --seeds, --vary and --resume."
             )
         return run_scorer(for_scorer, out, progress)
+    if is_study and getattr(load_recipe(name, changes).data, "folds", None):
+        changes = [*changes, "data.hold_out=5"]  # its runs are compared on one split
     plan = _plan(name, changes, out, seeds, variations) if is_study else None
     runs = plan or {out: (BASE, load_recipe(name, changes))}
     is_foreign = is_study and run_folder.has_content(out) and not (out / BASE).is_dir()

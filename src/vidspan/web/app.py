@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, printable, reason
 from vidspan.web.dependencies import ThreadPools
 from vidspan.web.guard import Access, Guard
-from vidspan.web.routes import exports, jobs, labels, library, media, search, selects
+from vidspan.web.routes import exports, jobs, labels, library, media, models, search, selects
 from vidspan.web.schemas.common import Problem
 from vidspan.web.state import query_images
 from vidspan.web.state.app_state import AppState
@@ -66,7 +66,7 @@ def application(state: AppState, access: Access) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    for subject in (library, search, media, labels, selects, exports, jobs):
+    for subject in (library, search, media, labels, selects, exports, jobs, models):
         app.include_router(subject.router, prefix="/api", responses=_PROBLEMS)
     page = _Page(directory=_PAGE)
     app.mount("/page", page)

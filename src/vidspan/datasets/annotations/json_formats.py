@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from vidspan.core.errors import BadValueError, excerpt
-from vidspan.core.spans import as_spans
 from vidspan.datasets import fields
 from vidspan.datasets.annotations import highlights, labels
 from vidspan.datasets.example import CLIP_SECONDS, Example, Protocol
@@ -32,10 +31,11 @@ def read_json(path: Path, text: str) -> list[Example]:
                 examples.append(_parse_query(record, default_qid=len(examples)))
     for key, entry in entries.items():
         with at(path, places[key]):
-            example = replace(_parse_query(entry.record(), len(examples)), content=entry.content)
-        if not (entry.accepted or entry.is_absent):
-            example = replace(example, windows=None, rejected=as_spans(entry.rejected))
-        examples.append(example)
+            own = entry.as_example()
+            parsed = _parse_query(entry.record(), len(examples))  # with keys that the user added
+        windows = None if own.windows is None else parsed.windows
+        known = {"content": own.content, "rejected": own.rejected, "is_complete": own.is_complete}
+        examples.append(replace(parsed, windows=windows, **known))  # type: ignore[arg-type]
     return examples
 
 

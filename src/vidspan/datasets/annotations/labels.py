@@ -7,17 +7,16 @@ from typing import Any, Self
 
 from vidspan.core.errors import BadValueError, warn
 from vidspan.core.limits import MAX_VIDEO_SECONDS
+from vidspan.core.spans import as_spans
 from vidspan.datasets import fields
+from vidspan.datasets.example import Example
 from vidspan.datasets.fields import Record
 
 FORMAT_VERSION, VERSION_KEY = 2, "vidspan_labels"
-_ACCEPTED, _REJECTED, _ABSENT, _REPLACES = (
-    "relevant_windows",
-    "rejected_windows",
-    "absent",
-    "replaces",
-)
-_OWN_KEYS = {"query", "vid", "duration", "sha256", _ACCEPTED, _REJECTED, _ABSENT, _REPLACES}
+_ACCEPTED, _REJECTED = "relevant_windows", "rejected_windows"
+_ABSENT, _COMPLETE, _REPLACES = "absent", "no_others", "replaces"
+_OWN_KEYS = {"query", "vid", "duration", "sha256", _ACCEPTED, _REJECTED}
+_OWN_KEYS |= {_ABSENT, _COMPLETE, _REPLACES}
 Span = tuple[float, float]
 Key = tuple[str, str]  # a video's fingerprint, and a query
 
@@ -34,6 +33,7 @@ class Entry:
     rejected: tuple[Span, ...] = ()
     is_absent: bool = False  # nothing in the video matches
     others: dict[str, Any] = field(default_factory=dict)  # extra keys that the user added
+    is_complete: bool = False  # nothing matches but what is accepted
 
     @property
     def key(self) -> Key:
@@ -47,17 +47,30 @@ class Entry:
         rejected = tuple(dict.fromkeys(self.rejected + other.rejected))
         is_absent = (self.is_absent or other.is_absent) and not accepted
         joint = replace(self, accepted=accepted, rejected=rejected, is_absent=is_absent)
-        return replace(joint, others=self.others | other.others)
+        is_complete = self.is_complete or other.is_complete
+        return replace(joint, others=self.others | other.others, is_complete=is_complete)
+
+    def as_example(self) -> Example:
+        return Example(
+            qid=0,
+            query=self.query,
+            video=self.video,
+            duration=self.duration,
+            windows=as_spans(self.accepted) if self.accepted or self.is_absent else None,
+            content=self.content,
+            rejected=as_spans(self.rejected) if self.rejected else None,
+            is_complete=self.is_complete,
+        )
 
     def record(self, *, replaces: bool = False) -> Record:
-        flags = {key: True for key, on in ((_ABSENT, self.is_absent), (_REPLACES, replaces)) if on}
+        flags = {_ABSENT: self.is_absent, _COMPLETE: self.is_complete, _REPLACES: replaces}
         return self.others | {
             "query": self.query,
             "vid": self.video,
             "duration": self.duration,
             _ACCEPTED: sorted(map(list, self.accepted)),
             _REJECTED: sorted(map(list, self.rejected)),
-            **flags,
+            **{key: True for key, is_on in flags.items() if is_on},
             "sha256": self.content,
             VERSION_KEY: FORMAT_VERSION,
         }
@@ -75,7 +88,10 @@ def parse_entry(record: Record, earlier: dict[Key, Entry]) -> Entry:
     # A line with no spans at all, which the first release never wrote, was typed to mean this.
     is_absent = bool(record.get(_ABSENT, version == 1 and not rejected)) and not accepted
     others = {k: v for k, v in record.items() if k not in _OWN_KEYS and k != VERSION_KEY}
-    entry = Entry(content, query, video, duration, accepted, rejected, is_absent, others)
+    is_complete = bool(record.get(_COMPLETE) and accepted)
+    entry = Entry(
+        content, query, video, duration, accepted, rejected, is_absent, others, is_complete
+    )
     old = None if record.get(_REPLACES) else earlier.get(entry.key)
     return entry if old is None else old.joined(entry)  # as where two files were joined
 

@@ -25,8 +25,24 @@ def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str])
 
     An absolute path needs no folder.
     """
+    located, missing = match_names(
+        names, folder, files_in(folder, suffixes) if folder else [], suffixes
+    )
+    if missing:
+        raise VidspanError(
+            f"{folder or 'The labels'}: "
+            f"there is no file for {len(missing)} of the annotated videos: "
+            f"{some_of(missing, 20)}. Add them, or take them out of the annotations."
+        )
+    return located
+
+
+def match_names(
+    names: Iterable[str], folder: Path | None, among: Iterable[Path], suffixes: Collection[str]
+) -> tuple[dict[str, Path], list[str]]:
+    """Maps names to some of a folder's files, and lists those that fit none."""
     files = defaultdict(list)
-    for path in files_in(folder, suffixes) if folder else ():
+    for path in among:
         relative = path.relative_to(folder or "")
         spellings = [relative.as_posix(), relative.with_suffix("").as_posix(), path.name, path.stem]
         for spelling in dict.fromkeys(spellings):
@@ -49,13 +65,7 @@ def locate(names: Iterable[str], folder: Path | None, suffixes: Collection[str])
         else:
             missing.append(name)
     _check_distinct(located)
-    if missing:
-        raise VidspanError(
-            f"{folder or 'The labels'}: "
-            f"there is no file for {len(missing)} of the annotated videos: "
-            f"{some_of(missing, 20)}. Add them, or take them out of the annotations."
-        )
-    return located
+    return located, missing
 
 
 def _folders_agree(name: str, file: Path) -> bool:

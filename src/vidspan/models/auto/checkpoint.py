@@ -9,7 +9,9 @@ import safetensors.numpy
 
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import write_atomically
+from vidspan.encoders.model_ref import ModelRef
 from vidspan.models.auto import evidence
+from vidspan.models.auto.feedback.ranking import Feedback
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
 from vidspan.models.auto.perceptron import Perceptron, Scaling
 from vidspan.models.auto.reading import SentenceReader
@@ -17,6 +19,7 @@ from vidspan.models.auto.review import Review
 from vidspan.models.auto.scorer import Placer, Scorer
 from vidspan.models.checkpoints import config
 from vidspan.models.checkpoints.converted import ConvertedGrounder
+from vidspan.models.grounder import Grounder
 
 NETWORK = "network"  # a folder within the scorer's
 
@@ -54,8 +57,28 @@ def load_auto(folder: Path) -> AutoGrounder:
             threshold=float(stored["threshold"]),
         )
         reader = SentenceReader(*(arrays[field.name] for field in fields(SentenceReader)))
-        review, excluder = _review_in(stored), perceptron("excluder")
-    return AutoGrounder(Proposer(network, reader), scorer, review, excluder)
+        return AutoGrounder(
+            proposer=Proposer(network, reader),
+            scorer=scorer,
+            review=_review_in(stored),
+            excluder=perceptron("excluder"),
+            feedback=Feedback(
+                perceptron=perceptron("feedback"),
+                calibration=arrays["feedback.calibration"],
+                threshold=scorer.threshold,
+            ),
+        )
+
+
+def shipped_auto() -> AutoGrounder:
+    return load_auto(config.shipped_folder(config.DEFAULT_MODEL))
+
+
+def feedback_for(grounder: Grounder, encoder: ModelRef) -> Feedback | None:
+    """A model that has none of its own takes the default's, if that reads this encoder."""
+    if isinstance(grounder, AutoGrounder):
+        return grounder.feedback
+    return shipped_auto().feedback if config.shipped_encoder() == encoder else None
 
 
 def shipped_review() -> Review:
@@ -78,8 +101,12 @@ def save_auto(folder: Path, model: AutoGrounder) -> None:
         "whole": scorer.placer.whole,
         "judge": scorer.judge,
         "excluder": model.excluder,
+        "feedback": model.feedback.perceptron,
     }
-    arrays = asdict(model.proposer.reader) | {"calibration": scorer.calibration}
+    arrays = asdict(model.proposer.reader) | {
+        "calibration": scorer.calibration,
+        "feedback.calibration": model.feedback.calibration,
+    }
     for name, perceptron in perceptrons.items():
         arrays[f"{name}.ranges"] = perceptron.scaling.ranges
         arrays[f"{name}.hidden"] = perceptron.hidden

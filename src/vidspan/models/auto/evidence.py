@@ -9,12 +9,10 @@ from vidspan.core.spans import Floats, Indices, pairwise_iou
 from vidspan.models.auto import camera_evidence
 from vidspan.models.auto.matches import Matches
 from vidspan.models.auto.reading import Reading
-from vidspan.models.auto.step_curve import Named, StepCurve, level, shares
+from vidspan.models.auto.step_curve import Named, StepCurve, level, shares, sides
 from vidspan.models.grounder import Grounding
 
 VERSION = 3
-_MIN_SIDE_SECONDS = 2.0  # of the footage beside a span that it is compared with
-_ON_EDGE_SECONDS = 0.3
 _FLAT = 0.05  # added to a curve's spread, so that a flat curve's noise is not magnified
 
 
@@ -52,11 +50,7 @@ def _contrast(curve: StepCurve, spans: Floats) -> Named:
     yield "average", curve.average
     yield "spread", spread
 
-    (starts, ends), reach = spans.T, np.maximum(np.diff(spans)[:, 0] / 2, _MIN_SIDE_SECONDS)
-    before = curve.mean(np.column_stack([starts - reach, starts]))
-    after = curve.mean(np.column_stack([ends, ends + reach]))
-    before[starts < _ON_EDGE_SECONDS] = curve.average
-    after[ends > curve.edges[-1] - _ON_EDGE_SECONDS] = curve.average
+    before, after = sides(curve, spans)
     yield "above_both_sides", mean - np.maximum(before, after)
     yield "above_one_side", mean - np.minimum(before, after)
     yield from shares(curve, spans)

@@ -4,14 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidspan.core.features import VideoFeatures
-from vidspan.core.spans import Floats, as_spans, between, bridged, gaps, runs
+from vidspan.core.spans import Floats, as_spans, bridged, gaps, runs
 from vidspan.core.tracks import Kind, Track, box_area, box_centre
 from vidspan.models import signals
 from vidspan.models.auto.reading import COUNTS
 from vidspan.models.auto.step_curve import StepCurve
 from vidspan.models.embedding_stats import EmbeddingStats
 
-_MIN_CUT = 0.5  # half of a clear cut
 DROPOUT_SECONDS = 0.6  # a shorter gap between crops is a detection that failed
 
 
@@ -21,9 +20,8 @@ class Footage:
     def __init__(self, video: VideoFeatures, stats: EmbeddingStats) -> None:
         self.duration = video.duration
         self.frame_chance = stats.of_frames(video.embeddings)
-        cuts = signals.cuts(video)  # at each inner edge
-        self.edge_odds = signals.edge_odds(video.embeddings, cuts)
-        self.shots = between(video.edges[np.r_[True, cuts >= _MIN_CUT, True]])
+        self.edge_odds = signals.edge_odds(video.embeddings, signals.cuts(video))
+        self.shots = signals.shots(video)
         self.camera = Camera(video, stats) if len(video.regions.spans) else None
         events = self.camera.events if self.camera else as_spans([])
         quiet = np.vstack([as_spans([]), *(gaps(events, *shot) for shot in video.regions.shots)])

@@ -13,6 +13,7 @@ from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats, Indices
 from vidspan.models.auto.evidence import evidence_for
 from vidspan.models.auto.exclusion import exclusion_evidence
+from vidspan.models.auto.feedback.ranking import Feedback
 from vidspan.models.auto.footage import Footage
 from vidspan.models.auto.matches import Matches
 from vidspan.models.auto.perceptron import Perceptron
@@ -21,7 +22,7 @@ from vidspan.models.auto.reading import SentenceReader
 from vidspan.models.auto.review import Review
 from vidspan.models.auto.scorer import Scorer
 from vidspan.models.checkpoints.converted import ConvertedGrounder
-from vidspan.models.grounder import NO_TRACK, BatchGrounder, Grounding
+from vidspan.models.grounder import NO_TRACK, BatchGrounder, Grounder, Grounding
 
 
 class Proposals(NamedTuple):
@@ -35,15 +36,18 @@ class Proposals(NamedTuple):
 class Proposer:
     """Everything before the scorer, which fitting and searching share."""
 
-    def __init__(self, network: ConvertedGrounder, reader: SentenceReader) -> None:
-        self.network, self.reader = network, reader
+    def __init__(
+        self, network: ConvertedGrounder, reader: SentenceReader, tuned: Grounder | None = None
+    ) -> None:
+        """A network that a user `tuned` proposes in place of the scorer's own."""
+        self.network, self.reader, self.proposing = network, reader, tuned or network
         self._footage = WeakKeyDictionary[VideoFeatures, Footage]()
 
     def __call__(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures]
     ) -> Iterator[Proposals]:
         counts = [place_count(video.duration) for video in videos]
-        by_network = self.network.ground_each(videos, queries, max(counts))
+        by_network = self.proposing.ground_each(videos, queries, max(counts))
         for video, query, found, count in zip(videos, queries, by_network, counts, strict=True):
             own = found.best(count)  # as many as it would give this video alone
             matches = self.matches(video, query)
@@ -78,16 +82,17 @@ class AutoGrounder(BatchGrounder):
     scorer: Scorer
     review: Review
     excluder: Perceptron  # its logit is positive for a moment that shows what `--not` names
+    feedback: Feedback
 
     def __post_init__(self) -> None:
-        self.encoders = self.proposer.network.encoders
+        self.encoders = self.proposer.proposing.encoders
 
     @property
     def min_score(self) -> float:
         return self.scorer.threshold
 
     def prepare(self, progress: Progress) -> None:
-        self.proposer.network.prepare(progress)
+        self.proposer.proposing.prepare(progress)
 
     def is_denial(self, query: QueryFeatures) -> bool:
         return self.proposer.reader(query.embedding).is_denial

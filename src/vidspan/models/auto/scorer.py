@@ -33,11 +33,12 @@ class Placer:
     parts: Perceptron  # compares proposals
     whole: Perceptron  # whether the video matches throughout, where `parts` would cut it up
 
-    def __call__(self, spans: Floats, evidence: Evidence) -> Placed:
+    def __call__(self, spans: Floats, evidence: Evidence, bias: Floats | float = 0.0) -> Placed:
         """Keeps the best of each set of proposals that overlap. Two tracks may overlap."""
         logits, video = self.parts(evidence), longest(spans, evidence)
         if self.whole(video.evidence).item() > 0:
             logits[video.numbers] = np.nextafter(logits.max(), np.inf)
+        logits += bias
         is_track = evidence.get(IS_TRACK, np.zeros(len(spans))) > 0
         kept = nms(spans, logits, max_iou=0.0, is_separate=is_track)
         known = {**evidence, "placer.gap": logits - logits.max()}
@@ -57,11 +58,14 @@ class Scorer:
     judge: Perceptron  # compares moments of any videos and queries
     calibration: Floats  # (2,): the slope and the offset of the judge's logits
     threshold: float  # the default `--min-score`
+    trust: float = 0.0  # log-odds that a moment loses for being none of a fine-tuned network's
 
     def moments(self, spans: Floats, evidence: Evidence) -> tuple[Indices, Floats]:
         """The proposals that are moments, best first, and the probability that each is right."""
-        placed = self.placer(spans, evidence)
+        agreement = evidence["network.score_here"] / evidence["network.first_score"].clip(min=1e-9)
+        bias = self.trust * (agreement - 1)
+        placed = self.placer(spans, evidence, bias)
         slope, offset = self.calibration
-        logits = slope * self.judge(placed.evidence) + offset
+        logits = slope * self.judge(placed.evidence) + offset + bias[placed.numbers]
         order = np.argsort(-logits, kind="stable")
         return placed.numbers[order], sigmoid(logits[order])

@@ -9,6 +9,8 @@ import numpy as np
 from vidspan.core.spans import Floats, Indices, mean_over, runs
 
 _TOUCH_SECONDS = 0.01  # a span that reaches no further into a step does not include it
+_MIN_SIDE_SECONDS = 2.0  # of the footage beside a span that it is compared with
+_ON_EDGE_SECONDS = 0.3
 
 Named = Iterator[tuple[str, Floats | float]]  # evidence: a value for each span, or one for all
 
@@ -63,6 +65,16 @@ def level(curve: StepCurve, spans: Floats) -> Named:
     yield "mean", mean
     yield "max", curve.max(spans)
     yield "mean_less_best", mean - curve.values.max()
+
+
+def sides(curve: StepCurve, spans: Floats) -> tuple[Floats, Floats]:
+    """The means just before and just after each span. At the curve's ends, its average."""
+    (starts, ends), reach = spans.T, np.maximum(np.diff(spans)[:, 0] / 2, _MIN_SIDE_SECONDS)
+    before = curve.mean(np.column_stack([starts - reach, starts]))
+    after = curve.mean(np.column_stack([ends, ends + reach]))
+    before[starts < _ON_EDGE_SECONDS] = curve.average
+    after[ends > curve.edges[-1] - _ON_EDGE_SECONDS] = curve.average
+    return before, after
 
 
 def shares(curve: StepCurve, spans: Floats) -> Named:

@@ -7,7 +7,7 @@ from torch.nn import functional
 from vidspan.models.demaformer.energy import CosineEnergy, SalienceEnergy
 from vidspan.models.demaformer.model import DemaFormerOutputs
 from vidspan.models.demaformer.settings import DemaFormerLossSettings
-from vidspan.models.network import Inputs, Targets
+from vidspan.models.network import UNLABELLED, Inputs, Targets
 from vidspan.models.ops import gather_rows, masked_mean, midpoints, sequence_mask, signed_iou
 
 
@@ -25,7 +25,7 @@ class DemaFormerLoss(nn.Module):
             if outputs.match is not None:
                 # A cross-entropy over the clips, whose target is the clips' saliency.
                 is_clip = sequence_mask(inputs.video_lengths, outputs.match.shape[1])
-                weights = targets.saliency.where(is_clip, 0)
+                weights = targets.saliency.where(is_clip, 0).clamp(min=0)
                 terms["match"] = -(outputs.match * functional.normalize(weights, 1)).sum(dim=1)
             if self.settings.ebm:
                 terms["ebm"] = self._energy_based(outputs, inputs, targets, epoch)
@@ -42,14 +42,14 @@ class DemaFormerLoss(nn.Module):
         if as_printed:
             salience = masked_mean(-outputs.saliency, is_clip & (targets.saliency > 0))
         else:
-            target = targets.saliency
+            target = targets.saliency.clamp(min=0)
             if self.settings.salience_target == "iou":
                 has_window = targets.window_counts[:, None] > 0
                 target = _best_iou(outputs.spans.detach(), targets).where(has_window, target)
             errors = functional.binary_cross_entropy_with_logits(
                 outputs.saliency, target, reduction="none"
             )
-            salience = masked_mean(errors, is_clip)
+            salience = masked_mean(errors * (targets.saliency != UNLABELLED), is_clip)
         if outputs.centres is None or outputs.widths is None:
             return {"salience": salience}
 

@@ -39,9 +39,12 @@ class MSDETRLoss(nn.Module):
             best = overlap.amax(dim=-1)
             truncated = best.where(best >= self.settings.truncate_below, 0)
             target = truncated.masked_fill(is_match.any(dim=-1), 1)
+            middles = outputs.layer_spans.mean(dim=-1).transpose(0, 1)
+            counts = targets.is_labelled_at(middles).transpose(0, 1) | (target > 0)
         distance = (spans - windows).abs().mean(dim=-1)
+        errors = focal_loss(outputs.layer_scores, target, alpha=0.25) * counts
         return {
-            "iou": focal_loss(outputs.layer_scores, target, alpha=0.25).mean(dim=-1).sum(dim=0),
+            "iou": errors.mean(dim=-1).sum(dim=0),
             "l1": masked_mean(distance.flatten(-2), is_match.flatten(-2)).sum(dim=0),
         }
 
@@ -52,7 +55,8 @@ def span_loss(logits: Tensor, targets: Targets) -> Tensor:
     first, last = (targets.windows * (len(positions) - 1)).round()[..., None].unbind(2)
     is_window = sequence_mask(targets.window_counts, first.shape[1])[..., None]
     is_inside = (is_window & (first <= positions) & (positions <= last)).any(dim=1)
-    return focal_loss(logits, is_inside.to(logits.dtype), alpha=0.5).mean(dim=-1)
+    counts = targets.is_labelled_at(((positions + 0.5) / len(positions)).expand_as(logits))
+    return (focal_loss(logits, is_inside.to(logits.dtype), alpha=0.5) * counts).mean(dim=-1)
 
 
 def focal_loss(logits: Tensor, target: Tensor, alpha: float) -> Tensor:

@@ -15,7 +15,7 @@ class ImageQueryGrounder(Grounder):
 
     def ground(self, video: VideoFeatures, query: QueryFeatures, count: int) -> Grounding:
         assert query.picture
-        scale, cosines = query.picture.scale, video.embeddings @ query.embedding
+        scale, cosines = query.picture.scale, query.cosines(video.embeddings)
         relevance = scale.z_score(cosines)
         spans, _ = best_moments(video, relevance, 2 * count)
         frames = [cosines[video.clips_during(span)].max() for span in spans]
@@ -23,7 +23,7 @@ class ImageQueryGrounder(Grounder):
         regions, numbers = video.regions, list(video.regions.extents)
         crops = np.full(max(numbers, default=-1) + 1, -1.0)
         if numbers:
-            np.maximum.at(crops, regions.tracks, regions.embeddings @ query.embedding)
+            np.maximum.at(crops, regions.tracks, query.cosines(regions.embeddings))
         scenes = slice(0) if query.is_about_tracks and numbers else slice(None)
         spans = np.vstack([spans[scenes], as_spans(list(regions.extents.values()))])
         tracks = np.array([NO_TRACK] * len(frames[scenes]) + numbers)
@@ -34,7 +34,7 @@ class ImageQueryGrounder(Grounder):
 
 def likeness(images: Floats, picture: Picture) -> Floats:
     """The log-odds that each image adds for resembling a picture, if only in kind."""
-    deviations = picture.scale.z_score(images @ picture.embedding)
+    deviations = picture.scale.z_score(picture.cosines(images))
     # The arcsinh keeps any picture from outweighing the sentence.
     odds: Floats = 2 * np.arcsinh(deviations - _ALIKE_DEVIATIONS)
     return odds

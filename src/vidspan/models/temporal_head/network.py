@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vidspan.models.layers import Dropout, feed_forward
-from vidspan.models.network import Inputs, Network, Outputs, Targets, Widths
+from vidspan.models.network import UNLABELLED, Inputs, Network, Outputs, Targets, Widths
 from vidspan.models.ops import sequence_mask
 from vidspan.models.temporal_head import pyramid, words
 from vidspan.models.temporal_head.settings import TemporalHeadSettings
@@ -132,6 +132,9 @@ class TemporalHeadLoss(nn.Module):
         is_near = (targets.windows[:, :, None] * count - positions).abs() < _EDGE_TOLERANCE
         is_window = sequence_mask(targets.window_counts, is_near.shape[1])[..., None, None]
         target = (is_near & is_window).any(dim=1).to(outputs.edges.dtype)
-        errors = functional.binary_cross_entropy_with_logits(outputs.edges, target, reduction="sum")
+        errors = functional.binary_cross_entropy_with_logits(
+            outputs.edges, target, reduction="none"
+        )
+        errors = (errors * (targets.saliency != UNLABELLED)[..., None]).sum()
         terms: dict[str, Tensor] = self.inner(outputs.inner, inputs, targets, epoch)
         return terms | {"edges": self._weight * errors / len(target)}

@@ -15,9 +15,11 @@ from vidspan.datasets.example import Example, ExampleFeatures
 from vidspan.datasets.features.arrays import align_rows
 from vidspan.encoders.model_ref import Encoders
 from vidspan.models.checkpoints.checkpoint import Checkpoint, make_network
+from vidspan.models.checkpoints.config import shipped_encoder
 from vidspan.models.network import Inputs, Network, Targets, Widths
 from vidspan.training.data.splits import Splits
 from vidspan.training.recipe import Recipe
+from vidspan.training.settings import TrainSettings
 
 _RATING_SCALES = {"qvhighlights": (0, 4), "tvsum": (1, 5), "youtube": (0, 1)}  # by protocol
 ExtraLosses = dict[str, Callable[[Network], torch.Tensor]]
@@ -52,6 +54,13 @@ def untrained(recipe: Recipe, widths: Widths) -> tuple[str, Settings, Widths, Ne
     torch.manual_seed(recipe.train.seed)
     name, settings = recipe.architecture, recipe.model
     return name, settings, widths, make_network(name, settings, widths, recipe.cues)
+
+
+def keeps_default(settings: TrainSettings, data: TrainingData) -> bool:
+    """The default's scorer reads only its own encoder's features."""
+    return settings.keep_default and bool(
+        data.encoders and data.encoders.image == shipped_encoder()
+    )
 
 
 def scene_of(example: Example) -> str:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +18,14 @@ from vidspan.library.extraction import annotated
 from vidspan.library.extraction.annotated import Case
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import files_in
-from vidspan.library.labelled_videos import with_their_videos
+from vidspan.library.labelled_videos import with_fingerprints, with_their_videos
 from vidspan.media.subtitles.reader import subtitles_of
 from vidspan.streams.frames.stream import FrameStream, unpack_frames
 from vidspan.streams.lines import unpack_lines
 from vidspan.streams.speech.transcript import Transcript
 from vidspan.training.data.base import is_present, scene_of
 from vidspan.training.data.speech import speech_examples
-from vidspan.training.data.splits import Splits, read_labelled
+from vidspan.training.data.splits import read_labelled
 from vidspan.training.settings import FootageSettings
 
 
@@ -54,15 +55,15 @@ class Footage:
 
 def load_footage(
     settings: FootageSettings, progress: Progress, without_scenes: Container[str] = ()
-) -> tuple[Footage, Splits]:
-    """Extracts features and splits by video, so that held-out scores are of unseen videos."""
+) -> Footage:
+    """Extracts the features of the labelled videos."""
     examples = [e for e in read_labels(settings, progress) if scene_of(e) not in without_scenes]
     given = settings.videos or settings.features
     folder = Path(given or "")
     if not given and not all(Path(example.video).is_absolute() for example in examples):
         raise VidspanError("There are no videos. Add data.videos=FOLDER or data.features=FOLDER.")
     if examples:
-        _held_out(examples, settings)  # fails early, before the slow work
+        held_out(examples, settings)  # fails early, before the slow work
     encoders = Encoders.named(settings.encoder, settings.sound)
     extractor = Extractor(encoders, settings.quality, progress)
     examples = examples or list(_from_speech(folder, settings.transcriber, extractor))
@@ -72,14 +73,12 @@ def load_footage(
             "data.transcriber=openai/whisper-base."
         )
     examples, root = examples[: settings.limit], folder if given else None
+    if settings.complete:
+        examples = [replace(example, is_complete=True) for example in examples]
+    if not settings.features:
+        examples = with_fingerprints(examples, root, progress)
     cases = annotated.cases(examples, root, extractor, is_video=not settings.features)
-    footage = Footage(extractor.encoders, cases)
-    held = _held_out(footage.examples, settings)
-    labelled = [example for example in footage.examples if example.rejected is None]
-    splits = {"train": [e for e in labelled if e.video not in held]}
-    if held:
-        splits["validation"] = [e for e in labelled if e.video in held]
-    return footage, splits
+    return Footage(extractor.encoders, cases)
 
 
 def read_labels(settings: FootageSettings, progress: Progress) -> list[Example]:
@@ -95,7 +94,8 @@ def read_labels(settings: FootageSettings, progress: Progress) -> list[Example]:
     return with_their_videos(examples, Path(settings.videos) if settings.videos else None, progress)
 
 
-def _held_out(examples: list[Example], settings: FootageSettings) -> set[str]:
+def held_out(examples: list[Example], settings: FootageSettings) -> list[Example]:
+    """Those of every nth video, so that held-out scores are of unseen videos."""
     videos = sorted({example.video for example in examples if is_present(example)})
     if not videos:
         raise VidspanError("data.labels: no query has a moment. Give some starts and ends.")
@@ -104,7 +104,17 @@ def _held_out(examples: list[Example], settings: FootageSettings) -> set[str]:
             f"Only {some_of(videos)} has moments, so no video can be held out to check the model. "
             "Add videos, or train without that check with data.hold_out=none."
         )
-    return set(videos[settings.fold :: settings.hold_out] if settings.hold_out else ())
+    held = set(videos[settings.fold :: settings.hold_out] if settings.hold_out else ())
+    return [example for example in examples if example.video in held]
+
+
+def dealt(examples: list[Example], count: int) -> list[list[Example]]:
+    """Deals them into folds by video, or those of one video by sentence. One fold is of no use."""
+    present = list(filter(is_present, examples))
+    group = attrgetter("video" if len({example.video for example in present}) > 1 else "query")
+    groups = sorted(set(map(group, present)))
+    folds = [set(groups[first::count]) for first in range(min(count, len(groups)))]
+    return [[e for e in examples if group(e) in fold] for fold in folds] if folds[1:] else []
 
 
 def clip_windows(example: Example, duration: float) -> Example:
@@ -117,7 +127,8 @@ def clip_windows(example: Example, duration: float) -> Example:
         )
     windows = np.minimum(example.windows, duration)
     clipped = Example(example.qid, example.query, example.video, duration, windows)
-    return replace(clipped, scene=example.scene, kind=example.kind, near_miss=example.near_miss)
+    kept = ("scene", "kind", "near_miss", "content", "rejected", "is_complete")
+    return replace(clipped, **{name: getattr(example, name) for name in kept})
 
 
 def _from_speech(folder: Path, transcriber: str | None, extractor: Extractor) -> Iterator[Example]:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from vidspan.models.embedding_stats import EmbeddingStats
 from vidspan.models.temporal_head.query_inputs import QueryReader
 from vidspan.training.data.absent_queries import with_absent
 from vidspan.training.data.base import Batcher, ExtraLosses, TrainingData, is_present, untrained
-from vidspan.training.data.footage import load_footage
+from vidspan.training.data.footage import Footage, dealt, held_out, load_footage
 from vidspan.training.data.rejections import RejectionLoss, one_for_each_span
 from vidspan.training.data.window_batches import WindowBatcher
 from vidspan.training.recipe import Recipe
@@ -30,6 +31,8 @@ class VideoData(TrainingData):
     remix: float
     lookalikes: dict[str, float] = field(default_factory=dict)
     rejections: list[Example] = field(default_factory=list)
+    labels: list[Example] = field(default_factory=list)  # all of them, as they were given
+    folds: list["VideoData"] = field(default_factory=list)  # each holds out another part
 
     def prepare(self, recipe: Recipe) -> tuple[Batcher, Checkpoint]:
         head, examples = recipe.cues, self.splits["train"]
@@ -74,18 +77,30 @@ class VideoData(TrainingData):
 def load_videos(
     settings: FootageSettings, progress: Progress, without_scenes: Container[str] = ()
 ) -> VideoData:
-    footage, given = load_footage(settings, progress, without_scenes)
-    splits = {"train": with_absent(given["train"], given["train"], footage, settings.absent)}
-    held = with_absent(given.get("validation", []), footage.examples, footage, settings.absent)
-    if held:
-        splits["validation"] = list(filter(is_present, held))
-    held_videos = {example.video for example in held}
+    footage = load_footage(settings, progress, without_scenes)
+    data = _holding_out(held_out(footage.examples, settings), footage, settings)
+    folds = dealt(footage.examples, settings.folds) if settings.folds else []
+    return replace(data, folds=[_holding_out(held, footage, settings) for held in folds])
+
+
+def _holding_out(held: list[Example], footage: Footage, settings: FootageSettings) -> VideoData:
+    def with_some_absent(examples: list[Example], pool: list[Example]) -> list[Example]:
+        """Another video's query is taken to have no answer only in what is labelled throughout."""
+        timed = [example for example in examples if not example.has_only_rejections]
+        return with_absent(timed, pool, footage, settings.absent) if settings.complete else timed
+
+    is_held = set(held).__contains__
+    rest = list(filterfalse(is_held, footage.examples))
+    splits = {"train": with_some_absent(rest, rest)}
+    if validation := with_some_absent(held, footage.examples):
+        splits["validation"] = list(filter(is_present, validation))
     return VideoData(
         splits=splits,
         features=footage,
         encoders=footage.encoders,
-        absent=[example for example in held if not is_present(example)],
-        rejections=one_for_each_span([e for e in footage.examples if e.video not in held_videos]),
+        absent=list(filterfalse(is_present, validation)),
+        rejections=one_for_each_span(rest),
+        labels=footage.examples,
         answered=settings.answered,
         remix=settings.remix,
         lookalikes=settings.lookalikes.model_dump(),

@@ -33,7 +33,9 @@ def read_splits(data: DataSettings) -> Splits:
     if "test" in files and not files["test"].exists():
         warn(f"{files.pop('test')}: no such file, so this run scores no test split.")
     splits = {split: read_labelled(path) for split, path in files.items()}
-    splits = {split: [e for e in read if e.rejected is None] for split, read in splits.items()}
+    splits = {
+        split: [e for e in read if not e.has_only_rejections] for split, read in splits.items()
+    }
     auxiliary = splits.pop("auxiliary", [])
     if data.splits:
         train, test = _listed_videos(data, data.annotation_folder / data.splits)

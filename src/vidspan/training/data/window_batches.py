@@ -11,7 +11,7 @@ from vidspan.core.spans import Floats
 from vidspan.datasets.example import Example, ExampleFeatures
 from vidspan.models.checkpoints.batches import as_targets, window_inputs
 from vidspan.models.embedding_stats import EmbeddingStats
-from vidspan.models.network import Inputs, Targets, Widths
+from vidspan.models.network import UNLABELLED, Inputs, Targets, Widths
 from vidspan.models.temporal_head.grounder import PyramidCache
 from vidspan.models.temporal_head.pyramid import WINDOW, FeaturePyramid
 from vidspan.models.temporal_head.query_inputs import QueryReader
@@ -58,7 +58,7 @@ class WindowBatcher:
         return window_inputs(joined), as_targets(spans, saliency)
 
     def _draw(self, example: Example, generator: Generator) -> tuple[WindowInputs, Floats, Floats]:
-        pyramid, seconds, query = self._video(example, generator)
+        pyramid, seconds, query, is_exhaustive = self._video(example, generator)
         level, spans = _scale(pyramid, seconds, generator)
         scale = pyramid.scales[level]
         start = _start(len(scale.firsts), spans, generator)
@@ -71,23 +71,31 @@ class WindowBatcher:
         steps = np.arange(WINDOW)[:, None]
         inside = np.minimum(steps + 1, visible[:, 1]) - np.maximum(steps, visible[:, 0])
         saliency = inside.clip(min=0).sum(axis=1).round(4).clip(max=1)
+        if not is_exhaustive:  # a moment's ends say that the steps beside it do not match
+            is_known = np.convolve(saliency, np.ones(3), "same") > 0
+            saliency[~is_known & (start + steps[:, 0] < len(scale.firsts))] = UNLABELLED
         return window, (visible / WINDOW).astype(np.float32), saliency.astype(np.float32)
 
     def _video(
         self, example: Example, generator: Generator
-    ) -> tuple[FeaturePyramid, Floats, QueryFeatures]:
-        """Returns a real or remixed video, its true windows from its start, and the query."""
+    ) -> tuple[FeaturePyramid, Floats, QueryFeatures, bool]:
+        """A real or remixed video, its true windows, the query, and whether those are all."""
         query = self._queries[example.query]
         if self._remixer and generator.random() < self._remix:
             kind = self._lookalike_kind(generator)
             if kind and (hard := lookalikes.KINDS[kind](self._remixer.pool, example, generator)):
-                return FeaturePyramid(hard.steps, self._stats), hard.windows, hard.query(query)
+                return (
+                    FeaturePyramid(hard.steps, self._stats),
+                    hard.windows,
+                    hard.query(query),
+                    True,
+                )
             if remix := self._remixer.remix(example, generator):
-                return FeaturePyramid(remix[0], self._stats), remix[1], query
+                return FeaturePyramid(remix[0], self._stats), remix[1], query, True
         video = self._footage.video(example)
         assert example.windows is not None
         windows = generator.permutation(example.windows) - video.edges[0]
-        return self._pyramids.get(video), windows, query
+        return self._pyramids.get(video), windows, query, example.is_exhaustive
 
     def _lookalike_kind(self, generator: Generator) -> str | None:
         if not self._lookalikes:

@@ -23,7 +23,7 @@ from vidspan.models.checkpoints.architectures import architecture
 from vidspan.models.checkpoints.checkpoint import Checkpoint
 from vidspan.models.temporal_head.network import TemporalHeadLoss
 from vidspan.training import run_folder
-from vidspan.training.data.base import TrainingData
+from vidspan.training.data.base import TrainingData, keeps_default
 from vidspan.training.loop.callbacks import KeepHistory, SaveForResuming
 from vidspan.training.loop.initial_weights import initial_model
 from vidspan.training.loop.loader import BatchLoader
@@ -55,7 +55,7 @@ def fit(
             trainer.fit(module, ckpt_path=_if_intact(saved), weights_only=True)
     if trainer.is_global_zero:
         checkpoint.network.to(trainer.strategy.root_device)
-        _write_results(checkpoint, history, data, folder, settings.pictures)
+        _write_results(checkpoint, history, data, folder, settings)
         for path in (saved, *folder.glob("hpc_ckpt_*.ckpt")):
             path.unlink(missing_ok=True)
 
@@ -72,12 +72,19 @@ def _if_intact(saved: Path) -> Path | None:
 
 
 def _write_results(
-    checkpoint: Checkpoint, history: KeepHistory, data: TrainingData, folder: Path, n_plots: int
+    checkpoint: Checkpoint,
+    history: KeepHistory,
+    data: TrainingData,
+    folder: Path,
+    settings: TrainSettings,
 ) -> None:
+    n_plots = settings.pictures
     scored = {split: examples for split, examples in data.splits.items() if split != "train"}
 
     def finish(epoch: str) -> Checkpoint:
-        finished = calibrated(checkpoint, data)
+        # The default's scorer was fitted to the network's scores as they were.
+        is_kept = keeps_default(settings, data)
+        finished = checkpoint if is_kept else calibrated(checkpoint, [(checkpoint, data)])
         for split, examples in scored.items():
             path = run_folder.predictions(folder, split, epoch)
             write_atomically(path, format_predictions(predict(finished, data, examples)))

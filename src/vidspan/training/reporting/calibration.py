@@ -20,18 +20,22 @@ _MIN_WEIGHTS = (0.05, 0.0, -np.inf, 0.0)
 _MIN_SCORES = (0.02, 0.5)
 
 
-def calibrated(checkpoint: Checkpoint, data: TrainingData) -> Checkpoint:
-    """Fits on the validation split. Without true moments there, the checkpoint stays as it is."""
-    examples = [e for e in data.splits.get("validation", []) if e.windows is not None] + data.absent
-    if not any(present := list(map(is_present, examples))):
+def calibrated(
+    checkpoint: Checkpoint, held_out: Sequence[tuple[Checkpoint, TrainingData]]
+) -> Checkpoint:
+    """Fits on each network's validation split. Without true moments there, nothing changes."""
+    scores, peaks, hits, present = [], [], [], []
+    for network, data in held_out:
+        examples = [e for e in data.splits.get("validation", []) if e.windows is not None]
+        uncalibrated = replace(network, calibration=Calibration())
+        for example, _, found in groundings(uncalibrated, data, examples + data.absent):
+            overlaps = pairwise_iou(found.spans[:_MOMENTS_CALIBRATED], true_windows(example))
+            hits.append(1.0 * (overlaps.max(axis=1, initial=0) >= 0.5))
+            scores.append(found.scores[:_MOMENTS_CALIBRATED])
+            peaks.append(found.peak)
+            present.append(is_present(example))
+    if not any(present):
         return checkpoint
-    scores, peaks, hits = [], [], []
-    uncalibrated = replace(checkpoint, calibration=Calibration())
-    for example, _, found in groundings(uncalibrated, data, examples):
-        overlaps = pairwise_iou(found.spans[:_MOMENTS_CALIBRATED], true_windows(example))
-        hits.append(1.0 * (overlaps.max(axis=1, initial=0) >= 0.5))
-        scores.append(found.scores[:_MOMENTS_CALIBRATED])
-        peaks.append(found.peak)
     fitted = fit_calibration(scores, peaks, hits, present, data.answered, checkpoint.calibration)
     return replace(checkpoint, calibration=fitted)
 

@@ -4,39 +4,46 @@ from typing import Any
 
 import numpy as np
 
-from vidspan.encoders.model_ref import Encoders
 from vidspan.metrics import bootstrap
-from vidspan.metrics.scoring import Scores, score
-from vidspan.models.loading import default_for
-from vidspan.training.data.base import TrainingData
-from vidspan.training.reporting.predictions import HEADLINES, predict
+from vidspan.metrics.scoring import Scores
+from vidspan.training.reporting.predictions import HEADLINES
 
 _NEW = "new model"
 _MIN_QUERIES = 20
+_NOISE = 1.0  # points of mIoU, within which two models count as equal
 _ADVICE = {
     "better": "The new model is better than the default.",
     "unclear": "The new model scores higher, but that may be luck. More videos would tell.",
-    "no better": "The new model is no better than the default. Keep the default, or add labels.",
+    "no better": "The new model is as good as the default, and no better.",
+    "worse": "The new model is worse than the default. Keep the default, or add labels.",
+}
+NOT_COMPARED: dict[str, Any] = {
+    "rows": {},
+    "verdict": "not compared",
+    "too_few": True,
+    "advice": "The new model was not compared with the default, as no label was held out. That "
+    "takes matches in two videos, or for two sentences.",
 }
 
 
-def against_default(new: Scores, data: TrainingData, encoders: Encoders) -> dict[str, Any]:
+def against_default(new: Scores, default: Scores, name: str) -> dict[str, Any]:
     """Compares a new model with the default by mIoU, to which every query contributes."""
-    name, default = default_for(encoders.image)
-    base_name, base = f"default ({name})", predict(default, data, new.examples)
-    rows = table_rows({base_name: [score(base, new.examples)], _NEW: [new]}, base_name)
-    gain = rows[_NEW]["mIoU"]
+    base_name = f"default ({name})"
+    rows = table_rows({base_name: [default], _NEW: [new]}, base_name)
+    gain, interval = (rows[_NEW]["mIoU"][key] for key in ("difference", "interval"))
     queries, videos = len(new.examples), len({example.video for example in new.examples})
     is_too_few = queries < _MIN_QUERIES or videos < 2
-    is_clear = gain["interval"] is not None and gain["interval"][0] > 0 and not is_too_few
-    verdict = "no better" if gain["difference"] < 0.05 else "better" if is_clear else "unclear"
+    if gain < _NOISE:
+        verdict = "worse" if gain < -_NOISE else "no better"
+    else:
+        verdict = "better" if interval and interval[0] > 0 and not is_too_few else "unclear"
     advice = _ADVICE[verdict]
     if is_too_few:
-        advice = (
-            f"Too few queries were held out to tell which model is better: {queries}, in {videos} "
-            f"video{'s' * (videos > 1)}. It takes {_MIN_QUERIES} in two or more, so add labels."
+        advice += (
+            f" That rests on only {queries} of your queries, in {videos} video{'s' * (videos > 1)}."
+            f" It takes {_MIN_QUERIES}, in two or more, to be sure."
         )
-    return {"rows": rows, "verdict": verdict, "too_few": is_too_few, "advice": advice}
+    return {"rows": rows, "verdict": verdict, "gain": gain, "too_few": is_too_few, "advice": advice}
 
 
 def table_rows(by_variation: dict[str, list[Scores]], base_name: str) -> dict[str, dict[str, Any]]:

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vidspan.core.progress import Progress
-from vidspan.core.spans import as_spans
-from vidspan.metrics.search_metrics import RIGHT_IOU
+from vidspan.core.spans import RIGHT_IOU, as_spans
 from vidspan.models.auto.exclusion import exclusion_evidence
 from vidspan.models.auto.grounder import Proposer
 from vidspan.models.auto.perceptron import Perceptron

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from vidspan.core.spans import Floats
-from vidspan.metrics.search_metrics import RIGHT_IOU
+from vidspan.core.spans import RIGHT_IOU, Floats
 from vidspan.models.auto.perceptron import Evidence
 from vidspan.models.auto.scorer import Placer, Scorer, longest
 from vidspan.training.scorer.perceptrons import Lesson, Regimen, fit_perceptron
@@ -66,7 +65,7 @@ def fit_scorer(
 
 def _placing_lesson(trial: Trial) -> Lesson:
     targets = trial.ious * (trial.ious >= RIGHT_IOU)
-    return Lesson(evidence=trial.evidence, targets=targets, loss=_placing_loss)
+    return Lesson(evidence=trial.evidence, targets=targets, loss=placing_loss)
 
 
 def _whole_lesson(trial: Trial, weight: float) -> Lesson:
@@ -102,7 +101,7 @@ def _firsts(each: Sequence[Evidence]) -> Evidence:
     }
 
 
-def _placing_loss(logits: Tensor, ious: Tensor) -> Tensor:
+def placing_loss(logits: Tensor, ious: Tensor) -> Tensor:
     """Any one right proposal may take all the probability, as only the best is listed."""
     expected = (logits.softmax(dim=1) * ious).sum(dim=1)
     return -torch.log(expected + _HOPELESS)

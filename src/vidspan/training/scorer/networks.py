@@ -1,5 +1,6 @@
 """The networks that propose while a scorer is fitted. None reads a scene that it has seen."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from vidspan.core.errors import VidspanError
@@ -28,7 +29,9 @@ def fold_networks(
     recipe = load_recipe(str(folder / run_folder.RECIPE))
     if not isinstance(recipe.data, FootageSettings):
         raise VidspanError(f"scorer.network: {folder} was not trained on videos. Give another.")
+    settings = recipe.data.model_copy(update={"folds": None})
+    recipe = replace(recipe, train=recipe.train.model_copy(update={"keep_default": False}))
     for target, scenes in progress.each("Training networks", list(held_out.items())):
-        data = load_videos(recipe.data, progress, without_scenes=scenes)
+        data = load_videos(settings, progress, without_scenes=scenes)
         run(recipe, data, target / NETWORK, progress, resume=False)
     return [*(load_network(target / NETWORK) for target in held_out), whole]

@@ -14,7 +14,7 @@ from vidspan.training.settings import ScorerSettings
 
 _LEARNING_RATE = 8e-3
 _RANGE = (0.002, 0.998)  # quantiles, beyond which evidence counts no more
-_PADDING = -30.0  # the logit of a span that is not there. Its target is 0, so it costs nothing.
+PADDING = -30.0  # the logit of a span that is not there. Its target is 0, so it costs nothing.
 
 
 Loss = Callable[[Tensor, Tensor], Tensor]  # from logits and targets, (lessons, spans) each
@@ -101,7 +101,7 @@ def _train(
         padded = pad_sequence([targets[n] for n in batch], batch_first=True, padding_value=-1)
         spans = torch.cat([inputs[n] for n in batch])
         flat = network(spans)[:, 0] + spans @ (direct * is_direct)
-        logits = torch.full(padded.shape, _PADDING).masked_scatter(padded >= 0, flat)
+        logits = torch.full(padded.shape, PADDING).masked_scatter(padded >= 0, flat)
         losses = [loss(logits, padded.clamp(min=0)) @ own[batch] for loss, own in weights.items()]
         optimiser.zero_grad()
         (torch.stack(losses).sum() / len(batch)).backward()  # type: ignore[no-untyped-call]

@@ -10,11 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from vidspan.core.errors import VidspanError
 from vidspan.core.features import QueryFeatures, VideoFeatures
 from vidspan.core.progress import Progress
-from vidspan.core.spans import pairwise_iou
+from vidspan.core.spans import RIGHT_IOU, pairwise_iou
 from vidspan.datasets.example import Example
 from vidspan.encoders.verifier.asking import Asker
 from vidspan.encoders.verifier.interface import VerifierError
-from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.models.auto.review import MOMENTS_COMPARED, Review, review_terms
 from vidspan.models.grounder import Grounder
 from vidspan.training.data.base import true_windows

@@ -10,6 +10,7 @@ import numpy as np
 from vidspan.core.errors import VidspanError
 from vidspan.core.files import VIDEO_SUFFIXES, write_versioned
 from vidspan.core.progress import Progress
+from vidspan.core.spans import RIGHT_IOU
 from vidspan.datasets.example import Example
 from vidspan.datasets.predictions import Prediction
 from vidspan.encoders.verifier.asking import Asker
@@ -17,12 +18,10 @@ from vidspan.encoders.verifier.choice import choose_verifier
 from vidspan.library.extraction import annotated
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import locate
-from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.metrics.search_report import score_search
-from vidspan.models.auto.checkpoint import load_auto, save_auto, shipped_review
+from vidspan.models.auto.checkpoint import save_auto, shipped_auto
 from vidspan.models.auto.grounder import AutoGrounder, Proposer
 from vidspan.models.auto.reading import SentenceReader
-from vidspan.models.checkpoints import config
 from vidspan.models.loading import load_for_raw_video
 from vidspan.training import run_folder
 from vidspan.training.data.base import is_present, scene_of
@@ -31,6 +30,7 @@ from vidspan.training.data.splits import read_labelled
 from vidspan.training.recipe import ScorerRecipe
 from vidspan.training.scorer.calibration import fit_calibration, fit_threshold, prediction_of
 from vidspan.training.scorer.exclusions import exclusion_lessons, fit_excluders
+from vidspan.training.scorer.feedback import User, fit_feedback
 from vidspan.training.scorer.fitting import Weighted, fit_scorer
 from vidspan.training.scorer.networks import fold_networks
 from vidspan.training.scorer.reviews import checks_of, fit_review
@@ -87,11 +87,23 @@ def run_scorer(recipe: ScorerRecipe, out: Path, progress: Progress) -> dict[str,
         by_fold = [(fold_of[scene], lesson) for scene, lesson in lessons]
         excluders, metrics["exclusions"] = fit_excluders(by_fold, settings)
     else:
-        excluders = [_shipped().excluder] * len(folders)
+        excluders = [shipped_auto().excluder] * len(folders)
+    shipped = shipped_auto()
     models = [
-        AutoGrounder(proposer, replace(scorer, threshold=threshold), shipped_review(), excluder)
+        AutoGrounder(
+            proposer=proposer,
+            scorer=replace(scorer, threshold=threshold),
+            review=shipped.review,
+            excluder=excluder,
+            feedback=shipped.feedback,
+        )
         for proposer, scorer, excluder in zip(proposers, scorers, excluders, strict=True)
     ]
+    if settings.feedback:
+        user = User(footage, lambda example: models[fold_of[scene_of(example)]], settings.seed)
+        fitted = fit_feedback(list(user.rounds(progress)), fold_of, threshold, settings)
+        for model, feedback in zip(models, fitted, strict=True):
+            model.feedback = feedback
     if asker:
         files = locate((example.video for example in examples), folder, VIDEO_SUFFIXES)
         reviewed, pages = [*zip(trials, held_out, strict=True)][: settings.reviewed], []
@@ -152,10 +164,6 @@ def _metrics(
     }
 
 
-def _shipped() -> AutoGrounder:
-    return load_auto(config.shipped_folder(config.DEFAULT_MODEL))
-
-
 def _asker(recipe: ScorerRecipe) -> Asker | None:
     settings = recipe.scorer
     if not settings.reviewed:
@@ -167,7 +175,7 @@ def _asker(recipe: ScorerRecipe) -> Asker | None:
 
 def _sentence_reader(settings: ScorerSettings, extractor: Extractor) -> SentenceReader:
     if not settings.sentences:
-        return _shipped().proposer.reader
+        return shipped_auto().proposer.reader
     annotations = (e for path in settings.sentences for e in read_labelled(Path(path)))
     return fit_reader(list(filter(is_present, annotations)), extractor.queries)
 

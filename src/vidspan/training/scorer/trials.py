@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from vidspan.core.features import VideoFeatures
 from vidspan.core.progress import Progress
-from vidspan.core.spans import Floats, Indices, as_spans, pairwise_iou
+from vidspan.core.spans import RIGHT_IOU, Floats, Indices, as_spans, pairwise_iou
 from vidspan.datasets.example import Example
 from vidspan.metrics.answers import greedy_hits
-from vidspan.metrics.search_metrics import RIGHT_IOU
 from vidspan.models.auto.grounder import Proposer
 from vidspan.training.data.base import is_present, scene_of, true_windows
 from vidspan.training.data.footage import Footage

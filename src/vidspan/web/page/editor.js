@@ -1,237 +1,241 @@
 // Plays and trims the moment that the address names.
 
+/** @import { Part, Side } from "./types.js" */
 import { address, go, watch } from "./address.js";
-import { get, latestOnly } from "./api.js";
-import { byId, clamp, clock, reporting } from "./dom.js";
-import { openMoment } from "./lists.js";
+import { get, isNotFound, latestOnly } from "./api.js";
+import { byId, inputById, messageOf } from "./dom.js";
+import { Draft } from "./draft.js";
+import { Frames } from "./frames.js";
+import { isNarrow, openMoment } from "./lists.js";
 import { Player, say } from "./player.js";
 import { offerScope, question } from "./question.js";
 import { showOutline } from "./region.js";
-import { moments, opening, partsOf } from "./results.js";
+import { findMoment, otherResults } from "./results.js";
 import { announce, checkFiles, onChange } from "./server.js";
+import { clock } from "./text.js";
 import { Timeline } from "./timeline.js";
 
 const IDLE = "Search, or choose a video.";
 
-class Editor {
-  moment = null; // its `video`, `start` and `end`, once it is ready
-  #player = new Player(() => this.#showTime(), () => this.#playNextFile());
-  #timeline = new Timeline({
-    seek: reporting((time) => this.#player.show(this.#player.frames.at(time))),
-    move: reporting((side, time) => this.#dragTo(side, time)),
-    nudge: (side, direction, isLarge) => this.inTurn(() => this.#nudge(side, direction, isLarge)),
+export class Editor {
+  /** @type {Draft | null} */
+  draft = null;
+  player = new Player(
+    () => this.#showTime(),
+    () => this.#playNextFile(),
+  );
+  timeline = new Timeline({
+    seek: (time) => this.draft && this.player.show(this.draft.frames.at(time)),
+    move: (side, time) => this.#dragTo(side, time),
+    nudge: (side, direction, isLarge) => this.#nudge(side, direction, isLarge),
     open: openMoment,
   });
-  #asked = null; // the video, start and end that were last opened or set
+  #asked = ""; // the moment that was last opened or set
   #curveKey = "";
   #fetchCurve = latestOnly();
-  #queue = Promise.resolve();
-  #drags = 0;
+  #onEdit;
 
-  constructor() {
-    watch(["video", "start", "end"], () => this.#follow());
-    watch(["sentence", "model", "query", "picture", "frame_of"], () => this.#drawCurve());
-    watch(["item"], () => this.#showOthers());
-    onChange("results", () => this.#showOthers());
+  /** @param {(draft: Draft) => unknown} onEdit Called when a draft's span or sentence changes. */
+  constructor(onEdit) {
+    this.#onEdit = onEdit;
+    watch(["video", "start", "end", "item", "label", "sentence"], () => this.#follow());
+    watch(["model", "query", "picture", "frame_of", "match"], () => this.#drawCurve());
+    onChange("results", () => this.#showResult());
     onChange("library", () => this.#checkVideo());
     addEventListener("resize", () => this.#showTime());
+    const box = inputById("sentence");
+    box.addEventListener("change", () => this.#rename(box.value.trim()));
   }
 
-  /** Runs an action after those before it, as each may have to wait for frame times. */
-  inTurn(action) {
-    return (this.#queue = this.#queue.then(reporting(() => this.moment && action())));
+  /**
+   * Writes a draft's state to the address, if it is still the open one.
+   * @param {Draft} draft
+   */
+  publish(draft) {
+    if (draft !== this.draft) return;
+    const { start, end } = draft.shown ?? address;
+    const changes = { start, end, sentence: draft.sentence, label: draft.label };
+    this.#asked = keyOf({ ...address, ...changes });
+    go(changes, { replace: true });
+    this.#showEnds();
   }
 
-  /** The open moment, with its sentence and what the search said of it. */
-  get chosen() {
-    const { score, said, written } = this.#result ?? {};
-    const parts = this.#partNumber < 0 ? [] : this.#result.parts;
-    return this.moment && { ...this.moment, query: address.sentence, score, said, written, parts };
+  replay() {
+    const { draft } = this;
+    if (!draft) return;
+    if (draft.partNumber() > 0) return this.#openPart(draft.parts[0]);
+    const first = draft.span.then(({ start }) => draft.frames.from(start));
+    const stopAt = draft.span.then(({ end }) => end);
+    this.player.play(first, stopAt);
   }
 
-  /** The open result's span in each file that it crosses. */
-  get #parts() {
-    return this.#result ? partsOf(this.#result) : [];
+  /**
+   * Plays or pauses. Playback that starts inside the moment stops at its end.
+   * @param {Draft} draft
+   */
+  toggle({ frames, span }) {
+    const current = this.player.current();
+    if (this.player.isPlaying) return this.player.show(current);
+    const first = Promise.all([current, frames.video]).then(([frame, { duration }]) =>
+      frame.end >= duration - 1e-3 ? frames.from(0) : frame,
+    );
+    const stopAt = Promise.all([current, span]).then(async ([frame, { start, end }]) =>
+      frame.end > start && frame.start < (await frames.until(end)).start ? end : null,
+    );
+    this.player.play(first, stopAt);
   }
 
-  /** Which of those is open, or -1 if it has been trimmed. */
-  get #partNumber() {
-    const { video, start, end } = this.moment ?? {};
-    return this.#parts.findIndex((part) => part.video.id === video?.id && Math.abs(part.start - start) + Math.abs(part.end - end) < 0.01);
+  toggleZoom() {
+    this.timeline.toggleZoom();
+    this.#showTime();
   }
 
+  /**
+   * @param {Draft} draft
+   * @param {number} direction
+   * @param {boolean} isLarge
+   */
+  step({ frames }, direction, isLarge) {
+    const current = this.player.current();
+    this.player.show(current.then((frame) => frames.beside(frame, direction, isLarge)));
+  }
+
+  /** @type {(side: Side, direction: number, isLarge: boolean) => void} */
+  #nudge = (side, direction, isLarge) => {
+    const { draft } = this;
+    if (!draft) return;
+    this.player.show(draft.moveEdge(side, (edge) => draft.frames.beside(edge, direction, isLarge)));
+  };
+
+  /** @type {(side: Side, time: number) => void} */
+  #dragTo = (side, time) => {
+    if (!this.draft) return;
+    const { frames } = this.draft;
+    const frame = this.draft.moveEdge(side, async () => {
+      const under = await frames.at(time);
+      const nearest = time - under.start < under.end - time ? under.start : under.end;
+      return side === "start" ? frames.from(nearest) : frames.until(nearest);
+    });
+    this.player.show(frame);
+  };
+
+  /** @param {string} sentence */
+  #rename(sentence) {
+    if (!this.draft) return;
+    this.draft.sentence = sentence;
+    this.#edited(this.draft);
+    this.#drawCurve();
+  }
+
+  /** @param {Draft} draft */
+  #edited(draft) {
+    this.publish(draft);
+    this.#onEdit(draft);
+  }
+
+  /** @param {Part} part */
   #openPart({ video, start, end }) {
     go({ video: video.id, start, end, label: "" }, { replace: true });
   }
 
   #playNextFile() {
-    const next = this.#partNumber >= 0 && this.#parts[this.#partNumber + 1];
+    const number = this.draft?.partNumber() ?? -1;
+    const next = number >= 0 && this.draft?.parts[number + 1];
     if (next) this.#openPart(next);
   }
 
-  get #result() {
-    return moments.find((moment) => moment.key === address.item);
-  }
-
-  showLabels(labels) {
-    this.#timeline.showLabels(labels);
-  }
-
-  current() {
-    return this.#player.current();
-  }
-
-  replay() {
-    return this.#partNumber > 0 ? this.#openPart(this.#parts[0]) : this.#playOpenSpan();
-  }
-
-  #playOpenSpan() {
-    return this.#player.play(this.#player.frames.from(this.moment.start), this.moment.end);
-  }
-
-  /** Plays or pauses. Playback that starts inside the moment stops at its end. */
-  async toggle() {
-    const [player, { start, end, video }] = [this.#player, this.moment];
-    if (player.isPlaying) return player.show(player.current());
-    const [frame, last] = await Promise.all([player.current(), player.frames.until(end)]);
-    const isAtTheEnd = frame.end >= video.duration - 1e-3;
-    return player.play(isAtTheEnd ? player.frames.from(0) : frame, frame.end > start && frame.start < last.start ? end : null);
-  }
-
-  toggleMute() {
-    byId("mute").textContent = this.#player.toggleMute() ? "Unmute" : "Mute";
-  }
-
-  toggleZoom() {
-    this.#timeline.toggleZoom();
-    this.#showTime();
-  }
-
-  async step(direction, isLarge) {
-    await this.#player.show(this.#player.frames.beside(await this.current(), direction, isLarge));
-  }
-
-  /** Sets the in or out point. As in video editors, the current frame is included. */
-  async mark(side) {
-    const frame = await this.current();
-    let { start, end } = { ...this.moment, [side]: frame[side] };
-    // A mark beyond the other end moves the whole moment there.
-    const length = this.moment.end - this.moment.start;
-    if (start >= end - 1e-3 && side === "start") ({ end } = await this.#player.frames.until(Math.max(start + length, frame.end)));
-    if (start >= end - 1e-3) ({ start } = await this.#player.frames.from(Math.min(end - length, frame.start)));
-    this.#set(start, end);
-  }
-
-  #edge(side) {
-    return side === "start" ? this.#player.frames.from(this.moment.start) : this.#player.frames.until(this.moment.end);
-  }
-
-  async #nudge(side, direction, isLarge) {
-    await this.#moveEdge(side, await this.#player.frames.beside(await this.#edge(side), direction, isLarge));
-  }
-
-  async #dragTo(side, time) {
-    const [turn, { frames }] = [++this.#drags, this.#player];
-    const under = await frames.at(time);
-    const nearest = time - under.start < under.end - time ? under.start : under.end;
-    const frame = await (side === "start" ? frames.from(nearest) : frames.until(nearest));
-    if (turn === this.#drags && frames === this.#player.frames) await this.#moveEdge(side, frame);
-  }
-
-  /** Makes a frame the first or the last, unless it lies beyond the other. */
-  async #moveEdge(side, frame) {
-    const other = await this.#edge(side === "start" ? "end" : "start");
-    if (side === "start" ? frame.start > other.start : frame.start < other.start) frame = other;
-    const { start, end } = { ...this.moment, [side]: frame[side] };
-    this.#set(start, end);
-    await this.#player.show(frame);
-  }
-
-  #set(start, end) {
-    this.#asked = [address.video, start, end].join();
-    Object.assign(this.moment, { start, end });
-    this.#timeline.showMoment();
-    this.#showEnds();
-    go({ start, end }, { replace: true });
-  }
-
   #follow() {
-    const asked = [address.video, address.start, address.end].join();
-    if (asked === this.#asked) return;
-    [this.#asked, this.moment] = [asked, null];
-    if (!address.video) return this.#close(IDLE);
-    const opened = this.#open(asked);
-    this.#queue = this.#queue.then(() => opened);
+    if (keyOf(address) === this.#asked) return;
+    this.#asked = keyOf(address);
+    if (address.video) this.#open(address.video);
+    else this.#close(IDLE);
   }
 
-  async #open(asked) {
+  /** @param {string} id */
+  async #open(id) {
+    const frames = this.draft?.frames.id === id ? this.draft.frames : new Frames(id);
+    const draft = new Draft(frames, address, (changed) => this.#edited(changed));
+    this.draft = draft;
+    draft.result = findMoment(draft.item);
+    inputById("sentence").value = draft.sentence;
+    this.player.open(frames);
+    this.replay();
     try {
-      const video = await get(`videos/${encodeURIComponent(address.video)}`);
-      if (asked !== this.#asked) return;
-      const end = clamp(Number(address.end) || video.duration, 1e-3, video.duration);
-      const start = Number(address.start) < end ? Math.max(Number(address.start), 0) : 0;
-      this.moment = { video, start, end };
-      byId("editor").hidden = false;
-      say("");
-      Object.assign(byId("name"), { textContent: video.title, title: video.folder });
-      this.#player.open(video);
-      this.#timeline.show(this.moment);
-      offerScope(video);
-      this.#showOthers();
-      this.#showEnds();
-      this.#drawCurve();
-      await this.#playOpenSpan();
+      await draft.span;
     } catch (error) {
-      if (asked !== this.#asked) return;
-      this.#close(error.message);
-      if (error.status === 404) checkFiles();
+      if (draft !== this.draft) return;
+      this.#close(messageOf(error));
+      if (isNotFound(error)) checkFiles();
     }
+    if (draft !== this.draft || !draft.shown) return;
+    const { video } = draft.shown;
+    byId("editor").hidden = false;
+    byId("viewer").classList.remove("idle");
+    say("");
+    Object.assign(byId("name"), { textContent: video.title, title: video.folder });
+    this.timeline.show(draft.shown);
+    offerScope(video);
+    this.#showResult();
+    this.#showEnds();
+    if (isNarrow()) byId("screen").scrollIntoView({ block: "nearest" });
   }
 
+  /** @param {string} note */
   #close(note) {
-    [this.moment, this.#curveKey] = [null, ""];
+    this.draft = null;
+    this.#curveKey = "";
     byId("editor").hidden = true;
     byId("viewer").classList.toggle("idle", note === IDLE);
-    this.#player.close();
-    showOutline(null);
+    this.player.open(null);
+    showOutline(undefined, 0);
     say(note);
     announce("moment");
   }
 
   /** Closes a video that has gone, renames one that has moved, and opens one that has come. */
   async #checkVideo() {
-    const { moment } = this;
-    if (!moment) return address.video && byId("editor").hidden && this.#open(this.#asked);
+    const { draft } = this;
+    if (!draft) return address.video && this.#open(address.video);
     try {
-      moment.video = await get(`videos/${moment.video.id}`);
-      if (moment === this.moment) byId("name").textContent = moment.video.title;
+      const { title } = await get(`videos/${draft.frames.id}`);
+      if (draft === this.draft) byId("name").textContent = title;
     } catch (error) {
-      if (error.status === 404 && moment === this.moment) this.#close(error.message);
+      if (isNotFound(error) && draft === this.draft) this.#close(messageOf(error));
     }
   }
 
   async #drawCurve() {
-    if (!this.moment) return;
-    const isOfTheSearch = (address.sentence ?? "") === (address.query ?? "");
-    const asked = isOfTheSearch ? question() : { query: address.sentence, model: address.model };
-    const key = JSON.stringify([address.video, asked]);
+    const { draft } = this;
+    if (!draft?.shown) return;
+    const isOfTheSearch = draft.sentence === (address.query ?? "");
+    const asked = isOfTheSearch ? question() : { query: draft.sentence, model: address.model };
+    // The curve is of what is seen, so it says nothing of a line of speech or a sound.
+    const ways = draft.result?.matched ?? [address.match ?? "seen"];
+    const isSeen = !isOfTheSearch || ways.includes("seen");
+    const isAsked = isOfTheSearch && (address.picture || address.frame_of);
+    const key = JSON.stringify([draft.frames.id, asked, isSeen]);
     if (key === this.#curveKey) return;
     this.#curveKey = key;
-    this.#timeline.showCurve(null);
-    if (!(asked.query || asked.picture || asked.frame_of)) return;
+    this.timeline.showCurve(null);
+    if (!(isSeen && (isAsked || draft.sentence))) return;
     // The moment can be watched and used without it.
-    const curve = await this.#fetchCurve(`videos/${address.video}/saliency`, asked).catch(() => null);
-    if (key === this.#curveKey) this.#timeline.showCurve(curve);
+    const path = `videos/${draft.frames.id}/saliency`;
+    const curve = await this.#fetchCurve(path, asked).catch(() => null);
+    if (key === this.#curveKey) this.timeline.showCurve(curve);
   }
 
-  #showOthers() {
-    const ranked = moments.map((moment, index) => ({ ...opening(moment), rank: index + 1 }));
-    if (this.moment) this.#timeline.showOthers(ranked.filter((other) => other.video === address.video && other.item !== address.item));
+  #showResult() {
+    const { draft } = this;
+    if (!draft) return;
+    draft.result = findMoment(draft.item) ?? draft.result;
+    if (draft.shown) this.timeline.showOthers(otherResults(draft.frames.id, draft.item));
+    this.#drawCurve();
   }
 
   #showEnds() {
-    const { start, end } = this.moment;
-    byId("viewer").classList.remove("idle");
+    if (!this.draft?.shown) return;
+    const { start, end } = this.draft.shown;
+    this.timeline.showMoment();
     byId("in").textContent = clock(start);
     byId("out").textContent = clock(end);
     byId("length").textContent = `${(end - start).toFixed(1)} s`;
@@ -239,12 +243,15 @@ class Editor {
   }
 
   #showTime() {
-    const { time, isPlaying } = this.#player;
+    const { time, isPlaying } = this.player;
+    const part = this.draft?.parts.find(({ video }) => video.id === this.draft?.frames.id);
     byId("time").textContent = clock(time);
     byId("play").textContent = isPlaying ? "Pause" : "Play";
-    this.#timeline.showTime(time);
-    showOutline(this.#parts.find((part) => part.video.id === this.moment?.video.id)?.outline, time);
+    this.timeline.showTime(time);
+    showOutline(part?.outline, time);
   }
 }
 
-export const editor = new Editor();
+/** @param {Record<string, string | number | undefined>} moment */
+const keyOf = ({ video, start, end, item, label, sentence }) =>
+  JSON.stringify([video, start, end, item, label, sentence].map((value) => String(value ?? "")));

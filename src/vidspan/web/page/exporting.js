@@ -1,31 +1,56 @@
 // The export dialog. An export is a job, whose file is downloaded when it is ready.
 
-import { answerTo, byId, counted, fill, save } from "./dom.js";
+/** @import { Chosen, Span, VideoRef } from "./types.js" */
+import { answerTo, dialogById, fill, inputById, save, selectById } from "./dom.js";
 import { startJob } from "./jobs.js";
+import { counted } from "./text.js";
 
+/** @param {Span & { video: VideoRef }} part */
 const spanOf = ({ video, start, end }) => ({ video: video.id, start, end });
 
-/** Takes a result, a label or a select. Each keeps its own query. */
-export const forServer = ({ video, start, end, query, score, said, written, parts = [] }) =>
-  ({ ...spanOf({ video, start, end }), name: video.title, query: query || null, score, said, written, parts: parts.map(spanOf) });
+/** @param {Chosen} moment A result, a label or a select. Each keeps its own query. */
+export function forServer(moment) {
+  const { video, query, score, said, written, parts = [] } = moment;
+  const about = { name: video.title, query: query || null, score, said, written };
+  return { ...spanOf(moment), ...about, parts: parts.map(spanOf) };
+}
 
-export const download = (moments, settings) => startJob("export", { format: "clips", moments: moments.map(forServer), ...settings });
+/** @type {(moments: Chosen[], settings?: object) => Promise<void>} */
+export const download = (moments, settings) =>
+  startJob("export", { format: "clips", moments: moments.map(forServer), ...settings });
 
-/** `choices` maps names to lists of moments, or to the addresses of files that are ready made. */
+/**
+ * @param {Record<string, Chosen[] | string>} choices Moments, or the address of a ready file.
+ * @param {object} settings
+ */
 export async function offerExport(choices, settings) {
   const offered = Object.entries(choices).filter(([, items]) => items.length);
   if (!offered.length) return;
-  const [which, format, pad, copy] = ["which", "format", "pad", "copy"].map((name) => byId(`export-${name}`));
-  const isFile = (items) => typeof items === "string";
-  const text = ([name, items]) => (isFile(items) ? name : `${name} (${counted(items.length, "moment")})`);
-  const chosen = () => offered[which.value][1];
-  fill(which, offered.map((choice, index) => [String(index), text(choice)]), "0");
-  which.onchange = format.onchange = () => {
-    for (const field of [format, pad]) field.parentElement.hidden = isFile(chosen());
-    copy.parentElement.hidden = isFile(chosen()) || format.value !== "clips";
+  const which = selectById("export-which");
+  const format = selectById("export-format");
+  const pad = inputById("export-pad");
+  const copy = inputById("export-copy");
+  const options = offered.map(([name, items], index) => [
+    String(index),
+    typeof items === "string" ? name : `${name} (${counted(items.length, "moment")})`,
+  ]);
+  const chosen = () => offered[which.selectedIndex][1];
+  const showFields = () => {
+    const isFile = typeof chosen() === "string";
+    for (const field of [format, pad]) field.parentElement?.toggleAttribute("hidden", isFile);
+    copy.parentElement?.toggleAttribute("hidden", isFile || format.value !== "clips");
   };
-  which.onchange();
-  if (!(await answerTo(byId("export")))) return;
-  if (isFile(chosen())) return save(chosen());
-  await download(chosen(), { ...settings, format: format.value, pad: Number(pad.value), stream_copy: copy.checked && !copy.parentElement.hidden });
+  fill(which, options, "0");
+  which.onchange = format.onchange = showFields;
+  showFields();
+  if (!(await answerTo(dialogById("export")))) return;
+  const moments = chosen();
+  if (typeof moments === "string") return save(moments);
+  const stream_copy = copy.checked && format.value === "clips";
+  await download(moments, {
+    ...settings,
+    format: format.value,
+    pad: Number(pad.value),
+    stream_copy,
+  });
 }

@@ -1,37 +1,69 @@
 // The library screen: every file's true state, and what can be searched in it.
 
 import { latestOnly, send } from "./api.js";
-import { ask, button, byId, clock, counted, plain, toast } from "./dom.js";
+import { card, tag } from "./cards.js";
+import { ask, button, inputById, toast } from "./dom.js";
 import { startJob } from "./jobs.js";
-import { card, Screen, tag } from "./lists.js";
+import { Screen } from "./lists.js";
 import { onChange, poll } from "./server.js";
+import { clock, counted, plain } from "./text.js";
 
-const [PAGE, MAX_LISTED] = [50, 1000];
+/**
+ * @typedef {{
+ *   id: string, path: string, title: string, status: string, problem: string | null,
+ *   video: string | null, duration: number | null, streams: string[], is_upload: boolean
+ * }} ServedFile
+ */
+
+const PAGE = 50;
+const MAX_LISTED = 1000;
+/** @type {Record<string, string>} */
 const STREAMS = { seen: "frames", said: "speech", written: "text on screen", heard: "sounds" };
-const STATUSES = { changed: "changed since it was indexed", offline: "offline: is its drive plugged in?" };
+/** @type {Record<string, string>} */
+const STATUSES = {
+  changed: "changed since it was indexed",
+  offline: "offline: is its drive plugged in?",
+};
 
 const screen = new Screen("library", load);
 const fetchFiles = latestOnly();
 let limit = PAGE;
 
-async function load() {
-  const name = byId("file-text").value;
-  const { files, total } = await fetchFiles("files", { name, limit });
-  const more = limit < Math.min(total, MAX_LISTED) && ["Show more", () => ((limit += PAGE), screen.refresh())];
-  screen.show(counted(total, "file"), files, (file) => file.id, fileCard, more);
-  if (!total) screen.explain(name ? "No such file" : "No videos yet", name ? "Clear the filter to see them all." : "Add some, or look for changes.");
+export function initLibrary() {
+  screen.init();
+  onChange("library", () => screen.refresh());
+  inputById("file-text").addEventListener("input", () => showUpTo(PAGE));
 }
 
+/** @param {number} count */
+function showUpTo(count) {
+  limit = count;
+  return screen.refresh();
+}
+
+async function load() {
+  const name = inputById("file-text").value;
+  const { files, total } = await fetchFiles("files", { name, limit });
+  const more = limit < Math.min(total, MAX_LISTED) ? () => showUpTo(limit + PAGE) : undefined;
+  screen.show(counted(total, "file"), files, { keyOf: ({ id }) => id, build: fileCard, more });
+  if (total) return;
+  if (name) screen.explain("No such file", "Clear the filter to see them all.");
+  else screen.explain("No videos yet", "Add some, or look for changes.");
+}
+
+/** @param {ServedFile} file */
 function fileCard(file) {
   const { id, video, status, streams, duration } = file;
-  const offer = (text, settings) => button(text, () => startJob("index", { file: id, ...settings }));
+  /** @type {(text: string, settings?: object) => HTMLElement} */
+  const offer = (text, settings) =>
+    button(text, () => startJob("index", { file: id, ...settings }));
   const row = card({
-    opens: video && { video, start: 0, end: duration, item: id },
+    opens: video && duration ? { video, start: 0, end: duration, item: id } : undefined,
     title: file.title,
     lines: [tag(file.path, "file", file.path), tag(plain(file.problem ?? ""), "warning")],
     tags: [
       tag(STATUSES[status] ?? status, status === "ready" ? "good" : "warning"),
-      duration && tag(clock(duration, 0), "time"),
+      duration ? tag(clock(duration, 0), "time") : null,
       tag(streams.map((stream) => STREAMS[stream] ?? stream).join(", ")),
     ],
     tools: [
@@ -46,12 +78,10 @@ function fileCard(file) {
   return row;
 }
 
-async function remove(file) {
-  if (!(await ask(`Delete the upload ${file.title}? Its labels and selects stay.`, "Delete"))) return;
-  await send("DELETE", `files/${file.id}`);
-  toast(`Removed ${file.title}`);
+/** @param {ServedFile} file */
+async function remove({ id, title }) {
+  if (!(await ask(`Delete the upload ${title}? Its labels and selects stay.`, "Delete"))) return;
+  await send("DELETE", `files/${id}`);
+  toast(`Removed ${title}`);
   await Promise.all([poll(), screen.refresh()]);
 }
-
-onChange("library", screen.refresh);
-byId("file-text").addEventListener("input", () => ((limit = PAGE), screen.refresh()));

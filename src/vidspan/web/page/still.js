@@ -3,17 +3,19 @@
 // Chromium drops a frame that is decoded before the one before it has reached the screen. A paused
 // video sends no further frame, so after quick steps it can show an older one for good.
 
-import { byId } from "./dom.js";
+import { one } from "./dom.js";
 
+/** @param {HTMLVideoElement} video */
 export function coverWhilePaused(video) {
-  const still = byId("still");
+  const still = one("#still", HTMLCanvasElement);
   const draw = () => {
     still.hidden = !(video.paused && video.videoWidth);
     if (still.hidden) return;
-    [still.width, still.height] = [video.videoWidth, video.videoHeight];
-    still.getContext("2d").drawImage(video, 0, 0, still.width, still.height);
+    still.width = video.videoWidth;
+    still.height = video.videoHeight;
+    still.getContext("2d")?.drawImage(video, 0, 0, still.width, still.height);
   };
-  // The frame itself may come after `seeked`. Asking again before drawing leaves no gap to miss one.
+  // The frame itself may come after `seeked`. Asking again before drawing leaves no gap to miss it.
   const onEachFrame = () => {
     video.requestVideoFrameCallback?.(onEachFrame);
     draw();

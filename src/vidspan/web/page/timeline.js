@@ -1,57 +1,86 @@
 // The curve, the film strip, other results, labels, and the handles that adjust the moment.
 
+/** @import { Label, Opening, Side, Span, VideoDetails } from "./types.js" */
 import { framesUrl } from "./api.js";
-import { byId, clamp, clock, element } from "./dom.js";
-import { span, VERDICTS } from "./lists.js";
+import { labelOpening, VERDICTS } from "./cards.js";
+import { byId, clamp, element, one } from "./dom.js";
+import { clock, times } from "./text.js";
+
+/**
+ * @typedef {object} Actions
+ * @property {(time: number) => void} seek
+ * @property {(side: Side, time: number) => void} move
+ * @property {(side: Side, direction: number, isLarge: boolean) => void} nudge
+ * @property {(moment: Opening) => void} open
+ * @typedef {{ edges: number[], values: number[] }} Curve
+ */
 
 const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600]; // seconds
 const TICK_PIXELS = 80;
+const MIN_MARKER_PIXELS = 8;
 const SMALL_SHARE = 0.04; // of its video; such a moment is too narrow to adjust unless zoomed
+/** @type {Record<string, number>} */
+const DIRECTIONS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 
 export class Timeline {
   #root = byId("timeline");
-  #handles = { start: byId("in-handle"), end: byId("out-handle") };
-  #video = null;
+  #strip = one("#strip", HTMLImageElement);
+  /** @type {[Side, HTMLElement][]} */
+  #handles = [
+    ["start", byId("in-handle")],
+    ["end", byId("out-handle")],
+  ];
+  /** @type {(Span & { video: VideoDetails }) | null} */
   #moment = null;
+  /** @type {(Opening & { rank: number })[]} */
   #others = [];
+  /** @type {Label[]} */
   #labels = [];
+  /** @type {Curve | null} */
   #curve = null;
-  #view = [0, 1];
+  #view = { start: 0, end: 1 };
   #actions;
 
-  /** `actions` are seek(time), move(side, time), nudge(side, direction, isLarge) and open(moment). */
+  /** @param {Actions} actions */
   constructor(actions) {
     this.#actions = actions;
-    this.#drag(this.#root, (time) => actions.seek(time));
-    for (const [side, handle] of Object.entries(this.#handles)) {
-      this.#drag(handle, (time) => actions.move(side, time), () => this.#moment[side]);
+    this.#drag(this.#root, actions.seek);
+    for (const [side, handle] of this.#handles) {
+      this.#drag(handle, (time) => actions.move(side, time), side);
       handle.addEventListener("keydown", (event) => {
-        const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
-        if (direction) event.preventDefault(), actions.nudge(side, direction, event.shiftKey);
+        if (!(event.key in DIRECTIONS)) return;
+        event.preventDefault();
+        actions.nudge(side, DIRECTIONS[event.key], event.shiftKey);
       });
     }
-    new ResizeObserver(() => this.#video && this.#draw()).observe(this.#root);
-    byId("strip").addEventListener("load", (event) => (event.target.hidden = false));
+    new ResizeObserver(() => this.#draw()).observe(byId("ruler"));
+    this.#strip.addEventListener("load", () => (this.#strip.hidden = false));
   }
 
-  /** `others` are the video's other results, as the address would have them, each with its rank. */
+  /** @param {(Opening & { rank: number })[]} others The video's other results. */
   showOthers(others) {
     this.#others = others;
     this.#drawMarkers();
   }
 
+  /** @param {Label[]} labels */
   showLabels(labels) {
     this.#labels = labels;
     this.#drawMarkers();
   }
 
+  /** @param {Span & { video: VideoDetails }} moment Its ends may change, before `showMoment`. */
   show(moment) {
-    const { video } = moment;
-    if (video.id !== this.#video?.id) [this.#curve, this.#others, this.#labels] = [null, [], []];
-    [this.#video, this.#moment] = [video, moment];
-    this.#zoom(moment.end - moment.start < SMALL_SHARE * video.duration);
+    if (moment.video.id !== this.#moment?.video.id) {
+      this.#curve = null;
+      this.#others = [];
+      this.#labels = [];
+    }
+    this.#moment = moment;
+    this.#zoom(moment.end - moment.start < SMALL_SHARE * moment.video.duration);
   }
 
+  /** @param {Curve | null} curve */
   showCurve(curve) {
     this.#curve = curve;
     this.#drawCurve();
@@ -61,112 +90,168 @@ export class Timeline {
     this.#zoom(!this.#isZoomed);
   }
 
+  /** @param {number} time */
   showTime(time) {
-    const [from, to] = this.#view;
-    byId("playhead").hidden = time < from || time > to;
+    byId("playhead").hidden = time < this.#view.start || time > this.#view.end;
     byId("playhead").style.left = this.#percent(time);
   }
 
   showMoment() {
-    const { start, end } = this.#moment;
-    if (start < this.#view[0] || end > this.#view[1]) return this.#zoom(true);
-    this.#place(byId("selection"), start, end);
-    for (const [side, handle] of Object.entries(this.#handles)) {
-      const time = this.#moment[side];
-      handle.style.left = this.#percent(time);
-      Object.assign(handle, { ariaValueMin: 0, ariaValueMax: this.#video.duration });
-      Object.assign(handle, { ariaValueNow: time, ariaValueText: clock(time) });
+    const moment = this.#moment;
+    if (!moment) return;
+    const end = Math.min(moment.end, moment.video.duration);
+    if (moment.start < this.#view.start || end > this.#view.end) return this.#zoom(true);
+    this.#place(byId("selection"), moment);
+    for (const [side, handle] of this.#handles) {
+      handle.style.left = this.#percent(moment[side]);
+      Object.assign(handle, {
+        ariaValueMin: 0,
+        ariaValueMax: moment.video.duration,
+        ariaValueNow: moment[side],
+        ariaValueText: clock(moment[side]),
+      });
     }
   }
 
-  get #isZoomed() {
-    return this.#view[1] - this.#view[0] < this.#video.duration;
+  get #seconds() {
+    return this.#view.end - this.#view.start;
   }
 
+  get #isZoomed() {
+    return this.#seconds < (this.#moment?.video.duration ?? 0);
+  }
+
+  /**
+   * @param {boolean} isClose
+   * @returns {void}
+   */
   #zoom(isClose) {
-    const { start, end } = this.#moment;
+    if (!this.#moment) return;
+    const { start, end, video } = this.#moment;
     const room = isClose ? Math.max(1.5 * (end - start), 3) : Infinity;
-    this.#view = [Math.max(start - room, 0), Math.min(end + room, this.#video.duration)];
+    this.#view = { start: Math.max(start - room, 0), end: Math.min(end + room, video.duration) };
     byId("zoom").textContent = this.#isZoomed ? "Whole video" : "Zoom in";
     this.#draw();
   }
 
   #draw() {
-    const [from, to] = this.#view;
+    if (!this.#moment) return;
+    const { start, end } = this.#view;
+    const { video } = this.#moment;
     const width = this.#root.clientWidth || 1;
-    const step = TICKS.find((seconds) => (seconds * width) / (to - from) >= TICK_PIXELS) ?? TICKS.at(-1);
+    const step = TICKS.find((one) => (one * width) / this.#seconds >= TICK_PIXELS) ?? 24 * 3600;
     const ticks = [];
-    for (let time = Math.ceil(from / step) * step; time < to; time += step) {
-      ticks.push(element("span", {}, clock(time, 0)));
-      ticks.at(-1).style.left = this.#percent(time);
+    for (let time = Math.ceil(start / step) * step; time < end; time += step) {
+      const tick = element("span", {}, clock(time, 0));
+      tick.style.left = this.#percent(time);
+      ticks.push(tick);
     }
     byId("ruler").replaceChildren(...ticks);
     this.#drawMarkers();
 
-    const frameWidth = 56 * clamp(this.#video.width / this.#video.height, 0.4, 3);
-    const strip = framesUrl(this.#video.id, from, to, clamp(Math.round(width / frameWidth), 1, 40), 112);
-    if (byId("strip").getAttribute("src") !== strip) Object.assign(byId("strip"), { hidden: true, src: strip });
+    const frameWidth = 56 * clamp(video.width / video.height, 0.4, 3);
+    const src = framesUrl(video.id, start, end, clamp(Math.round(width / frameWidth), 1, 40), 112);
+    if (this.#strip.getAttribute("src") !== src) Object.assign(this.#strip, { hidden: true, src });
     this.#drawCurve();
     this.showMoment();
   }
 
   #drawMarkers() {
-    const others = this.#others.map(({ rank, ...moment }) => this.#marker(moment, String(rank), `Result ${rank}`, ""));
-    const labels = this.#labels.map(({ id, video, query, verdict, start, end }) => {
-      const moment = { video: video.id, start, end, sentence: query, label: id };
-      return this.#marker(moment, query, `${query}: ${VERDICTS[verdict][1]}`, verdict);
-    });
+    const others = this.#others.map(({ rank, ...moment }) =>
+      this.#marker(moment, String(rank), `Result ${rank}`),
+    );
     byId("others").replaceChildren(...others);
-    // The shorter lie on top, where they can be reached.
-    byId("marked").replaceChildren(...labels.sort((a, b) => parseFloat(b.style.width) - parseFloat(a.style.width)));
+
+    // Each label takes the first lane that is free, so that none hides another.
+    /** @type {number[]} when each lane becomes free */
+    const lanes = [];
+    const shortest = (MIN_MARKER_PIXELS * this.#seconds) / (this.#root.clientWidth || 1);
+    const labels = this.#labels
+      .filter(({ start, end }) => end > this.#view.start && start < this.#view.end)
+      .sort((one, other) => one.start - other.start)
+      .map((label) => {
+        const { query, verdict, start, end } = label;
+        const free = lanes.findIndex((time) => time <= start);
+        const lane = free < 0 ? lanes.length : free;
+        lanes[lane] = Math.max(end, start + shortest);
+        const marker = this.#marker(
+          labelOpening(label),
+          query,
+          `${query}: ${VERDICTS[verdict].text}`,
+        );
+        marker.className = verdict;
+        marker.style.setProperty("--lane", String(lane));
+        return marker;
+      });
+    byId("marked").replaceChildren(...labels);
+    this.#root.style.setProperty("--lanes", String(Math.max(lanes.length, 1)));
   }
 
-  #marker(moment, text, meaning, className) {
-    const ariaLabel = `${meaning}, ${span(moment)}`;
-    const marker = element("button", { ariaLabel, title: ariaLabel, className }, text);
+  /**
+   * @param {Opening} moment
+   * @param {string} text
+   * @param {string} meaning
+   */
+  #marker(moment, text, meaning) {
+    const ariaLabel = `${meaning}, ${times(moment)}`;
+    const marker = element("button", { ariaLabel, title: ariaLabel }, text);
     marker.addEventListener("click", () => this.#actions.open(moment));
-    return this.#place(marker, moment.start, moment.end);
+    this.#place(marker, moment);
+    return marker;
   }
 
   #drawCurve() {
-    const { edges, values } = this.#curve ?? { values: [] };
+    const { edges, values } = this.#curve ?? { edges: [], values: [] };
+    /** @param {number} time */
     const x = (time) => (1000 * this.#share(time)).toFixed(2);
     const steps = values.map((value, n) => `V${(99 - 96 * value).toFixed(1)}H${x(edges[n + 1])}`);
     const path = values.length ? `M${x(edges[0])} 101${steps.join("")}V101` : "";
-    byId("curve").firstElementChild.setAttribute("d", path);
+    one("#curve path", SVGElement).setAttribute("d", path);
   }
 
+  /** @param {number} time */
   #share(time) {
-    const [from, to] = this.#view;
-    return (time - from) / (to - from);
+    return (time - this.#view.start) / this.#seconds;
   }
 
+  /** @param {number} time */
   #percent(time) {
     return `${100 * this.#share(time)}%`;
   }
 
-  #place(box, start, end) {
+  /**
+   * @param {HTMLElement} box
+   * @param {Span} span
+   */
+  #place(box, { start, end }) {
     box.style.left = this.#percent(start);
     box.style.width = `${100 * (this.#share(end) - this.#share(start))}%`;
-    return box;
   }
 
-  /** Makes a target draggable. With `grip`, it keeps its offset from the pointer and does not jump. */
-  #drag(target, onMove, grip) {
-    const timeAt = (event) => {
+  /**
+   * Makes a target draggable.
+   * @param {HTMLElement} target
+   * @param {(time: number) => void} onMove
+   * @param {Side} [side] The end that it stands for. That keeps its offset from the pointer.
+   */
+  #drag(target, onMove, side) {
+    /** @param {PointerEvent} event */
+    const timeAt = ({ clientX }) => {
       const { left, width } = this.#root.getBoundingClientRect();
-      const [from, to] = this.#view;
-      return from + ((event.clientX - left) / width) * (to - from);
+      return this.#view.start + ((clientX - left) / width) * this.#seconds;
     };
     target.addEventListener("pointerdown", (first) => {
-      if (first.button || first.target.closest("button")) return;
+      const isOnMarker = first.target instanceof Element && first.target.closest("button, #marked");
+      if (first.button || isOnMarker || !this.#moment) return;
       first.stopPropagation();
-      const distance = grip ? grip() - timeAt(first) : 0;
-      const follow = (event) => onMove(clamp(timeAt(event) + distance, ...this.#view));
+      const distance = side ? this.#moment[side] - timeAt(first) : 0;
+      /** @param {PointerEvent} event */
+      const follow = (event) =>
+        onMove(clamp(timeAt(event) + distance, this.#view.start, this.#view.end));
       target.setPointerCapture(first.pointerId);
       target.onpointermove = follow;
       target.onlostpointercapture = () => (target.onpointermove = null);
-      if (!grip) follow(first);
+      if (!side) follow(first);
     });
   }
 }

@@ -6,6 +6,7 @@ from vidspan.web.dependencies import State
 from vidspan.web.schemas import jobs as schemas
 from vidspan.web.schemas.common import Id
 from vidspan.web.schemas.library import Streams
+from vidspan.web.schemas.models import Training
 
 router = APIRouter(tags=["jobs"])
 
@@ -28,9 +29,9 @@ def start_indexing(state: State, body: Streams) -> schemas.Job:
 
 
 @router.post("/jobs/train", status_code=202)
-def start_training(state: State) -> schemas.Job:
+def start_training(state: State, body: Training | None = None) -> schemas.Job:
     """Fine-tunes a model on the labels, and compares it with the default."""
-    return schemas.Job.of(state.train())
+    return schemas.Job.of(state.train(complete=bool(body and body.complete)))
 
 
 @router.get("/jobs/{job}")

@@ -6,6 +6,7 @@ import anyio
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
+from vidspan.api.request import recording_filter
 from vidspan.web.dependencies import Limit, Offset, State, binary
 from vidspan.web.schemas import library as schemas
 from vidspan.web.schemas.common import Id, Video
@@ -14,6 +15,7 @@ from vidspan.web.state.video_registry import id_of
 
 router = APIRouter(tags=["library"])
 _Part = Annotated[str, Query(max_length=300, description="Part of a file's name.")]
+_Date = Annotated[str | None, Query(max_length=40, examples=["2024-05-31T14:30"])]
 
 
 @router.get("/library")
@@ -28,7 +30,7 @@ def library(state: State) -> schemas.Library:
             schemas.Folder(id=key, path=str(path), videos=count)
             for key, (path, count) in state.videos.folders().items()
         ],
-        models=list(state.models.names()),
+        models=state.models.offered(),
         has_verifier=not state.verification.is_off,
         upload_limit=state.settings.upload_limit,
     )
@@ -36,10 +38,19 @@ def library(state: State) -> schemas.Library:
 
 @router.get("/videos")
 def videos(
-    state: State, name: _Part = "", offset: Offset = 0, limit: Limit = 100
+    state: State,
+    name: _Part = "",
+    folder: Id | None = None,
+    video: Id | None = None,
+    after: _Date = None,
+    before: _Date = None,
+    camera: Annotated[str | None, Query(max_length=300)] = None,
+    offset: Offset = 0,
+    limit: Limit = 100,
 ) -> schemas.Videos:
-    """Lists the videos, sorted by path."""
-    found = [v for v in state.videos.present() if name.casefold() in v.path.name.casefold()]
+    """Lists the videos, sorted by path. The filters are those of a search."""
+    scope = recording_filter(after, before, camera).narrowed(state.videos.scope(folder, video))
+    found = [v for v in state.videos.present(scope) if name.casefold() in v.path.name.casefold()]
     listed = list(map(Video.of, found[offset : offset + limit]))
     return schemas.Videos(total=len(found), videos=listed)
 
@@ -57,7 +68,9 @@ async def add_video(
         async with await anyio.open_file(received, "wb") as file:
             async for chunk in request.stream():
                 await file.write(chunk)
-        saved = await run_in_threadpool(keep_upload, received, name, state.videos)
+        saved = await run_in_threadpool(
+            keep_upload, received, name, state.videos, state.unindexed()
+        )
     if saved.path.parent == state.uploads:  # a duplicate's indexing may have been cancelled
         state.indexing.add(saved.path)
     damage = saved.damage or None

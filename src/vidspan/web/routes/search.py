@@ -12,14 +12,20 @@ from vidspan.api.answering import Answer, checked
 from vidspan.api.notes import Remedies
 from vidspan.api.request import Request, parse_box, recording_filter, where_filter
 from vidspan.core.errors import VidspanError
+from vidspan.core.limits import MAX_RESULTS
+from vidspan.core.tracks import Kind
 from vidspan.web.dependencies import Pools, State, ThreadPools, binary
+from vidspan.web.routes.moments import shown_moment
 from vidspan.web.schemas import search as schemas
-from vidspan.web.schemas.common import Id, Video
-from vidspan.web.state.app_state import AppState, Candidate, Encoded, Part
+from vidspan.web.schemas.common import Id
+from vidspan.web.state.app_state import AppState, Encoded
 
 router = APIRouter(tags=["search"])
 _Options = schemas.Search | schemas.Searches
 _JSON_LINES = "application/x-ndjson"
+_KINDS: dict[Kind | None, str] = {
+    kind: kind.name.lower() if kind > Kind.OTHER else "something" for kind in Kind
+}
 _REMEDIES: Remedies = {
     "offline": "Plug in the drive.",
     "changed": "The Library screen shows how far indexing is.",
@@ -29,6 +35,8 @@ _REMEDIES: Remedies = {
     "not": 'To leave something out, give it to the filter "Not showing" (`exclude`).',
     "then": 'Give what follows to the filter "Followed by" (`then`).',
     "refused": 'The filter "Second look" (`verify`) turns that off.',
+    "verdicts": 'The filter "My verdicts" (`labels`) turns that off.',
+    "transcript": '"Transcribe all", on the Library screen, makes it again.',
 }
 
 
@@ -89,6 +97,25 @@ async def saliency(
     return schemas.Saliency(edges=curve.edges.tolist(), values=values)
 
 
+@router.get("/videos/{video}/outline")
+async def outline(state: State, pools: Pools, video: Id) -> schemas.Outline:
+    """Lists a video's shots by chapter, or the tracks of a still camera's day by hour."""
+
+    def work() -> schemas.Outline:
+        groups, room = state.outline(video), MAX_RESULTS
+        shown = []
+        for group in groups:
+            items = [
+                schemas.Item(**dict(shown_moment(state, moment)), kind=_KINDS.get(kind))
+                for moment, kind in group[:room]
+            ]
+            shown += [items] if items else []
+            room -= len(items)
+        return schemas.Outline(groups=shown, total=sum(map(len, groups)))
+
+    return await pools.searching(work)
+
+
 @router.post(
     "/pictures",
     status_code=201,
@@ -111,9 +138,9 @@ def request_for(state: AppState, args: schemas.Question, **settings: Any) -> Req
         raise VidspanError("Give a query, one of picture and frame_of, or both.")
     settings["box"] = parse_box(args.frame_box, "frame_box")
     if args.frame_of:
-        return Request(args.query, state.videos.get(args.frame_of).path, args.frame_at, **settings)
-    image = state.images.get(args.picture) if args.picture else None
-    return Request(args.query, image, **settings)
+        video = state.videos.get(args.frame_of).path
+        return Request(args.query, (video,), args.frame_at, **settings)
+    return Request(args.query, tuple(map(state.images.get, args.picture)), **settings)
 
 
 async def _answer(state: AppState, pools: ThreadPools, args: schemas.Search) -> Answer:
@@ -140,38 +167,13 @@ def _settings(args: _Options) -> dict[str, Any]:
 
 
 def _search(state: AppState, encoded: Encoded, args: _Options) -> list[Answer]:
-    return state.search(encoded, args.folder, args.video, verify=args.verify)
+    return state.search(encoded, args.folder, args.video, verify=args.verify, labels=args.labels)
 
 
 def _results(state: AppState, answer: Answer) -> schemas.Results:
     return schemas.Results(
-        moments=[_moment(state, moment) for moment in answer.found],
+        moments=[shown_moment(state, moment) for moment in answer.found],
         more=answer.page.has_more,
         notes=answer.worded_notes(_REMEDIES),
-    )
-
-
-def _moment(state: AppState, moment: Candidate) -> schemas.Moment:
-    own, parts = moment.own_part, moment.parts
-    time, camera = moment.video.recording.time_at(own.start), moment.video.recording.camera
-    known = dict(_part(state, moment, own)) | {
-        "parts": [_part(state, moment, part) for part in parts if parts[1:]],
-        "region": moment.region,
-        "score": round(moment.score, 4),
-        "peak": moment.best_time,
-        "verified": moment.is_verified,
-        "recorded": time and time.isoformat(),
-        "camera": camera or None,
-        "copies": moment.video.copies,
-    }
-    return schemas.Moment.model_validate(vars(moment) | known)
-
-
-def _part(state: AppState, moment: Candidate, part: Part) -> schemas.Part:
-    track = moment.counted_from(part.video).track
-    return schemas.Part(
-        video=Video.of(state.videos.get(part.video.content, part.video.path)),
-        start=part.start,
-        end=part.end,
-        outline=track.outline(part.start, part.end) if track else [],
+        causes=list(dict.fromkeys(note.kind for note in answer.notes)),
     )

@@ -63,19 +63,24 @@ def add_selects(state: State, collection: Id, body: schemas.NewSelects) -> schem
 def edit_collection(
     state: State, collection: Id, body: schemas.CollectionEdit
 ) -> schemas.Collection:
-    """Renames a collection, and orders, trims or removes its moments."""
+    """Renames a collection, and orders, trims or removes its moments.
+
+    One that was removed lately is put back if its id is given again.
+    """
 
     def edit(old: Collection) -> Collection:
-        unused, moments = {select.id: select for select in old.moments}, []
+        own, moments = {select.id: select for select in old.moments}, []
+        unused = dict(state.removed_selects) | own
         for moment in body.moments:
             if (select := unused.pop(moment.id, None)) is None:
                 raise VidspanError(f"The moment {moment.id} is not in it, or is given twice.")
             video = state.videos.find(select.sha256)
-            start, end = within_video(
-                (moment.start, moment.end), video.duration if video else math.inf
-            )
+            start, end = moment.start, moment.end
+            if (start, end) != (select.start, select.end):
+                start, end = within_video((start, end), video.duration if video else math.inf)
             query = moment.query if "query" in moment.model_fields_set else select.query
             moments.append(replace(select, start=start, end=end, query=query))
+        state.removed_selects.update({key: own[key] for key in own.keys() & unused.keys()})
         return replace(old, name=body.name, moments=moments)
 
     return _shown(state, state.selects.change(collection, body.revision, edit))

@@ -36,6 +36,7 @@ class Job(BaseModel):
     summary: Shown | None = Field(default=None, description="Of indexing, or advice on a model.")
     file: Shown | None = Field(default=None, description="An export's. `/file` returns it.")
     model: str | None = Field(default=None, description="The name of the model that was trained.")
+    is_offered: bool = Field(False, description="Whether that is no worse than the default.")
     comparison: dict[str, Any] = Field({}, description="The default's metrics, and the model's.")
 
     @classmethod
@@ -44,8 +45,9 @@ class Job(BaseModel):
         match job.result:
             case Path(name=name):
                 result = {"file": name}
-            case Trained(model, advice, rows):
+            case Trained(model, advice, rows, is_offered):
                 result = {"model": model, "summary": advice, "comparison": rows}
+                result["is_offered"] = is_offered
             case str(summary):
                 result = {"summary": summary}
         warnings = list(dict.fromkeys(job.warnings))

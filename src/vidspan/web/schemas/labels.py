@@ -8,8 +8,11 @@ from vidspan.web.state.labelling import Verdict
 
 class LabelEdit(Input):
     query: Sentence
-    verdict: Verdict = Field(description="`reject` is of the span. `absent` is of the whole video.")
-    span: Span | None = Field(default=None, description="Needed unless the verdict is `absent`.")
+    verdict: Verdict = Field(
+        description="`accept` and `reject` are of the span. `absent` says that nothing in the "
+        "video matches, and `complete` that nothing does but what is accepted."
+    )
+    span: Span | None = Field(default=None, description="Needed to accept or reject.")
 
 
 class NewLabel(LabelEdit):

@@ -2,13 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from vidspan.api.request import DIRECTIONS, match_values
-from vidspan.core.limits import MAX_EXCLUSIONS, MAX_RESULTS
+from vidspan.core.limits import MAX_EXCLUSIONS, MAX_IMAGES, MAX_RESULTS
 from vidspan.web.schemas.common import Id, Input, Quote, Seconds, Sentence, Shown, Video
 
 _Box = Annotated[str, Field(max_length=100, examples=["0.5,0,1,1"])]
+
+
+def _as_list(given: object) -> object:
+    return [] if given is None else [given] if isinstance(given, str) else given
 
 
 class Picture(BaseModel):
@@ -19,7 +23,9 @@ class Question(Input):
     """Give a `query`, an image or both. An image is a `picture`, or `frame_of` with `frame_at`."""
 
     query: Sentence | None = None
-    picture: Id | None = Field(default=None, description="An id from `POST /api/pictures`.")
+    picture: Annotated[list[Id], BeforeValidator(_as_list)] = Field(
+        default=[], max_length=MAX_IMAGES, description="One or more ids from `POST /api/pictures`."
+    )
     frame_of: Id | None = Field(default=None, description="A video, whose frame is the query.")
     frame_at: Seconds = 0
     frame_box: _Box | None = Field(default=None, description="One thing in it, given as `zone` is.")
@@ -50,6 +56,7 @@ class _Options(Input):
     )
     moving: Literal[*DIRECTIONS] | None = None  # type: ignore[valid-type]
     verify: bool = Field(True, description="Whether the server's verifier, if any, checks them.")
+    labels: bool = Field(False, description="Whether to follow the verdicts on this sentence.")
 
 
 class Search(_Options, Question):
@@ -77,6 +84,7 @@ class Moment(Part):
     score: float
     peak: float = Field(description="The time of its best frame, or else its middle.")
     verified: bool = Field(description="Whether a verifier's answer is part of the score.")
+    accepted: bool = Field(description="Whether it is a span that a label accepts.")
     matched: list[str] = Field(
         description="Any of `seen`, `words`, `meaning`, `written`, `written meaning` and `heard`."
     )
@@ -94,12 +102,24 @@ class Results(BaseModel):
     moments: list[Moment]
     more: bool = Field(description="Whether another page follows.")
     notes: list[Shown] = Field(description="What the search did not cover, warnings and hints.")
+    causes: list[str] = Field(description="The kinds of those notes, such as `offline`.")
 
 
 class Step(Results):
     """The results as they stand. In the last line of a stream, nothing is `unchecked`."""
 
     unchecked: int = Field(description="How many moments the verifier has yet to see.")
+
+
+class Item(Moment):
+    """A shot or a track. Its score means nothing."""
+
+    kind: str | None = Field(description="A track's: `person`, `vehicle`, `animal` or `something`.")
+
+
+class Outline(BaseModel):
+    groups: list[list[Item]] = Field(description="With up to 1,000 items in all, in order of time.")
+    total: int
 
 
 class Saliency(BaseModel):

@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from vidspan.api import gaps
 from vidspan.api.answering import Answer, answers
 from vidspan.api.engine import Engine
@@ -16,6 +18,7 @@ from vidspan.api.request import Request, optional_streams
 from vidspan.api.verification import Verification
 from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, collecting_warnings
 from vidspan.core.features import Curve
+from vidspan.core.limits import MAX_SELECTS
 from vidspan.core.progress import SILENT, Stoppable, stderr_progress
 from vidspan.core.quality import Quality
 from vidspan.library import maintenance
@@ -24,7 +27,9 @@ from vidspan.library.labels import Labels
 from vidspan.library.scratch import Scratch
 from vidspan.library.selects import Collection, Select, Selects
 from vidspan.library.store.feature_store import default_home
+from vidspan.search import browsing
 from vidspan.search.pipeline import Searcher
+from vidspan.search.scope import MissingFileError
 from vidspan.streams.candidate import Candidate, Part
 from vidspan.streams.spec import IndexOptions
 from vidspan.web.state.drafts import Drafts
@@ -88,6 +93,7 @@ class AppState:
             self.engine, self.videos, self.labels, self.jobs, drafts, self._options
         )
         self.videos.on_missing = self.indexing.look_for
+        self.removed_selects = FIFOCache[str, Select](MAX_SELECTS)  # by id, for an undo
         self.instance = secrets.token_hex(8)  # tells a client that the server was restarted
         self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
 
@@ -125,6 +131,11 @@ class AppState:
             return found
         raise NotFoundError("The library has no such file.")
 
+    def unindexed(self) -> list[Path]:
+        """The served videos that indexing has not reached, whether or not a scan has seen them."""
+        known = self.videos.scope().usable
+        return [Path(path) for path in self.indexing.on_disk() if path not in known]
+
     def is_upload(self, file: ServedFile) -> bool:
         return Path(file.path).parent == self.uploads.resolve()
 
@@ -134,11 +145,11 @@ class AppState:
             raise VidspanError(
                 f"{file.title} was not uploaded, so it is not the server's to delete."
             )
-        Path(file.path).unlink(missing_ok=True)
-        self.indexing.found.discard(file.path)
+        with self.indexing.without(file.path):
+            Path(file.path).unlink(missing_ok=True)
         maintenance.forget(self.engine.storage, [file.path])
 
-    def train(self) -> Job:
+    def train(self, *, complete: bool) -> Job:
         if not any(entry.accepted for entry in self.labels.entries()):
             raise VidspanError("There is nothing to train on. Accept some moments first.")
         if self.jobs.unfinished("train"):
@@ -146,7 +157,8 @@ class AppState:
 
         def work(job: Job) -> object:
             (out := self.models.next_run()).mkdir(parents=True)  # another server takes the next
-            return train_model(job, self.models.training_arguments(self.labels), out)
+            arguments = self.models.training_arguments(self.labels, complete=complete)
+            return train_model(job, arguments, out)
 
         return self.jobs.start(Job("train", "Training on your labels"), work)
 
@@ -160,12 +172,20 @@ class AppState:
         return Encoded(requests, searchers, warnings)
 
     def search(
-        self, encoded: Encoded, folder: str | None, video: str | None, *, verify: bool
+        self,
+        encoded: Encoded,
+        folder: str | None,
+        video: str | None,
+        *,
+        verify: bool,
+        labels: bool,
     ) -> list[Answer]:
         """The answers are yet to be checked."""
         scope = self.videos.scope(folder, video)
         partial = gaps.partial_results(len(self.videos.partial(scope)))
         requests, searchers, warnings = encoded
+        if labels:
+            requests = [replace(r, labels=self.labelling.on(r.sentence)) for r in requests]
         look, progress = None, self.engine.progress
         if verify:
             look = self.verification.second_look(requests[0], searchers[0].grounder, progress)
@@ -178,7 +198,15 @@ class AppState:
         assert curve
         return curve
 
+    def outline(self, video: str) -> list[list[browsing.Item]]:
+        scope, path = self.videos.scope(), str(self.videos.get(video).path)
+        own = browsing.video_at(scope, path, self._options)
+        try:
+            return browsing.outline(scope, own, self._options)
+        except MissingFileError:  # another file of its recording has gone
+            return browsing.outline(scope.without_missing(), own, self._options)
+
     def _searcher_for(self, request: Request, model: str | None) -> Searcher:
-        query = Request(request.query, request.image, request.at, request.box, request.match)
+        query = Request(request.query, request.images, request.at, request.box, request.match)
         query = replace(query, exclude=request.exclude, then=request.then)
         return self._searcher((query,), self.models.get(model))[0]

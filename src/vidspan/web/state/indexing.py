@@ -1,7 +1,8 @@
 """A server's indexing jobs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,8 +39,9 @@ class Indexing:
     ) -> None:
         self._drafts = drafts
         self._engine, self._videos, self._labels, self._jobs = engine, videos, labels, jobs
-        self._options, self._waiting = options, dict[object, Job]()
+        self._options, self._waiting = options, dict[str, Job]()
         self._watcher: Watcher | None = None
+        self._in_hand = set[str]()  # the files of the running job
         self._gone: set[Path] = set()  # files that are yet to be looked for
         self.found: set[str] = set()  # the paths that scans saw, whether indexed yet or not
 
@@ -78,6 +80,26 @@ class Indexing:
     def add(self, upload: Path) -> Job:
         self.found.add(path := os.path.realpath(upload))
         return self._start(f"Indexing {upload.name}", path, lambda job: self._index([path], job))
+
+    @contextmanager
+    def without(self, path: str) -> Iterator[None]:
+        """Ends the work on a file that is about to be deleted, and then takes up the rest."""
+        running = [job for job in self._jobs.unfinished("index") if job.status == "running"]
+        ended = running if path in self._in_hand else []
+        others = self._in_hand - {path}
+        ended += [job for key, job in self._waiting.items() if ascii(path) in key]
+        for job in ended:
+            self._jobs.cancel(job)
+        for job in ended:
+            job.ended.wait()
+        yield
+        self.found.discard(path)
+        if others and any(job in running for job in ended):
+            self.look_for_changes()
+
+    def on_disk(self) -> list[str]:
+        served = self._served()
+        return [video.path for video in scan(served, Boundary.around(served)).videos]
 
     def look_for(self, gone: Path) -> None:
         """Looks through the served folder of a file that has gone, as it may have been renamed."""
@@ -120,7 +142,7 @@ class Indexing:
     def _start(self, title: str, details: object, work: Callable[[Job], str]) -> Job:
         """Starts a job, unless one with the same title and details is still waiting."""
         waiting = {k: job for k, job in self._waiting.copy().items() if job.status == "waiting"}
-        if (key := repr((title, details))) not in waiting:
+        if (key := ascii((title, details))) not in waiting:
             waiting[key] = self._jobs.start(Job("index", title), work)
         self._waiting = waiting
         return waiting[key]
@@ -159,6 +181,7 @@ class Indexing:
     ) -> IndexStats:
         roots = catalogue_roots(paths)
         self.found = {*outside(roots, self.found.copy()), *(v.path for v in snapshot.scan.videos)}
+        self._in_hand = {video.path for video in snapshot.complete}
         with self._drafts.during_indexing(progress) as draft:
             stats = self._engine.index(
                 paths, snapshot.complete, options, progress, on_plan=draft, on_skip=on_skip

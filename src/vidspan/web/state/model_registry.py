@@ -1,19 +1,42 @@
 """The models that a server offers, by name."""
 
-import os
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from vidspan.api.engine import Model
 from vidspan.core.errors import NotFoundError, VidspanError, excerpt
-from vidspan.core.files import FileState
+from vidspan.core.files import FileState, read_versioned
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.labels import Labels
 from vidspan.models.checkpoints import config
 from vidspan.models.loading import default_model_name, load_for_raw_video
+from vidspan.web.state.training import is_no_worse
+
+_METRICS, _RECIPE = "metrics.json", "recipe.json"
+
+
+class Run(NamedTuple):
+    name: str
+    trained: datetime
+    outcome: str
+    is_offered: bool
+
+
+def _describe(folder: Path) -> Run:
+    """One that **Train** did not make, or did not compare, is the user's own choice."""
+    outcome, is_offered = "It was not compared with the default.", True
+    with suppress(VidspanError, KeyError, TypeError):
+        comparison = read_versioned(folder / _METRICS, config.FORMAT_VERSION)["against_default"]
+        outcome = comparison.get("advice", f"Against the default: {comparison['verdict']}.")
+        is_offered = is_no_worse(comparison)
+    trained = datetime.fromtimestamp((folder / config.CONFIG).stat().st_mtime, UTC)
+    return Run(folder.name, trained, outcome, is_offered)
 
 
 class ModelRegistry:
@@ -28,12 +51,29 @@ class ModelRegistry:
         """Maps each name to what `--model` would take. The first is the default."""
         default, offered = default_model_name(self.encoders.image), dict[str, str]()
         shipped = config.SHIPPED_MODELS if default != config.SIMILARITY else ()
-        runs = map(str, filter(self._is_usable, sorted(self._runs.glob("*"))))
+        runs = map(str, filter(self._is_usable, (file.parent for file in self.state())))
         for model in dict.fromkeys([*self._given, default, *shipped, config.SIMILARITY, *runs]):
             stem = Path(model).absolute().name.encode(errors="replace").decode()
             names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
             offered[next(name for name in names if name not in offered)] = model
         return offered
+
+    def offered(self) -> list[str]:
+        """The names, but for those of the store's runs that may be worse than the default."""
+        doubtful = {str(self._runs / run.name) for run in self.runs() if not run.is_offered}
+        doubtful -= set(self._given)
+        return [name for name, model in self.names().items() if model not in doubtful]
+
+    def runs(self) -> list[Run]:
+        return [_describe(file.parent) for file in self.state()]
+
+    def delete(self, name: str) -> None:
+        if name not in (run.name for run in self.runs()):
+            raise NotFoundError(f"The store has no model {excerpt(name)}.")
+        if (run := self._runs / name).is_symlink():
+            run.unlink()
+        else:
+            shutil.rmtree(run)
 
     def get(self, name: str | None) -> Model:
         offered = self.names()
@@ -41,11 +81,9 @@ class ModelRegistry:
             raise NotFoundError(f"There is no model {excerpt(name)}.")
         return self._current(offered[next(iter(offered)) if name is None else name])
 
-    def training_arguments(self, labels: Labels) -> list[str]:
+    def training_arguments(self, labels: Labels, *, complete: bool) -> list[str]:
         """The recipe and its changes."""
-        videos = {entry.video for entry in labels.entries() if entry.accepted}
-        words = ["finetune", f"data.labels={labels.file}"]
-        words += ["data.hold_out=none"] * (len(list(islice(filter(os.path.exists, videos), 2))) < 2)
+        words = ["finetune", f"data.labels={labels.file}", f"data.complete={complete}"]
         if self.encoders.image != Encoders.named().image:
             words.append(f"data.encoder={self.encoders.image}")
         return words
@@ -53,9 +91,14 @@ class ModelRegistry:
     def next_run(self) -> Path:
         return next(run for n in count(1) if not (run := self._runs / f"mine-{n}").exists())
 
-    def state(self) -> object:
-        """Something that changes when a run is finished or removed."""
-        return sorted(self._runs.glob(f"*/{config.CONFIG}"))
+    def state(self) -> list[Path]:
+        """A file of each finished run. A network's is written before it has been compared."""
+        configs = sorted(self._runs.glob(f"*/{config.CONFIG}"))
+        return [
+            file
+            for file in configs
+            if file.with_name(_METRICS).exists() or not file.with_name(_RECIPE).exists()
+        ]
 
     def _current(self, model: str) -> Model:
         """Returns a cached model, keyed also by its weights' state, as a run may be retrained."""

@@ -20,7 +20,8 @@ COMMAND = [sys.executable, "-m", "vidspan.web.state.trainer"]
 class Trained:
     model: str  # the name under which the server offers it
     advice: str
-    rows: dict[str, dict[str, Any]]  # the default's and its own metrics, if videos were held out
+    rows: dict[str, dict[str, Any]]  # the default's and its own metrics, if labels were held out
+    is_offered: bool
 
 
 def train_model(job: Job, arguments: list[str], out: Path) -> Trained:
@@ -30,10 +31,16 @@ def train_model(job: Job, arguments: list[str], out: Path) -> Trained:
     except BaseException:
         shutil.rmtree(out, ignore_errors=True)
         raise
-    if not (comparison := metrics.get("against_default")):
-        advice = "It takes matches in two or more videos to compare it with the default."
-        return Trained(out.name, advice, {})
-    return Trained(out.name, comparison["advice"], comparison["rows"])
+    comparison = metrics["against_default"]
+    return Trained(out.name, comparison["advice"], comparison["rows"], is_no_worse(comparison))
+
+
+def is_no_worse(comparison: dict[str, Any]) -> bool:
+    """Takes a run's comparison with the default, as any release stored it."""
+    if not comparison["rows"] or comparison["verdict"] == "worse":
+        return False
+    # An earlier release said "no better" of a worse one too, and gave no gain.
+    return "gain" in comparison or comparison["verdict"] != "no better"
 
 
 def _run(job: Job, command: list[str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from filecmp import cmp
 from itertools import count
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from vidspan.core.errors import VideoError, VidspanError, reason
 from vidspan.core.files import VIDEO_SUFFIXES, move_atomically, temporary_in
-from vidspan.exporting.names import safe_stem
+from vidspan.exporting.names import portable_stem
 from vidspan.library.scratch import Scratch
 from vidspan.media.frames import FrameReader
 from vidspan.media.metadata import read_metadata
@@ -44,18 +44,21 @@ def receiving(uploads: Path, name: str, scratch: Scratch) -> Iterator[Path]:
             received.unlink()
 
 
-def keep_upload(received: Path, name: str, videos: VideoRegistry) -> Upload:
+def keep_upload(
+    received: Path, name: str, videos: VideoRegistry, unindexed: Iterable[Path]
+) -> Upload:
     """Checks that a frame decodes, and moves the file to a free name, unless it is a duplicate."""
     read_metadata(received)
     with received.open("rb") as file:
         if known := videos.find(hashlib.file_digest(file, "sha256").hexdigest()):
             return Upload(known.path, is_duplicate=True)
     (reader := FrameReader(received)).scan()
-    stem, suffix = safe_stem(PureWindowsPath(name).stem), PureWindowsPath(name).suffix.lower()
+    stem, suffix = portable_stem(PureWindowsPath(name).stem), PureWindowsPath(name).suffix
     with _keeping:
-        for other in received.parent.glob("[!.]*"):  # it may be waiting to be indexed
-            if cmp(received, other, shallow=False):
-                return Upload(other, is_duplicate=True)
+        for other in (*unindexed, *received.parent.glob("[!.]*")):
+            with suppress(OSError):  # it has just gone
+                if cmp(received, other, shallow=False):
+                    return Upload(other, is_duplicate=True)
         for number in count(1):
             target = received.with_name(f"{stem}{f'-{number}' * (number > 1)}{suffix}")
             with suppress(FileExistsError):

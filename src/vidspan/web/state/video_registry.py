@@ -78,9 +78,11 @@ class VideoRegistry:
         table = scope.index(self._frames).tables.get(drafts) if drafts else None
         return {entry.content for entry in table.values()} if table else set()
 
-    def present(self) -> list[ServedVideo]:
+    def present(self, within: Scope | None = None) -> list[ServedVideo]:
         """Lists one copy of each video whose file is still as it was indexed."""
-        each = self._read(scope := self.scope()).videos.values()
+        each = list(self._read(scope := self.scope()).videos.values())
+        if within and within is not scope:
+            each = [[c for c in copies if within.name_of(str(c.path))] for copies in each]
         return [video for copies in each if (video := self._first_present(copies, scope))]
 
     def find(self, video: str, preferred: str = "") -> ServedVideo | None:

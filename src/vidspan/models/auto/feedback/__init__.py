@@ -1,0 +1,1 @@
+"""Learns from a user's verdicts on a sentence, at once and with no training."""

@@ -1,0 +1,86 @@
+"""Cross-validates a fine-tuned network, and puts it to work within the default model."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from vidspan.core.progress import Progress
+from vidspan.metrics.scoring import Scores, score
+from vidspan.models.auto.tuned import save_tuned, within_default
+from vidspan.models.checkpoints.checkpoint import Checkpoint, load_checkpoint
+from vidspan.models.checkpoints.config import CONFIG
+from vidspan.models.grounder import Grounder
+from vidspan.models.loading import default_for
+from vidspan.training import run_folder
+from vidspan.training.data.base import TrainingData, keeps_default
+from vidspan.training.data.raw_video import VideoData
+from vidspan.training.loop.fit import fit
+from vidspan.training.recipe import Recipe
+from vidspan.training.reporting.calibration import calibrated
+from vidspan.training.reporting.comparison import NOT_COMPARED, against_default
+from vidspan.training.reporting.predictions import predict
+
+_FOLDS = "folds"  # a folder within the run's, while it lasts
+_TRUSTS = (0.0, 3.0, 10.0)  # see `Scorer.trust`
+_UNUSED = (
+    "The new network did worse than the default's on held-out labels, so it is not used. The model "
+    "is the default, with your labels."
+)
+
+_HeldOut = list[tuple[Checkpoint, TrainingData]]  # each network, with data that it has not seen
+
+
+def finish(recipe: Recipe, data: VideoData, folder: Path, progress: Progress) -> dict[str, Any]:
+    """Returns how the run's model compares with the default. Only the first process writes."""
+    folds = [(fold, folder / _FOLDS / str(number)) for number, fold in enumerate(data.folds)]
+    quiet = recipe.train.model_copy(update={"pictures": 0, "score_every": recipe.train.epochs})
+    for fold, own_folder in progress.each("Cross-validating", folds):
+        if not (own_folder / CONFIG).exists():
+            fit(replace(recipe, train=quiet), fold, own_folder, "", progress)
+    if not run_folder.is_first_process():
+        return {}
+    held_out: _HeldOut = [(load_checkpoint(own_folder), fold) for fold, own_folder in folds]
+    if "validation" in data.splits:
+        held_out = [(load_checkpoint(folder), data)]
+
+    if keeps_default(recipe.train, data):
+        trust, comparison = _choose_trust(held_out, data)
+        save_tuned(folder, trust, [label for label in data.labels if label.content])
+    else:
+        comparison = _compare(held_out, data, lambda network: network)
+        if folds:
+            calibrated(load_checkpoint(folder), held_out).save(folder)
+    shutil.rmtree(folder / _FOLDS, ignore_errors=True)
+    return comparison
+
+
+def _choose_trust(held_out: _HeldOut, data: VideoData) -> tuple[float | None, dict[str, Any]]:
+    """The network overrules the scorer only if that is clearly better, and is unused if worse."""
+    comparisons = {
+        trust: _compare(held_out, data, lambda network, t=trust: within_default(network, t))  # type: ignore[misc]
+        for trust in _TRUSTS
+    }
+    better = [trust for trust, one in comparisons.items() if one["verdict"] == "better"]
+    chosen = max(better, key=lambda trust: comparisons[trust]["gain"], default=_TRUSTS[0])
+    if comparisons[chosen]["verdict"] == "worse":
+        return None, comparisons[chosen] | {"advice": _UNUSED}
+    return chosen, comparisons[chosen]
+
+
+def _compare(
+    held_out: _HeldOut, data: VideoData, as_model: Callable[[Checkpoint], Grounder]
+) -> dict[str, Any]:
+    if not held_out:
+        return NOT_COMPARED
+    name, default = default_for(data.encoders.image)
+
+    def scores(model_of: Callable[[Checkpoint], Grounder]) -> Scores:
+        examples, predictions = [], []
+        for network, fold in held_out:
+            examples += fold.splits["validation"]
+            predictions += predict(model_of(network), fold, fold.splits["validation"])
+        return score(predictions, examples)
+
+    return against_default(scores(as_model), scores(lambda _: default), name)
