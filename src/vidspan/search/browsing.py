@@ -9,7 +9,7 @@ import numpy as np
 from vidspan.core.features import VideoFeatures
 from vidspan.core.regions import Regions
 from vidspan.core.spans import Floats
-from vidspan.core.tracks import Kind, box_area
+from vidspan.core.tracks import Kind
 from vidspan.models import signals
 from vidspan.search.recordings import recordings_in
 from vidspan.search.scope import Scope
@@ -20,6 +20,7 @@ from vidspan.streams.regions.stored import unpack_regions
 from vidspan.streams.regions.stream import RegionStream
 from vidspan.streams.spec import IndexOptions
 
+_STILL_SHARE = 0.9  # of a video, from which one still shot makes it a camera's
 _HOUR, _DAY = 3600.0, 24 * 3600.0
 
 
@@ -31,7 +32,7 @@ class Item(NamedTuple):
 def outline(scope: Scope, video: Video, options: IndexOptions) -> list[list[Item]]:
     """A group for each chapter. For a video that is one still shot, one for each hour."""
     regions = _regions(scope, video, options)
-    if len(regions.shots) == 1 and np.diff(regions.shots).item() > video.duration / 2:
+    if np.diff(regions.shots).max(initial=0) >= _STILL_SHARE * video.duration:
         return _day_of_tracks(scope, video, options)
     index = scope.video(video).index(FrameStream(options))
     features = unpack_frames(index.read(next(iter(index.videos))))
@@ -77,7 +78,7 @@ def _day_of_tracks(scope: Scope, video: Video, options: IndexOptions) -> list[li
     items = []
     for number, (start, end) in sorted(regions.extents.items(), key=lambda track: track[1]):
         crops = np.flatnonzero(regions.tracks == number)
-        largest = crops[box_area(regions.boxes[crops]).argmax()]
+        middle = crops[len(crops) // 2]  # at its ends a thing is half out of the picture
         moment = Candidate(
             video=files[0],
             start=round(start, 6),
@@ -86,9 +87,9 @@ def _day_of_tracks(scope: Scope, video: Video, options: IndexOptions) -> list[li
             matched=("seen",),
             chain=chain if files[1:] else None,
             track=regions.ways[number],
-            peak=float(regions.spans[largest].mean()),
+            peak=float(regions.spans[middle].mean()),
         )
-        items.append(Item(moment.in_its_best_file(), Kind(regions.kinds[largest])))
+        items.append(Item(moment.in_its_best_file(), Kind(regions.kinds[middle])))
 
     def hour(item: Item) -> float:
         clock = item.moment.video.recording.time_at(item.moment.start)

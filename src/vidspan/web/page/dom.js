@@ -79,16 +79,18 @@ export function fill(select, options, value, otherwise = value) {
  * @param {string} title
  * @param {string} yes
  * @param {object} [more]
+ * @param {string} [more.text]
  * @param {[string, HTMLElement][]} [more.fields] Each is a label and its control.
  * @param {() => unknown} [more.save] If it fails, the dialog stays, with what was typed.
  */
-export function ask(title, yes, { fields = [], save = () => {} } = {}) {
+export function ask(title, yes, { text = "", fields = [], save = () => {} } = {}) {
   const dialog = dialogById("ask");
   const confirm = one(".primary", HTMLButtonElement, dialog);
-  const labels = fields.map(([text, control]) =>
-    element("label", { className: control.className }, text, control),
+  const labels = fields.map(([name, control]) =>
+    element("label", { className: control.className }, name, control),
   );
   byId("ask-title").textContent = title;
+  byId("ask-text").textContent = text;
   byId("ask-problem").textContent = "";
   byId("ask-fields").replaceChildren(...labels);
   confirm.textContent = yes;

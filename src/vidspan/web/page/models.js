@@ -26,7 +26,10 @@ export function initModels() {
 
 export async function train() {
   const complete = element("input", { type: "checkbox", className: "check wide" });
-  await ask("Train a model? Your verdicts count without it. It helps with hundreds.", "Train", {
+  await ask("Train a model", "Train", {
+    text:
+      "Your verdicts count already for their own sentences. " +
+      "With hundreds of them, a model can also learn where your moments start and end.",
     fields: [["Every occurrence is labelled, so the rest of these videos is no match", complete]],
     save: () => inTurn(() => startJob("train", { complete: complete.checked })),
   });
