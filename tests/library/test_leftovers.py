@@ -64,4 +64,5 @@ def test_a_video_that_is_being_recorded_is_not_called_damaged(library, film, col
     colour_encoder.on_image = grow
     with pytest.warns(VidspanWarning) as warned:
         library.index(film), vidspan.Library().search("red")
-    assert all("still being recorded" in str(warning.message) for warning in warned)
+    ours = [str(warning.message) for warning in warned if warning.category is VidspanWarning]
+    assert [message for message in ours if "still being recorded" not in message] == []

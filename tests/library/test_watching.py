@@ -1,6 +1,5 @@
 """Folders that are kept indexed."""
 
-import gc
 import json
 import os
 import shutil
@@ -132,11 +131,11 @@ def test_an_unreadable_folder_and_a_bad_file_are_named_once(library, inbox, film
     monkeypatch.setattr(walking, "_visible_in", refuse)
     (inbox / "locked").mkdir()
     (inbox / "bad.mp4").write_bytes(b"no video")
-    gc.collect()  # or earlier tests' temporary folders may warn in the middle of this one
     with pytest.warns(VidspanWarning) as warned, watched(library, inbox) as passes:  # noqa: PT031
         shutil.copy(film, inbox)
         eventually(lambda: any(done.encoded for done in passes))
-    assert [("locked" in str(w.message), "bad" in str(w.message)) for w in warned] == [
+    ours = [str(warning.message) for warning in warned if warning.category is VidspanWarning]
+    assert [("locked" in message, "bad" in message) for message in ours] == [
         (True, False),
         (False, True),
     ]

@@ -174,7 +174,7 @@ def test_equations_11_and_12():
 def test_equation_7_with_several_windows():
     logits, windows = torch.randn(1, 11), torch.tensor([[[0.1, 0.32], [0.77, 0.8], [0.5, 0.6]]])
     expected = sum(focal(x, n in (1, 2, 3, 8), 0.5) for n, x in enumerate(logits[0])) / 11
-    actual = span_loss(logits, nn.Targets(windows, torch.tensor([2]), None))
+    actual = span_loss(logits, nn.Targets(windows, torch.tensor([2]), torch.zeros(1, 11)))
     torch.testing.assert_close(actual[0], expected)
 
 

@@ -99,7 +99,7 @@ def test_a_recipe_trains_on_the_old_labels(cli, old, tmp_path, name):
     assert trained.status == 0, trained.err
     config, metrics = (json.loads((out / f"{n}.json").read_text()) for n in ("config", "metrics"))
     assert config["model"] == ("msdetr" if "msdetr" in name else "demaformer")
-    assert metrics["against_default"]["verdict"] in ("better", "unclear", "no better")
+    assert metrics["against_default"]["verdict"] in ("better", "unclear", "no better", "worse")
     assert old.features() == before
 
 

@@ -60,7 +60,8 @@ def test_the_library_is_described(server, served):
     library = server.json("GET /api/library")
     has(library, videos=5, duration=72, has_speech=True, upload_limit=10**10)
     assert library["models"][0] == "similarity"
-    assert {"demaformer", "msdetr", "mine-1", "mine-2"} <= set(library["models"])
+    assert {"demaformer", "msdetr", "mine-1"} <= set(library["models"])
+    assert "mine-2" not in library["models"]  # it did worse than the default, and answers by name
     folders = {folder["path"]: folder["videos"] for folder in library["folders"]}
     has(folders, **{str(served.videos): 4, str(served.green.parent): 1})
 

@@ -1,6 +1,5 @@
 """A search follows the verdicts on its sentence, and learns from them."""
 
-
 import numpy as np
 import pytest
 from PIL import Image

@@ -28,6 +28,8 @@ class ColourDetector:
         for colour, kind in self.kinds.items():
             labels, _ = ndimage.label(np.abs(image - np.array(colour)).max(axis=-1) < 50)
             for rows, columns in ndimage.find_objects(labels):
+                if min(rows.stop - rows.start, columns.stop - columns.start) < 3:
+                    continue  # a speck that compression left
                 boxes.append((columns.start, rows.start, columns.stop, rows.stop))
                 kinds.append(Kind(kind))
         boxes = np.reshape(boxes, (-1, 4)) / [160, 90, 160, 90]

@@ -18,6 +18,11 @@ COLOURS = {
 }
 SIZE = (96, 64)
 RATE = 16000  # of audio
+# With AVX-512, x264 otherwise encodes the same frames differently from one run to the next.
+_CODEC_OPTIONS = {
+    "libx264": {"x264opts": "cpu-independent=1"},
+    "libx265": {"x265-params": "log-level=none"},
+}
 
 
 def flat(colour, size=SIZE):
@@ -113,7 +118,7 @@ def write_video(
     sets what no argument does.
     """
     tick = tick or 1 / Fraction(rate)
-    options = (options or {}) | ({"x265-params": "log-level=none"} if codec == "libx265" else {})
+    options = _CODEC_OPTIONS.get(codec, {}) | (options or {})
     with av.open(f"file:{path}", "w", container, options=container_options or {}) as output:
         packets = before(output) if before else []
         stream = output.add_stream(codec, rate=rate, options=options)

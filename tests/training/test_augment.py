@@ -74,7 +74,7 @@ def test_a_batch_marks_the_steps_that_match(data, monkeypatch):
     match = inputs.video[..., COUNT - 20]  # the first of the query's input features
     assert match[targets.saliency == 1].min() > match[targets.saliency == 0].max()
     lengths = (targets.windows[..., 1] - targets.windows[..., 0]).sum(dim=1) * WINDOW
-    np.testing.assert_allclose(lengths, targets.saliency.sum(dim=1), atol=1e-3)
+    np.testing.assert_allclose(lengths, (targets.saliency == 1).sum(dim=1), atol=1e-3)
     assert 0 < (targets.window_counts == 0).sum() < 20
 
 

@@ -15,8 +15,8 @@ from vidspan.encoders.model_ref import Encoders
 from vidspan.encoders.vision_text.encoder import VisionTextEncoder
 from vidspan.models.loading import load_grounder
 from vidspan.streams.joining import joined
-from vidspan.training.data.footage import Footage
 from vidspan.training import finetuning
+from vidspan.training.data.footage import Footage
 from vidspan.training.scorer import networks
 from vidspan.training.scorer.reviews import Check, fit_review
 from vidspan.training.scorer.trials import Trials

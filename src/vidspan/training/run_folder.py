@@ -9,8 +9,10 @@ from filelock import FileLock
 from lightning.pytorch.utilities import rank_zero_only
 
 from vidspan.core.errors import VidspanError
+from vidspan.core.files import read_versioned
 from vidspan.core.locks import try_lock
 from vidspan.core.progress import Progress
+from vidspan.training.recipe import FORMAT_VERSION as RECIPE_VERSION
 from vidspan.training.recipe import Recipe, load_recipe
 
 FORMAT_VERSION = 1  # of the history, the metrics and a study's table
@@ -36,12 +38,22 @@ def has_content(folder: Path) -> bool:
     return folder.exists() and any(path.name != _LOCK for path in folder.iterdir())
 
 
-def with_own_quality(folder: Path, recipe: Recipe) -> Recipe:
-    """A resumed run must read the features that it began with, so it need not name them again."""
-    if recipe.data.quality or not (folder / RECIPE).exists():
+def as_begun(folder: Path, recipe: Recipe) -> Recipe:
+    """Fills in from a resumed run what its command need not name, or could not when it began."""
+    if not (folder / RECIPE).exists():
         return recipe
-    quality = load_recipe(str(folder / RECIPE)).data.quality
-    return replace(recipe, data=recipe.data.model_copy(update={"quality": quality}))
+    begun, noted = (
+        load_recipe(str(folder / RECIPE)),
+        read_versioned(folder / RECIPE, RECIPE_VERSION),
+    )
+    for section in ("data", "train"):
+        before, now = getattr(begun, section), getattr(recipe, section)
+        kept = {name: value for name, value in before if name not in noted[section]}
+        if section == "data" and not now.quality:
+            kept["quality"] = before.quality
+        if type(before) is type(now):
+            recipe = replace(recipe, **{section: now.model_copy(update=kept)})
+    return recipe
 
 
 def check_vacant(folder: Path, recipe: Recipe, *, resume: bool) -> None:

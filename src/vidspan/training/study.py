@@ -53,7 +53,7 @@ def train(
         raise VidspanError(f"{out}: this folder is not empty. Give another --out.")
     if resume:
         runs = {
-            folder: (label, run_folder.with_own_quality(folder, recipe))
+            folder: (label, run_folder.as_begun(folder, recipe))
             for folder, (label, recipe) in runs.items()
         }
     for folder, (_, recipe) in runs.items():
