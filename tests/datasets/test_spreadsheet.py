@@ -172,3 +172,17 @@ def test_the_headings_of_boris(write):
         "Media file,Subject,Behavior,Behavior type,Start (s),Stop (s)\na.mp4,dog,jumps,STATE,12,18"
     )
     assert parsed(write(table)) == [("a.mp4", "jumps", [[12, 18]])]
+
+
+def test_three_decimals_under_a_heading_of_seconds_are_no_thousands(write):
+    table = "video;query;start (s);end (s)\na.mp4;rain;1.800;8.125\n"
+    assert parsed(write(table)) == [("a.mp4", "rain", [[1.8, 8.125]])]
+    with pytest.raises(VidspanError, match="a thousand times that"):
+        parsed(write(table.replace("1.800", "950")))
+
+
+def test_a_query_loses_its_no_break_spaces_and_a_files_name_keeps_them(write):
+    rows = [f"9.41\u202fAM.mov,a{space}dog,{n},{n + 1}" for n, space in enumerate(" \u00a0")]
+    assert parsed(write("\n".join(["video,query,start,end", *rows]))) == [
+        ("9.41\u202fAM.mov", "a dog", [[0, 1], [1, 2]])
+    ]

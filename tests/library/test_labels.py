@@ -92,7 +92,7 @@ def test_a_save_that_a_crash_cut_off_costs_no_other(file):
 def test_edits_by_hand_are_kept_and_a_mistake_is_not_overwritten(file):
     (labels := Labels(file)).entries()
     file.write_text(
-        file.read_text().replace("2.0", "2.5").replace("{", '{"note": "é", ').strip(), "utf-16"
+        file.read_text().replace("2.0", "2.5").replace("{", '{"note": "é", ').strip(), "utf-8-sig"
     )
     labels.change(None, Label(RAIN, "accept", (5.0, 6.0)))
     assert said(Labels(file)) == [("accept", 1, 2.5), ("accept", 5, 6)]
@@ -101,6 +101,17 @@ def test_edits_by_hand_are_kept_and_a_mistake_is_not_overwritten(file):
     with pytest.raises(VidspanError, match="line 1"):
         labels.change(None, Label(RAIN, "accept", (7.0, 8.0)))
     assert file.read_text() == broken
+
+
+def test_labels_in_another_encoding_are_refused_and_not_guessed_at(file):
+    file.write_bytes(saved := file.read_text().replace("rain", "caf\xe9").encode("cp1252"))
+    for read in (
+        read_annotations,
+        lambda path: Labels(path).change(None, Label(RAIN, "accept", (5.0, 6.0))),
+    ):
+        with pytest.raises(VidspanError, match="line 1: this is not UTF-8"):
+            read(file)
+    assert file.read_bytes() == saved
 
 
 def test_two_files_that_are_joined_keep_both_their_labels(file, tmp_path):

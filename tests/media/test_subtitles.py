@@ -3,7 +3,7 @@ from fractions import Fraction
 import av
 import pytest
 
-from support.videos import shots, write_video
+from support.videos import restless, shots, write_video
 from vidspan import VidspanWarning
 from vidspan.core.features import Line
 from vidspan.media.subtitles.reader import subtitles_of
@@ -207,3 +207,49 @@ def test_lines_become_whole_sentences_with_every_time_that_they_are_said():
         "A red van comes round the corner.": [[2, 6], [20, 30]],
         "赤い車が来ます": [[8, 9]],
     }
+
+
+def test_comparisons_are_not_taken_for_tags(film, write):
+    texts = "if x<y and y>z", "so a<b or <font color=red>u<v and v>w</font>"
+    write(SRT.format(*texts), "film.srt")
+    assert [line.text for line in subtitles_of(film)] == [texts[0], "so a<b or u<v and v>w"]
+
+
+def test_a_line_that_is_repeated_for_each_highlighted_word_lasts_for_all(film, write):
+    cues = [
+        "00:01.000 --> 00:01.400\n<u>A</u> van arrives.",
+        "00:01.400 --> 00:02.000\nA <u>van</u> arrives.",
+        "00:02.200 --> 00:03.000\nA van <u>arrives.</u>",
+        "00:09.000 --> 00:10.000\nA van arrives.",
+    ]
+    write("\n\n".join(["WEBVTT", *cues]), "film.vtt")
+    assert subtitles_of(film) == [(1, 3, "A van arrives."), (9, 10, "A van arrives.")]
+
+
+def captioned(words, frame):
+    """The pairs of bytes that load a caption, and show it at a frame."""
+    pairs = [b"\x14\x20", b"\x14\x70", *(words[n : n + 2] for n in range(0, len(words), 2))]
+    return dict(enumerate([*pairs, b"\x14\x2f"], frame - len(pairs)))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".ts"])
+def test_closed_captions_within_the_video(tmp_path, suffix):
+    pairs = captioned(b"STORM WARNINGS", 60) | {120: b"\x14\x2c"} | captioned(b"GOOD NIGHT", 210)
+    plain = write_video(tmp_path / "plain.ts", restless(10, rate=30), rate=30)
+    with av.open(plain) as source, av.open(path := tmp_path / f"news{suffix}", "w") as output:
+        stream = output.add_stream_from_template(video := source.streams.video[0])
+        for packet in filter(lambda packet: packet.size, source.demux(video)):
+            pair = pairs.get(
+                round((packet.pts - video.start_time) * packet.time_base * 30), b"\0\0"
+            )
+            with_parity = bytes(byte | 128 * (1 - byte.bit_count() % 2) for byte in pair)
+            data = b"\xb5\0\x31GA94\3\x41\xff\xfc" + with_parity + b"\xff"
+            new = av.Packet(b"\0\0\0\1\6\4" + bytes([len(data)]) + data + b"\x80" + bytes(packet))
+            for name in ("pts", "dts", "duration", "time_base", "is_keyframe"):
+                setattr(new, name, getattr(packet, name))
+            new.stream = stream
+            output.mux(new)
+    assert [(round(a, 1), round(b, 1), text) for a, b, text in subtitles_of(path)] == [
+        (2, 4, "STORM WARNINGS"),
+        (7, 10, "GOOD NIGHT"),
+    ]

@@ -43,6 +43,8 @@ def test_a_line_of_json_for_each_query_and_clips_that_keep_theirs(run, shoot, wr
         ("a.csv", '"a dog, running"\na cat\n'),
         ("a.csv", 'Query\n"a dog, running"\n\na cat\n'),
         ("a.csv", "Shot list;;\n\nscene;Description;notes\n1;a dog, running;x\n2;;\n3;a cat;\n"),
+        ("a.txt", "```text\na dog, running\na cat\n```\n"),
+        ("a.md", "# Shots\n\n- a dog, running\n2. a cat\n"),
         ("a.tsv", "text\tquery\nx\ta dog, running\ny\ta cat\n"),
     ],
 )
@@ -56,9 +58,15 @@ def test_files_of_queries(write, name, text):
         ("1;a dog\n2;a cat\n", 'none is headed "query"'),
         ("query\na dog, running\n", "quotation marks"),
         ("caption,text\na,b\n", "several columns could"),
+        ('query\n"a dog\na cat\na bus\n', "line 2: invalid CSV"),
+        ('"a dog\na cat\n', "line 1: invalid CSV"),
         ("query\n\n", "no queries"),
     ],
 )
 def test_a_table_that_could_be_misread(write, text, cause):
     with pytest.raises(VidspanError, match=cause):
         read_queries(write(text, "a.csv"))
+
+
+def test_a_word_that_could_head_a_column_is_a_query_below_others(write):
+    assert read_queries(write("a dog\ntext\na cat\n", "a.csv")) == ["a dog", "text", "a cat"]

@@ -33,13 +33,26 @@ ANDROID = {"creation_time": "2024-05-31T10:00:20Z", "com.android.version": "14"}
             ANDROID | {"com.samsung.android.utc_offset": "+0530"},
             ("2024-05-31T15:30:00+05:30", ""),
         ),
+        (
+            ".mp4",
+            {"creation_time": "2024-05-31T08:00:00Z", "model": "DJI Mini4"},
+            ("2024-05-31T08:00:00+00:00", "DJI Mini4"),
+        ),
         (".mkv", {"creation_time": "2024-05-31T08:00:00Z"}, ("2024-05-31T08:00:00+00:00", "")),
         (".mp4", {"creation_time": "1970-01-01T00:00:05Z", "date": "2019-04-01"}, ("", "")),
         (".mp4", {"date": "about 10:30"}, ("", "")),
     ],
 )
 def test_a_time_has_a_zone_only_if_the_file_makes_it_certain(tmp_path, suffix, tags, expected):
-    assert read_recording(tagged(tmp_path / f"a{suffix}", tags)) == expected
+    assert read_recording(tagged(tmp_path / f"a{suffix}", tags))[:2] == expected
+
+
+def test_a_dji_camera_names_itself_as_the_encoder_and_writes_utc(tmp_path):
+    path = tagged(tmp_path / "a.mp4", {"creation_time": "2024-05-31T08:00:00Z"})
+    content = path.read_bytes()  # FFmpeg signs the file itself, whatever it is told
+    signature = content[(at := content.rindex(b"Lavf")) : at + 13]
+    path.write_bytes(content.replace(signature, b"DJI Action 4 "))
+    assert read_recording(path)[:2] == ("2024-05-31T08:00:00+00:00", "DJI Action 4")
 
 
 @pytest.fixture

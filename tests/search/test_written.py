@@ -11,7 +11,9 @@ from vidspan.core.features import Line
 from vidspan.encoders.ocr import TextReader
 from vidspan.streams.candidate import Video
 from vidspan.streams.written import retriever
+from vidspan.streams.written.layout import passages
 from vidspan.streams.written.matching import Likeness, Phrase
+from vidspan.streams.written.screen import TextLine
 
 pytestmark = pytest.mark.usefixtures("colour_encoder", "meanings", "settled")
 
@@ -124,3 +126,24 @@ def test_a_logo_is_one_moment_below_a_slide_with_the_same_word():
     found = [retriever._Found(line, 0.95) for line in lines]
     moments = sorted(retriever._moments(Video("a", "a", "a", 100), found), key=lambda m: -m.score)
     assert [(moment.start, moment.end) for moment in moments] == [(20, 30), (0, 100)]
+
+
+def test_columns_are_read_from_the_right():
+    first, second = (0.55, 0.1, 0.61, 0.9), (0.45, 0.1, 0.51, 0.9)
+    lines = [TextLine("友達と会います", second), TextLine("今日は東京駅で", first)]
+    found = passages(lines, aspect=16 / 9)
+    assert set(found) == {"友達と会います", "今日は東京駅で", "今日は東京駅で\n友達と会います"}
+    assert found["今日は東京駅で\n友達と会います"] == pytest.approx((0.45, 0.1, 0.61, 0.9))
+
+
+def test_traditional_and_simplified_chinese_find_each_other():
+    assert Phrase("数据库").find_in("打開數據庫").likeness is Likeness.EXACT
+
+
+def test_the_models_can_be_made_to_run_in_float32():
+    (reader := TextReader()).use_float32()
+    (quad,) = reader.detect(image := slide("Agenda")[64:192, :256])
+    assert reader.recognise(image, quad) == "Agenda"
+    for stage in (reader._ocr.text_det, reader._ocr.text_rec):
+        model = stage.session.session.get_compiled_model()
+        assert model.get_property("INFERENCE_PRECISION_HINT").get_type_name() == "f32"

@@ -158,3 +158,8 @@ def test_the_charades_fifth_split_and_its_held_out_videos(benchmark_data):
     videos = {name: {example.video for example in queries} for name, queries in held.items()}
     assert list(videos) == ["train", "validation"]
     assert not videos["validation"] & (videos["train"] | {e.video for e in whole["test"]})
+
+
+def test_a_recipes_suffix_may_be_in_capitals(write):
+    file = write('extends = ["demaformer-tvsum"]\n[train]\nseed = 7\n', "RECIPE.TOML")
+    assert load_recipe(str(file)).train.seed == 7

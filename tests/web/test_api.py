@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -238,6 +239,24 @@ def test_labels_of_version_1_open_and_keep_what_was_added(serve, shoot, write):
 def test_other_files_are_not_taken_for_labels(serve, write, content, cause):
     with pytest.raises(VidspanError, match=cause):
         serve(labels=write(content))
+
+
+def test_a_select_is_exported_from_the_copy_that_was_shown(serve, shoot):
+    shutil.copy(shoot / "red.mp4", shown := shoot / "day 2" / "red.mp4")
+    shutil.copy(shown, shoot / "a backup.mp4")
+    api = serve(shoot)
+    (folder,) = (f["id"] for f in api.get("/api/library").json()["folders"] if "day" in f["path"])
+    found = api.get("/api/search", params={"query": "red", "folder": folder}).json()["moments"][0]
+
+    def chosen(video):
+        return [{"video": video["id"], "copy_id": video["copy_id"], "start": 1, "end": 2}]
+
+    collection = api.post("/api/selects", json={"name": "Reds"}).json()["id"]
+    added = api.post(f"/api/selects/{collection}/moments", json={"moments": chosen(found["video"])})
+    exported = api.export(
+        {"format": "json", "moments": chosen(added.json()["moments"][0]["video"])}
+    )
+    assert exported.json()["moments"][0]["video"] == str(shown)
 
 
 def test_exports_are_downloads_with_plain_names(api):

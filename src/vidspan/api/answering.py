@@ -114,6 +114,7 @@ def answers(
             *shared,
             *gaps.hints(request, is_denial=searcher.is_denial),
             *map(Note, during),
+            *gaps.caveats(page.moments()),
             *gaps.doubtful_quotes(page.moments(), streams, passing),
         ]
         results.append(Answer(request, searcher, page, second_look, excluded, notes))

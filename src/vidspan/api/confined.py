@@ -19,7 +19,7 @@ from vidspan.core.progress import SILENT, Progress, stderr_progress
 from vidspan.exporting.names import safe_stem
 from vidspan.exporting.selection import Cut, pieces_of
 from vidspan.exporting.strips import film_strip, image_spec_for
-from vidspan.exporting.writing import CLIPS, Export, Format
+from vidspan.exporting.writing import CLIPS, Editor, Export, Format
 from vidspan.library.files.paths import catalogue_roots
 from vidspan.library.files.scanning import check_paths
 from vidspan.library.files.watching import Snapshot
@@ -107,7 +107,13 @@ class ConfinedLibrary:
         ]
 
     def export(
-        self, cuts: Sequence[Cut], name: str, kind: Format, pad: float, progress: Progress
+        self,
+        cuts: Sequence[Cut],
+        name: str,
+        kind: Format,
+        pad: float,
+        editor: Editor | None,
+        progress: Progress,
     ) -> list[Path]:
         """Writes a new file, or a new folder of clips, directly in the folder for exports.
 
@@ -119,7 +125,7 @@ class ConfinedLibrary:
         target = self.exports / (safe_stem(name, "export") + ("" if kind == CLIPS else f".{kind}"))
         if os.path.lexists(target):
             raise VidspanError(f"{target.name} exists already. Give another name.")
-        export = Export(str(target), pad)
+        export = Export(str(target), pad, editor=editor)
         selection = Selection(list(cuts), curves_for(cuts, self._model_name, SILENT))
         if kind != CLIPS:
             return selection.write(export, progress)

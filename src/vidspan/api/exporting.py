@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vidspan.api.moment import Moment, selection_of
 from vidspan.core.progress import stderr_progress
-from vidspan.exporting.writing import Export
+from vidspan.exporting.writing import Editor, Export
 from vidspan.library.files.paths import PathLike
 
-__all__ = ["Export", "export"]
+__all__ = ["Editor", "Export", "export"]
 
 
 def export(
@@ -19,6 +19,7 @@ def export(
     pad: float = 0.0,
     copy: bool = False,
     overwrite: bool = False,
+    editor: Editor | None = None,
     progress: bool = True,
 ) -> list[Path]:
     """Writes moments to files, and returns their paths.
@@ -31,8 +32,11 @@ def export(
         pad: Seconds to add before and after each.
         copy: Cuts clips without re-encoding. They start at the previous keyframe.
         overwrite: Whether files that exist may be replaced.
+        editor: The program that a timeline is for: "premiere", "resolve" or "final-cut". By
+            default XML is for Premiere, and FCPXML for Final Cut Pro.
         progress: Whether to show progress on standard error.
     """
-    target, shown = Export(os.fspath(out), pad, copy, overwrite), stderr_progress(progress)
+    target = Export(os.fspath(out), pad=pad, copy=copy, overwrite=overwrite, editor=editor)
+    shown = stderr_progress(progress)
     listed = [moments] if isinstance(moments, Moment) else moments
     return selection_of(listed, shown).write(target, shown)

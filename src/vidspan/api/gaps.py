@@ -123,6 +123,12 @@ def damaged(streams: Sequence[StreamSpec], scope: Scope) -> Iterator[Note]:
         yield Note(f"{len(names):,} videos are {cause}: {named(names)}.", is_warning=True)
 
 
+def caveats(moments: Iterable[Candidate]) -> Iterator[Note]:
+    for video in dict.fromkeys(moment.video for moment in moments):
+        if video.recording.caveat:
+            yield Note(f"{video.path}: {video.recording.caveat}")
+
+
 def causes_of_silence(streams: Iterable[StreamSpec], scope: Scope) -> Iterator[str]:
     """Repeats what indexing noted about a stream, if no video has anything in it."""
     for stream in streams:

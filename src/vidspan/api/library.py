@@ -55,6 +55,8 @@ class IndexSummary:
     """Each file that cannot be used, with the reason."""
     passed_over: dict[str, int] = field(default_factory=dict)
     """The number of files in the folders that are not taken for videos or subtitles, by suffix."""
+    bins: list[str] = field(default_factory=list)
+    """The recycle and snapshot folders, which are not entered."""
 
 
 def summarise(stats: IndexStats, found: Scan) -> IndexSummary:
@@ -65,6 +67,7 @@ def summarise(stats: IndexStats, found: Scan) -> IndexSummary:
         removed=stats.removed,
         skipped={p.name: why.removeprefix(f"{p.name}: ") for p, why in stats.skipped.items()},
         passed_over=dict(found.others.most_common()),
+        bins=[folder for walked in found.walks.values() for folder in walked.bins],
     )
 
 

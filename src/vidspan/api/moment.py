@@ -136,6 +136,12 @@ def selection_of(moments: Iterable[Moment], progress: Progress) -> "Selection":
             written=moment.written,
             peak=moment.peak,
             verified=moment.verified,
+            matched=tuple(moment.matched),
+            region=moment.region and tuple(moment.region),
+            recorded=moment.recorded,
+            camera=moment.camera,
+            copies=tuple(moment.copies),
+            accepted=moment.accepted,
             parts=tuple(VideoSpan(Path(video), start, end) for video, start, end in moment.parts),
         )
         for moment in found

@@ -5,8 +5,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel, ValidationError
 
 from vidspan.api.selection import Selection, curves_for
 from vidspan.core.errors import BadValueError, VidspanError
@@ -95,9 +98,29 @@ def _cuts_in(path: Path, found: dict[str, Any]) -> list[Cut]:
                 written=written,
                 peak=peak,
                 verified=moment.get("verified") is True,
+                **described(moment),
             )
             cuts.append(cut)
     return cuts
+
+
+class _Description(BaseModel):
+    matched: tuple[str, ...] = ()
+    region: tuple[float, float, float, float] | None = None
+    recorded: datetime | None = None
+    camera: str | None = None
+    copies: tuple[str, ...] = ()
+    accepted: bool = False
+
+
+def described(moment: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a moment in JSON that an export only passes on."""
+    try:
+        known = {key: value for key, value in moment.items() if value is not None}
+        return dict(_Description.model_validate(known))
+    except ValidationError as error:
+        name = error.errors()[0]["loc"][0]
+        raise BadValueError(f'"{name}" is not as `find --json` writes it') from None
 
 
 def _span_in(moment: Any) -> VideoSpan:

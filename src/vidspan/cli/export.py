@@ -29,6 +29,11 @@ def export_options(
     def add(command: _Command) -> _Command:
         for option in (
             click.option("--overwrite", is_flag=True, help="Replace files that exist."),
+            click.option(
+                "--editor",
+                type=click.Choice(["premiere", "resolve", "final-cut"], case_sensitive=False),
+                help="The program that a timeline is for.",
+            ),
             click.option("--copy", is_flag=True, help="Cut clips fast, from the last keyframe."),
             click.option("--pad", type=options.time, default=0, help="Add this much on each side."),
             click.option(
@@ -43,14 +48,17 @@ def export_options(
 
 def take_exports(settings: dict[str, Any]) -> "list[Export]":
     """Pops the export options from a command's settings, and validates them."""
-    outs, how = settings.pop("outs"), [settings.pop(name) for name in ("pad", "copy", "overwrite")]
+    outs = settings.pop("outs")
+    how = {name: settings.pop(name) for name in ("pad", "copy", "overwrite", "editor")}
     if not outs:
-        if any(how):
-            raise VidspanError("--pad, --copy and --overwrite need --export. Give it a path.")
+        if any(how.values()):
+            raise VidspanError(
+                "--pad, --copy, --editor and --overwrite need --export. Give it a path."
+            )
         return []
     from vidspan.api.exporting import Export
 
-    return [Export(out, *how) for out in dict.fromkeys(outs)]
+    return [Export(out, **how) for out in dict.fromkeys(outs)]
 
 
 def write_exports(exports: "Sequence[Export]", selection: "Selection") -> None:

@@ -95,6 +95,8 @@ def _print_summary(done: "IndexSummary", as_json: bool) -> None:
             f"{count} {suffix or 'with no suffix'}" for suffix, count in others.items()
         )
         say(printable(f"Passed over {counted(sum(others.values()), 'other file')}: {kinds}."))
+    if done.bins:
+        say(f"Passed over {counted(len(done.bins), 'recycle or snapshot folder')}.")
     print(json.dumps(asdict(done)) if as_json else summary, flush=True)
 
 

@@ -8,7 +8,8 @@ import secrets
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -212,3 +213,15 @@ def read_versioned(path: Path, latest: int) -> dict[str, Any]:
             "Upgrade vidspan."
         )
     return content
+
+
+def distinct_endings(paths: Iterable[str], separator: str = os.sep) -> dict[str, str]:
+    """Maps each path to its shortest ending that no other has, as cameras reuse file names."""
+    found, depth = dict[str, str](), 1
+    rest = {path: path.split(separator) for path in paths}
+    while rest:
+        endings = {path: "/".join(parts[-depth:]) for path, parts in rest.items()}
+        counts = Counter(endings.values())
+        found |= {path: ending for path, ending in endings.items() if counts[ending] == 1}
+        rest, depth = {path: parts for path, parts in rest.items() if path not in found}, depth + 1
+    return found

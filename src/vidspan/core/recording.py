@@ -1,4 +1,4 @@
-"""When and with what a video was recorded."""
+"""When, with what and how a video was recorded."""
 
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -7,6 +7,8 @@ from typing import NamedTuple
 class Recording(NamedTuple):
     started: str = ""  # ISO 8601, with an offset from UTC only if the file makes it certain
     camera: str = ""
+    pixels: int | None = None  # of a frame. None if that is yet to be read.
+    caveat: str = ""  # what of the file is not searched, or is timed by a guess
 
     def time_at(self, seconds: float) -> datetime | None:
         """The clock time at some point of the video, if it is known."""

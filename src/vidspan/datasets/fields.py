@@ -1,5 +1,6 @@
 """Checked access to the fields of a JSON record."""
 
+import re
 import unicodedata
 from typing import Any
 
@@ -28,6 +29,15 @@ def text(value: Any, name: str) -> str:
     if not value.strip():
         raise BadValueError(f"{name} is empty. Fill it in, or remove the entry")
     return tidy(value)
+
+
+def sentence(value: Any, name: str) -> str:
+    return plainly_spaced(text(value, name))
+
+
+def plainly_spaced(value: str) -> str:
+    """With ordinary spaces for the no-break ones that editors put in. File names keep theirs."""
+    return re.sub(r"[\u00a0\u2000-\u200a\u202f\u205f]", " ", value)
 
 
 def tidy(value: str) -> str:

@@ -106,7 +106,7 @@ def _parse(record: Record) -> Prediction:
         qid=fields.identifier(record, "qid"),
         windows=windows,
         saliency=saliency,
-        query=query,
+        query=query and fields.plainly_spaced(query),
         video=video,
         matches=_scored_windows(record, MATCHES),
     )

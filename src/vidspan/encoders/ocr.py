@@ -9,7 +9,7 @@ from cachetools import cached
 from vidspan.core.errors import needs_extra
 from vidspan.core.machine import core_limit
 from vidspan.core.spans import Floats
-from vidspan.encoders.runtime.openvino_runtime import import_openvino
+from vidspan.encoders.runtime.openvino_runtime import compile_graph, import_openvino
 from vidspan.media.images import Pixels
 
 OCR_MODEL = "PP-OCRv6-small"
@@ -20,7 +20,7 @@ class TextReader:
     """It is thread-safe. Images are RGB, and a quad is a line's four corners, (4, 2) as x and y."""
 
     def __init__(self) -> None:
-        import_openvino()
+        core = import_openvino().Core()
         with needs_extra("ocr"):
             from rapidocr import EngineType, RapidOCR
         settings = {
@@ -39,6 +39,17 @@ class TextReader:
                 f"{stage}.model_path": str(model),
             }
         self._ocr, self._lock = RapidOCR(params=settings), threading.Lock()
+        if core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name() == "f16":
+            self.use_float32()
+
+    def use_float32(self) -> None:
+        """ARM's default of float16 can overflow, and RapidOCR has no setting for that."""
+        blank = np.zeros((32, 32, 3), np.uint8)
+        for detects in (True, False):  # it loads each model as that is first used
+            self._ocr(blank, use_det=detects, use_rec=not detects)
+        for engine in (self._ocr.text_det.session, self._ocr.text_rec.session):
+            compiled = compile_graph(engine.model, {"INFERENCE_PRECISION_HINT": "f32"})
+            engine.session = compiled.create_infer_request()
 
     def detect(self, image: Pixels) -> Floats:
         """Returns the quads, (lines, 4, 2)."""

@@ -52,12 +52,12 @@ class Event:
         return start, max(stop - start, 1)
 
 
-def events_of(cuts: Sequence[Cut]) -> list[Event]:
+def events_of(cuts: Sequence[Cut], *, for_final_cut: bool = False) -> list[Event]:
     by_video, events, reels = defaultdict[Path, list[Cut]](list), dict[Cut, Event](), set[str]()
     for cut in cuts:
         by_video[cut.video].append(cut)
     for path, own in by_video.items():
-        reels.add((media := _media(own, reels)).reel)
+        reels.add((media := _media(own, reels, for_final_cut)).reel)
         with open_video(path) as video:
             events |= {cut: _event(cut, media, video) for cut in own}
     return [events[cut] for cut in cuts]
@@ -77,7 +77,8 @@ def broadcast_rate(rate: Fraction) -> Fraction:
     """Halves a high rate until it is one that an EDL or a Final Cut Pro project can have."""
     if rate == 90:
         return Fraction(30)
-    return rate if rate <= _MAX_BROADCAST_RATE else broadcast_rate(rate / 2)
+    is_usual = rate <= _MAX_BROADCAST_RATE and round(rate) != 48
+    return rate if is_usual else broadcast_rate(rate / 2)
 
 
 def _event(cut: Cut, media: Media, video: OpenVideo) -> Event:
@@ -99,7 +100,7 @@ def _frames(seconds: float, metadata: VideoMetadata, rate: Fraction) -> int:
     return max(math.ceil((seconds - TOLERANCE_SECONDS - metadata.first_time) * rate), 0)
 
 
-def _media(cuts: Sequence[Cut], taken: set[str]) -> Media:
+def _media(cuts: Sequence[Cut], taken: set[str], for_final_cut: bool) -> Media:
     metadata = read_metadata(path := cuts[0].video)
     rate = min(_RATES, key=lambda r: abs(r / metadata.rate - 1))
     if abs(rate / metadata.rate - 1) > _RATE_TOLERANCE:  # editors place such footage by time
@@ -107,6 +108,8 @@ def _media(cuts: Sequence[Cut], taken: set[str]) -> Media:
     if (first := Timecode.parse(metadata.timecode, rate)) is None and metadata.timecode:
         stated = excerpt(metadata.timecode)
         warn(f"{path}: its timecode {stated} does not fit its rate, so is ignored.")
+    if for_final_cut and metadata.is_timecode_private:
+        first = None  # it takes such a file to start at 0, and rejects any other start
     duration = cuts[0].duration or metadata.duration or max(cut.end for cut in cuts)
     frames = max(round((duration - metadata.first_time) * rate), 1)
     reel = _reel(metadata, path, taken)

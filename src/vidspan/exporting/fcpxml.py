@@ -12,8 +12,8 @@ from vidspan.exporting.selection import Cut
 from vidspan.exporting.xml_tree import document, node
 
 
-def as_fcpxml(cuts: Sequence[Cut], title: str) -> bytes:
-    events = events_of(cuts)
+def as_fcpxml(cuts: Sequence[Cut], title: str, *, for_resolve: bool) -> bytes:
+    events = events_of(cuts, for_final_cut=not for_resolve)
     first, numbers = events[0].media, dict[Media, int]()
     start = position = timeline_start(first, rate := broadcast_rate(first.rate))
     resources, spine = node("resources", _format("format0", first, rate)), node("spine")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from vidspan.core.errors import printable
 from vidspan.media.cutting import VideoSpan
@@ -17,6 +18,13 @@ class Cut(VideoSpan):
     peak: float | None = None  # the time of its best frame
     verified: bool = False  # whether a second look is part of its score
     parts: tuple[VideoSpan, ...] = ()  # if it crosses files. Its own span is one of them.
+    # The rest are as in `Moment`, and only JSON has them.
+    matched: tuple[str, ...] = ()
+    region: tuple[float, ...] | None = None
+    recorded: datetime | None = None
+    camera: str | None = None
+    copies: tuple[str, ...] = ()
+    accepted: bool = False
 
     @property
     def pieces(self) -> list["Cut"]:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from vidspan.core.errors import VidspanError, printable
+from vidspan.datasets.tables import is_formula
 from vidspan.exporting.selection import Cut
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 # SRT has no escapes, so what would be taken for markup is replaced by lookalike characters.
 _LOOKALIKES = str.maketrans("<>{}\\", "\u2039\u203a\uff5b\uff5d\uff3c")
 
@@ -47,14 +47,24 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | float | None]])
 def as_json(cuts: Sequence[Cut], notes: Sequence[str]) -> bytes:
     """The JSON of `find --json`. With several queries, each moment names its query."""
     queries, moments = {cut.query for cut in cuts}, []
+    is_all_seen = all(cut.matched in ((), ("seen",)) for cut in cuts)
     for cut in cuts:
         moment = _span(cut) | {"score": cut.score}
         moment |= {} if cut.peak is None else {"peak": cut.peak, "verified": cut.verified}
         moment |= {"query": cut.query} if len(queries) > 1 else {}
-        if cut.parts:
-            moment["parts"] = [_span(piece) for piece in cut.pieces]
-        quotes = {"said": cut.said, "written": cut.written}
-        moments.append(moment | {key: text for key, text in quotes.items() if text})
+        if not is_all_seen:
+            moment |= {"matched": cut.matched, "said": cut.said}
+        known = {
+            "said": cut.said,
+            "written": cut.written,
+            "accepted": cut.accepted,
+            "region": cut.region,
+            "recorded": cut.recorded and cut.recorded.isoformat(),
+            "camera": cut.camera,
+            "copies": cut.copies,
+            "parts": cut.parts and [_span(piece) for piece in cut.pieces],
+        }
+        moments.append(moment | {key: value for key, value in known.items() if value})
     query = queries.pop() if len(queries) == 1 else None
     return (
         json.dumps({"query": query, "moments": moments, "notes": notes}, indent=2) + "\n"
@@ -72,7 +82,7 @@ def _cue(cut: Cut) -> str:
 
 def _cell(text: str, escape: str = "'") -> str:
     plain = printable(" ".join(text.splitlines()))
-    return escape * plain.lstrip().startswith(_FORMULA_STARTS) + plain
+    return escape * is_formula(plain) + plain
 
 
 def _in_order(cuts: Sequence[Cut]) -> list[Cut]:

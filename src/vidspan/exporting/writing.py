@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +17,7 @@ from vidspan.core.limits import MAX_EDL_EVENTS, MAX_EXPORTED, MAX_SHEET_MOMENTS
 from vidspan.core.progress import SILENT, Progress
 from vidspan.exporting import edl, fcpxml, texts, xmeml
 from vidspan.exporting.names import safe_stem, time_label
+from vidspan.exporting.originals import Originals
 from vidspan.exporting.selection import Cut, one_line, pieces_of
 from vidspan.media.container import probe_duration
 from vidspan.media.copy_formats import CopyFormat, copy_format
@@ -25,10 +27,11 @@ from vidspan.media.cutting import EncodeSettings, VideoSpan, write_cut
 Format = Literal[
     "clips", "mp4", "otio", "edl", "xml", "fcpxml", "html", "vtt", "srt", "csv", "json", "png"
 ]
+Editor = Literal["premiere", "resolve", "final-cut"]
 CLIPS, FORMATS = "clips", get_args(Format)
 _QUERY_LETTERS = 30  # in the name of a clip, from a batch of queries
 _TEXTS = {"vtt": texts.as_vtt, "srt": texts.as_srt, "csv": texts.as_csv}
-_TIMELINES = {"edl": edl.as_edl, "xml": xmeml.as_xml, "fcpxml": fcpxml.as_fcpxml}
+_TIMELINES = "edl", "xml", "fcpxml"
 _MAX_MOMENTS = {
     "edl": (MAX_EDL_EVENTS, "An EDL"),
     "html": (MAX_SHEET_MOMENTS, "A review sheet"),
@@ -47,12 +50,16 @@ class Export:
     overwrite: bool = False
     title: str = ""  # of a timeline or a sheet. The default is the query, if there is just one.
     notes: Sequence[str] = ()  # of the search, which JSON keeps
+    editor: Editor | None = None  # that a timeline is for
 
     def __post_init__(self) -> None:
         if not self.out:
             raise VidspanError("The path to export to is empty. Give a file or a folder.")
         if not 0 <= self.pad < float("inf"):
             raise VidspanError(f"The padding is {self.pad:g} s. Give 0 or more.")
+        if self.editor not in (None, *get_args(Editor)):
+            editors = ", ".join(get_args(Editor))
+            raise VidspanError(f"The editor is {excerpt(self.editor)}. Give one of {editors}.")
         if self.format not in FORMATS:
             raise VidspanError(
                 f"{self.out}: there is no export as {excerpt(Path(self.out).suffix)}. Give a "
@@ -92,15 +99,24 @@ class Export:
     ) -> list[Path]:
         """`note` is told of each temporary file, which a killed process would leave behind."""
         self.check_count(len(pieces_of(cuts) if self.format in _TIMELINES else cuts))
+        videos = {cut.video for cut in pieces_of(cuts)}
+        originals = Originals(() if self._is_plain_text else videos)
         stated_duration = cache(probe_duration)
         cuts = [self._padded(cut, stated_duration) for cut in cuts]
         files = self._files(cuts, curve_of, progress)
-        self._check_free(files, {cut.video for cut in pieces_of(cuts)})
-        for target in progress.each("Clips", list(files)):
+        self._check_free(files, videos)
+        for number, target in enumerate(progress.each("Clips", list(files))):
+            shown = pieces_of(cuts[number : number + 1] if self.format == CLIPS else cuts)
             with writing_to(target), atomic_file(target, overwrite=self.overwrite) as temporary:
                 note(temporary)
                 files[target](temporary)
+                originals.check(cut.video for cut in shown)
         return list(files)
+
+    @property
+    def _is_plain_text(self) -> bool:
+        """Whether nothing is read from the videos, so that they need not be there."""
+        return self.format in (*_TEXTS, "json") and not self.pad
 
     def _padded(self, cut: Cut, stated_duration: Callable[[Path], float | None]) -> Cut:
         if cut.parts:  # where two of them meet, each reaches its file's end already
@@ -111,7 +127,7 @@ class Export:
             raise VidspanError(
                 f"{cut.video}: no moment lasts from {cut.start:g} to {cut.end:g} s. Check them."
             )
-        if self.format in (*_TEXTS, "json") and not self.pad:  # so the video need not be there
+        if self._is_plain_text:
             return cut
         claimed = stated_duration(cut.video)
         if cut.duration and cut.start >= cut.duration:
@@ -119,7 +135,8 @@ class Export:
         # A header may be wrong, so it limits only the padding.
         last = cut.duration or max(claimed or float("inf"), cut.end)
         start, end = max(cut.start - self.pad, 0.0), min(cut.end + self.pad, last)
-        return replace(cut, start=round(start, 6), end=round(end, 6))
+        recorded = cut.recorded and cut.recorded - timedelta(seconds=round(cut.start - start, 3))
+        return replace(cut, start=round(start, 6), end=round(end, 6), recorded=recorded)
 
     def _files(self, cuts: list[Cut], curve_of: CurveOf, progress: Progress) -> dict[Path, _Write]:
         out = Path(self.out)
@@ -148,8 +165,12 @@ class Export:
             return _TEXTS[self.format](pieces_of(cuts))
         query = cuts[0].query if len({cut.query for cut in cuts}) == 1 else None
         title = one_line(self.title or query or Path(self.out).stem)
-        if self.format in _TIMELINES:
-            return _TIMELINES[self.format](pieces_of(cuts), title)
+        if self.format == "edl":
+            return edl.as_edl(pieces_of(cuts), title)
+        if self.format == "xml":
+            return xmeml.as_xml(pieces_of(cuts), title, self.editor)
+        if self.format == "fcpxml":
+            return fcpxml.as_fcpxml(pieces_of(cuts), title, for_resolve=self.editor == "resolve")
         if self.format == "html":
             from vidspan.exporting.sheets import as_sheet  # imports Pillow
 

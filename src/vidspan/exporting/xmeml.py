@@ -19,9 +19,15 @@ _SD_PIXELS = {480: "NTSC-601", 486: "NTSC-601", 576: "PAL-601"}
 _HD_SIZES = (960, 720), (1280, 1080), (1440, 1080)
 
 
-def as_xml(cuts: Sequence[Cut], title: str) -> bytes:
+def as_xml(cuts: Sequence[Cut], title: str, editor: str | None) -> bytes:
     events = events_of(cuts)
-    sequence, first = _Sequence(events[0].media.rate), events[0].media
+    first = events[0].media
+    if editor is None and any(_motion(event.media, first) is not None for event in events):
+        warn(
+            "This timeline turns and scales its clips for Premiere. Resolve does that by itself, "
+            "so for it give --editor resolve."
+        )
+    sequence = _Sequence(first, for_premiere=editor in (None, "premiere"))
     for number, event in enumerate(events, 1):
         sequence.add(event, number)
     video_track, *audio_tracks = sequence.tracks
@@ -48,9 +54,11 @@ def as_xml(cuts: Sequence[Cut], title: str) -> bytes:
 
 
 class _Sequence:
-    def __init__(self, rate: Fraction) -> None:
+    def __init__(self, first: Media, *, for_premiere: bool) -> None:
+        """It has the rate and the size of its `first` clip."""
         self.duration, self.tracks = 0, [node("track")]  # video, and then an audio channel each
-        self._rate, self._files = rate, dict[Media, int]()
+        self._rate, self._files = first.rate, dict[Media, int]()
+        self._first, self._for_premiere = first, for_premiere
 
     def add(self, event: Event, number: int) -> None:
         count = 1 + min(event.media.metadata.channels, _MAX_AUDIO_TRACKS)
@@ -80,7 +88,8 @@ class _Sequence:
             _rate(self._rate),
             *leaves(start=self.duration, end=self.duration + length),
             *leaves(**{"in": start, "out": start + length}),
-            node("file", *_file(media) if is_new else (), id=f"file-{number}"),
+            node("file", *_file(media, self._for_premiere) if is_new else (), id=f"file-{number}"),
+            _motion(media, self._first) if self._for_premiere and not track else None,
             node("sourcetrack", *leaves(mediatype="audio", trackindex=track)) if track else None,
             node("marker", *about) if cut.marker and not track else None,
             node("comments", *leaves(mastercomment1=cut.caption)),
@@ -94,10 +103,34 @@ def _link(name: str, track: int, position: int) -> Element:
     return node("link", *about, *leaves(**group))
 
 
-def _file(media: Media) -> list[Element]:
-    metadata, timecode = media.metadata, _timecode(media.first)
+def _motion(media: Media, first: Media) -> Element | None:
+    """Turns a clip upright and fits it into the frame, as Premiere does neither to one from XML."""
+    own, frame = media.metadata, first.metadata
+    scale = round(100 * min(frame.width / own.width, frame.height / own.height), 3)
+    if scale == 100 and not own.rotation:
+        return None
+
+    def parameter(name: str, value: float, least: int, most: int) -> Element:
+        about = leaves(parameterid=name.lower(), name=name, valuemin=least, valuemax=most)
+        return node("parameter", *about, *leaves(value=f"{value:g}"), authoringApp="PremierePro")
+
+    effect = node(
+        "effect",
+        *leaves(name="Basic Motion", effectid="basic", effectcategory="motion"),
+        *leaves(effecttype="motion", mediatype="video"),
+        parameter("Scale", scale, least=0, most=1000),
+        parameter("Rotation", own.rotation, least=-8640, most=8640),
+    )
+    return node("filter", effect)
+
+
+def _file(media: Media, for_premiere: bool) -> list[Element]:
+    metadata, first = media.metadata, media.first
+    if metadata.timecode_rate:  # or an editor would read its frames at the wrong rate
+        first = first.relabelled(metadata.timecode_rate, first.drops_frames)
+    timecode = _timecode(first)
     timecode.append(node("reel", *leaves(name=printable(metadata.reel) or media.reel)))
-    streams = node("media", node("video", _picture(media)))
+    streams = node("media", node("video", _picture(media, as_stored=for_premiere)))
     if channels := metadata.channels:
         streams.append(
             node("audio", _audio(metadata.tracks[0].rate), *leaves(channelcount=channels))
@@ -108,11 +141,10 @@ def _file(media: Media) -> list[Element]:
     return [*names, _rate(media.rate), *leaves(duration=media.frames), timecode, streams]
 
 
-def _picture(media: Media) -> Element:
+def _picture(media: Media, *, as_stored: bool = False) -> Element:
     metadata, pixels = media.metadata, _pixels(media) or "square"
-    width, height = (
-        (metadata.width, metadata.height) if pixels == "square" else metadata.stored_size
-    )
+    is_upright = pixels == "square" and not (as_stored and metadata.rotation)
+    width, height = (metadata.width, metadata.height) if is_upright else metadata.stored_size
     is_wide = pixels in _SD_PIXELS.values() and width * metadata.pixel_aspect / height > 1.55
     shape = leaves(width=width, height=height, anamorphic=is_wide, pixelaspectratio=pixels)
     return node("samplecharacteristics", _rate(media.rate), *shape)

@@ -37,6 +37,7 @@ def problem_of(file: FileEntry, listing: Listing) -> str | None:
     """Says why it was skipped, what is damaged in it, or what of its speech was not read."""
     problems = [
         file.problem,
+        file.recording.caveat if file.recording else "",
         *(entry.damage for entry in listing.streams.get(file.content, {}).values()),
     ]
     problems += [note for link in file.links.values() for note in link.notes]

@@ -12,7 +12,7 @@ from filelock import FileLock
 from vidspan.core.errors import VidspanError, reason
 from vidspan.core.files import FileState, write_durably
 from vidspan.core.permissions import new_file_mode
-from vidspan.core.text import read_text
+from vidspan.core.text import read_own_text
 from vidspan.datasets.annotations.labels import Entry, Key, parse_entry, without_cut_off_save
 from vidspan.datasets.text_files import at, json_records
 
@@ -100,7 +100,7 @@ class LabelFile:
         if not self._read_added(seen, stamp):
             self._entries, self._is_tidy, text = {}, True, ""
             if stamp and stamp[1].size:
-                text = without_cut_off_save(self.path, read_text(self.path))
+                text = without_cut_off_save(self.path, read_own_text(self.path))
             self._parse(text)
         self._note_end()
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from vidspan.api.answering import as_moment
 from vidspan.api.confined import ConfinedLibrary, Cut, Format, VideoSpan
+from vidspan.api.exporting import Editor
 from vidspan.api.moment import Moment
 from vidspan.api.notes import Remedies
 from vidspan.api.request import (
@@ -22,6 +23,7 @@ from vidspan.api.request import (
     recording_filter,
     where_filter,
 )
+from vidspan.api.saved import described
 from vidspan.core.errors import collecting_warnings, printable
 from vidspan.core.progress import Progress
 from vidspan.mcp.server import Server
@@ -73,11 +75,10 @@ class Span(Part):
     copies: list[str] | None = None
 
     def as_cut(self) -> Cut:
-        known = self.model_dump(
-            include={"start", "end", "query", "score", "peak", "said", "written"}
-        )
+        own = {"start", "end", "query", "score", "peak", "said", "written"}
+        known = self.model_dump(include=own) | described(self.model_dump())
         parts = tuple(VideoSpan(Path(part.video), part.start, part.end) for part in self.parts)
-        return Cut(Path(self.video), **known, parts=parts)
+        return Cut(Path(self.video), **known, verified=bool(self.verified), parts=parts)
 
 
 def _described(text: str) -> Any:
@@ -202,13 +203,14 @@ def server_for(library: ConfinedLibrary) -> Server:
         name: Annotated[str, _described("Of a new file or folder, without a suffix")],
         format: Format = "clips",
         pad: _Seconds = 0,
+        editor: Annotated[Editor | None, _described("The program that opens a timeline")] = None,
     ) -> dict[str, list[str]]:
         """Writes a clip for each moment, one reel (mp4), a timeline, subtitles or a table."""
 
         def act(progress: Progress) -> dict[str, list[str]]:
             with collecting_warnings(notes := list[str]()):
                 cuts = [moment.as_cut() for moment in moments]
-                files = library.export(cuts, name, format, pad, progress)
+                files = library.export(cuts, name, format, pad, editor, progress)
             return {
                 "files": [printable(str(file)) for file in files],
                 "notes": list(map(printable, dict.fromkeys(notes))),

@@ -12,6 +12,7 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 from av.packet import Packet
 from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
@@ -61,6 +62,19 @@ class OpenVideo:
             if len(gaps):  # the mean undoes rounding to milliseconds, and pauses are left out
                 return Fraction(max(round(1 / gaps[gaps < 1.5 * np.median(gaps)].mean()), 1))
         return stated
+
+    @property
+    def states_its_rate(self) -> bool:
+        """A recorder's raw stream may have no timing at all."""
+        has_timestamps = Flags.no_timestamps not in Flags(self.container.format.flags)
+        return has_timestamps or bool(self.stream.codec_context.framerate)
+
+    @property
+    def other_tracks(self) -> list[VideoStream]:
+        """Those that are video too, such as a dash camera's rear view."""
+        streams = (s for s in self.container.streams.video if s.index != self.stream.index)
+        playable = (s for s in streams if s.codec_context and not s.disposition & _THUMBNAILS)
+        return [stream for stream in playable if not _is_poster(stream)]
 
     @property
     def origin(self) -> float:
@@ -157,5 +171,9 @@ def _video_stream(path: Path, container: InputContainer) -> VideoStream:
 
 def _preference(stream: VideoStream) -> tuple[bool, int, int]:
     """Sort key that avoids posters and previews stored as ordinary video streams."""
-    is_poster = stream.frames == 1 or stream.codec_context.name in _POSTER_CODECS
-    return not is_poster, stream.disposition & Disposition.default, stream.width * stream.height
+    is_default = stream.disposition & Disposition.default
+    return not _is_poster(stream), is_default, stream.width * stream.height
+
+
+def _is_poster(stream: VideoStream) -> bool:
+    return stream.frames == 1 or stream.codec_context.name in _POSTER_CODECS

@@ -54,7 +54,12 @@ def _copy_packets(
         is_inside = shown >= keyframe and decoded < end - TOLERANCE_SECONDS
         # Where two recordings were joined, their audio may overlap.
         is_due = has_begun if is_video else decoded > latest.get(index, -1)
-        if is_inside and is_due:
+        if is_inside and is_video and packet.is_discard:
+            raise VideoError(
+                f"{video.path}: it was trimmed without encoding, and a copy of this part would "
+                f"show footage that was cut out. {REMEDY}"
+            )
+        if is_inside and is_due and not packet.is_discard:
             shift, latest[index] = round((keyframe + video.origin) / packet.time_base), decoded
             packet.pts = None if packet.pts is None else packet.pts - shift
             packet.dts = None if packet.dts is None else packet.dts - shift

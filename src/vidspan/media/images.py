@@ -63,6 +63,13 @@ class Orientation:
             return cls(transpose=True, mirror=c < 0, flip=b < 0)
         return cls(mirror=a < 0, flip=d < 0)
 
+    @property
+    def rotation(self) -> int:
+        """Degrees clockwise, apart from any mirroring."""
+        if self.transpose:
+            return -90 if self.flip else 90
+        return 180 if self.flip else 0
+
     def apply(self, pixels: Pixels) -> Pixels:
         if self.transpose:
             pixels = pixels.transpose(1, 0, 2)

@@ -8,6 +8,7 @@ from vidspan.core.timecode import Timecode
 from vidspan.media.audio import audio_tracks
 from vidspan.media.container import OpenVideo, open_video
 from vidspan.media.frames import FrameReader
+from vidspan.media.timecode_track import TimecodeTrack, read_timecode_track
 
 _BROWSER_VIDEO_CODECS = {"mov": ("h264", "vp9", "av1"), "matroska": ("vp8", "vp9", "av1")}
 _BROWSER_AUDIO_CODECS = ("aac", "mp3", "mp3float", "opus", "vorbis", "flac")
@@ -32,10 +33,13 @@ class VideoMetadata:
     first_time: float  # of the first frame, which is later than 0 if the audio starts before it
     origin: float  # the timestamp of 0:00. Browsers count from a timestamp of 0.
     duration: float | None  # according to the header
-    timecode: str  # of the first frame, or empty
+    timecode: str  # of the first frame, counted at the video's rate; or empty
     reel: str
     tracks: list[Track]
     plays_in_browsers: bool
+    rotation: int  # degrees clockwise, that turn it upright
+    timecode_rate: Fraction | None  # of its timecode track, if that counts fewer frames
+    is_timecode_private: bool  # whether only a maker's own track has it, as Sony's `rtmd` does
 
     @property
     def channels(self) -> int:
@@ -55,21 +59,36 @@ def read_metadata(path: Path) -> VideoMetadata:
             for s in audio_tracks(video)
         ]
         is_plain = frame.format.name in ("yuv420p", "yuvj420p") and not frame.interlaced_frame
+        track, stated = read_timecode_track(video), _tag(video, "timecode")
+        is_slower = track and round(video.rate / track.rate) > 1
+        is_quicktime = video.container.format.name.startswith("mov")
         return VideoMetadata(
-            width,
-            height,
-            (frame.width, frame.height),
-            first.pixel_aspect,
-            bool(frame.interlaced_frame),
-            video.rate,
-            first.time,
-            video.origin,
-            video.header_duration,
-            _tag(video, "timecode"),
-            _tag(video, "reel_name"),
-            tracks,
+            width=width,
+            height=height,
+            stored_size=(frame.width, frame.height),
+            pixel_aspect=first.pixel_aspect,
+            is_interlaced=bool(frame.interlaced_frame),
+            rate=video.rate,
+            first_time=first.time,
+            origin=video.origin,
+            duration=video.header_duration,
+            timecode=_timecode_of(track, stated, video.rate) if track else stated,
+            reel=_tag(video, "reel_name"),
+            tracks=tracks,
             plays_in_browsers=is_plain and _suits_browsers(video),
+            rotation=first.orientation.rotation,
+            timecode_rate=track.rate if track and is_slower else None,
+            is_timecode_private=is_quicktime and track is None,
         )
+
+
+def _timecode_of(track: TimecodeTrack, stated: str, rate: Fraction) -> str:
+    # FFmpeg states none if the flag for dropped frames is set at a rate that drops none.
+    counted = Timecode(track.first_frame, track.rate)
+    first = Timecode.parse(stated, track.rate) if stated else counted
+    if first and round(rate / track.rate) > 1:
+        first = first.relabelled(rate, first.drops_frames)
+    return str(first or stated)
 
 
 def _track_tags(tags: dict[str, str]) -> dict[str, str]:

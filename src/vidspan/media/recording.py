@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vidspan.core.errors import VideoError
 from vidspan.core.recording import Recording
 from vidspan.media.chapters import earlier_chapters
-from vidspan.media.container import open_video
+from vidspan.media.container import OpenVideo, open_video
 from vidspan.media.metadata import read_metadata
 
 _LOCAL_TIMES = "com.apple.quicktime.creationdate", "date"  # with an offset, if they have one
@@ -26,6 +26,8 @@ class _Stated(NamedTuple):
     started: datetime | None
     camera: str
     duration: float  # seconds
+    pixels: int
+    caveat: str
 
 
 def read_recording(path: Path) -> Recording:
@@ -33,7 +35,7 @@ def read_recording(path: Path) -> Recording:
     started = own.started
     if started and (earlier := earlier_chapters(path)):
         started += _time_before(path, started, earlier)
-    return Recording(started.isoformat() if started else "", own.camera)
+    return Recording(started.isoformat() if started else "", own.camera, own.pixels, own.caveat)
 
 
 def _stated(path: Path) -> _Stated:
@@ -42,7 +44,24 @@ def _stated(path: Path) -> _Stated:
         tags = {key.lower(): text.strip() for o in owners for key, text in o.metadata.items()}
         is_matroska = video.container.format.name.startswith("matroska")
         duration = video.header_duration or 0.0
-    return _Stated(_started(tags, is_matroska, duration), _camera(tags), duration)
+        pixels, caveat = video.stream.width * video.stream.height, _caveat(video)
+    camera = _camera(tags)
+    started = _started(tags, duration, is_utc=is_matroska or camera.startswith("DJI"))
+    return _Stated(started, camera, duration, pixels, caveat)
+
+
+def _caveat(video: OpenVideo) -> str:
+    if others := video.other_tracks:
+        return (
+            f"only one of its {len(others) + 1} video tracks is searched. Save another as a file "
+            f"of its own: ffmpeg -i FILE -map 0:{others[0].index} -c copy other.mkv"
+        )
+    if not video.states_its_rate:
+        return (
+            f"it states no frame rate, so its times assume {video.rate} frames a second. "
+            "Give it its true rate: ffmpeg -r RATE -i FILE -c copy timed.mp4"
+        )
+    return ""
 
 
 def _time_before(path: Path, stated: datetime, earlier: list[Path]) -> timedelta:
@@ -64,7 +83,7 @@ def _timecode_after(path: Path, stated: datetime) -> timedelta:
     return timedelta()
 
 
-def _started(tags: dict[str, str], is_matroska: bool, duration: float) -> datetime | None:
+def _started(tags: dict[str, str], duration: float, *, is_utc: bool) -> datetime | None:
     if local := _first_time(tags, _LOCAL_TIMES):
         return local
     if (time := _first_time(tags, _CLOCK_TIMES)) is None:
@@ -76,7 +95,7 @@ def _started(tags: dict[str, str], is_matroska: bool, duration: float) -> dateti
             time = time.astimezone(offset.tzinfo)
         return time
     # Most cameras know no zone, and write what their clock shows.
-    return time if is_matroska else time.replace(tzinfo=None)
+    return time if is_utc else time.replace(tzinfo=None)
 
 
 def _first_time(tags: dict[str, str], names: tuple[str, ...]) -> datetime | None:
@@ -91,6 +110,8 @@ def _camera(tags: dict[str, str]) -> str:
     make, model = (next(filter(None, map(tags.get, names)), "") for names in (_MAKES, _MODELS))
     if make == "FFmpeg":  # which signs the MXF files that it writes
         return ""
+    if not model and tags.get("encoder", "").startswith("DJI"):
+        model = tags["encoder"]
     if not make and (brand := _BRANDS.search(tags.get("handler_name", ""))):
         make = brand[0]
     return model if model.casefold().startswith(make.casefold()) else f"{make} {model}".strip()

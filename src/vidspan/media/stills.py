@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pi_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from vidspan.core.errors import VideoError, VidspanError, excerpt, reason
@@ -17,8 +18,10 @@ from vidspan.media.frames import FrameReader
 from vidspan.media.images import WHOLE_FRAME, ImageSpec, Pixels, Region
 
 # Pillow knows many more, some of which it hands to other programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "HEIF")
 _BAND_PIXELS = 2**20
+
+pi_heif.register_heif_opener()
 
 
 def read_image(source: Path | bytes, spec: ImageSpec) -> Pixels:

@@ -106,6 +106,7 @@ class Searcher:
                 return list(without(near(then, anywhere, first), exclusions))
 
             moments = followed(moments, following, limits.max_gap)
+        moments = duplicates.in_originals(moments, judged=self.verdicts.by_content)
         if self.verdicts:
             moments = self.verdicts.applied(moments)
         return duplicates.drop(with_lengths(filter(limits.keeps, moments), limits.lengths))

@@ -164,6 +164,11 @@ class ScopedIndex:
         keys = (stream_key(content, name) for name in self._names)
         return next((key for key in keys if key in self.videos), None)
 
+    def keys_as_long_as(self, seconds: float, tolerance: float) -> list[int]:
+        return [
+            self._key_list[n] for n in np.flatnonzero(abs(self.durations - seconds) < tolerance)
+        ]
+
     def seconds(self, key: int) -> float:
         return self._locate(key)[1].seconds
 
@@ -176,7 +181,8 @@ class ScopedIndex:
         name, *copies = (self._scope.name_of(file.path) or file.path for file in files)
         first, seconds = files[0], self.seconds(key)
         recording = first.recording or Recording()
-        return Video(name, first.path, first.content, seconds, recording, tuple(copies))
+        size = first.state.size
+        return Video(name, first.path, first.content, seconds, recording, tuple(copies), size)
 
     def nearest(self, vector: Floats, count: int) -> list[Hit]:
         each = (s.nearest(self._stream, t, vector, count) for s, t in self.tables.items())
@@ -251,6 +257,11 @@ class ScopedIndex:
         if len(files) > 1 and (roots := scope.roots):
             files.sort(key=lambda f: [not Path(f.path).is_relative_to(root) for root in roots])
         return files
+
+    @cached_property
+    def _key_list(self) -> list[int]:
+        """In the order of `durations`."""
+        return list(self.videos)
 
     @cached_property
     def _keys(self) -> dict[LibraryStorage, dict[tuple[str, str], None]]:

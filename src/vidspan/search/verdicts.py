@@ -117,7 +117,8 @@ def _tracks_of(spans: Floats, video: VideoFeatures) -> Indices:
     """The thing whose times fit each span, if any does."""
     numbers = np.array([NO_TRACK, *video.regions.extents], np.intp)
     fits = pairwise_iou(spans, as_spans(list(video.regions.extents.values())))
-    return numbers.take(np.column_stack([np.full(len(spans), RIGHT_IOU), fits]).argmax(axis=1))
+    best: Indices = np.column_stack([np.full(len(spans), RIGHT_IOU), fits]).argmax(axis=1)
+    return numbers[best]
 
 
 def _across_joins(spans: Floats, chain: Chain) -> Floats:

@@ -23,6 +23,12 @@ class Video(NamedTuple):
     duration: float = math.inf  # seconds
     recording: Recording = Recording()
     copies: tuple[str, ...] = ()  # the names of the other files that it stands for
+    size: int = 0  # bytes
+
+    @property
+    def quality(self) -> tuple[int, int]:
+        """Of two copies, the original has the higher."""
+        return self.recording.pixels or 0, self.size
 
 
 class Part(NamedTuple):

@@ -107,7 +107,7 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
 
 def _tables(name: str, folder: Path = Path(), visited: tuple[Path, ...] = ()) -> _Tables:
     """A recipe's tables, merged over those of the recipes that it extends."""
-    is_file = name.endswith((".toml", ".json"))
+    is_file = name.lower().endswith((".toml", ".json"))
     path = folder / name if is_file else _SHIPPED / f"{name}.toml"
     if not is_file and path not in set(_SHIPPED.rglob("*.toml")):
         near = get_close_matches(name, shipped_recipes(), 1)
@@ -124,7 +124,7 @@ def _tables(name: str, folder: Path = Path(), visited: tuple[Path, ...] = ()) ->
 
 
 def _read(path: Path) -> _Tables:
-    if path.suffix == ".json":
+    if path.suffix.lower() == ".json":
         tables = read_versioned(path, FORMAT_VERSION)
     else:
         try:

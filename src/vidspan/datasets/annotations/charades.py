@@ -21,7 +21,7 @@ def read_charades(path: Path, text: str) -> list[Example]:
                 raise BadValueError("expected VIDEO START END##sentence. Fix or remove the line")
             video, *times = head.split()
             windows = fields.windows([times], "the start and end")
-            query = fields.text(sentence, "the sentence")
+            query = fields.sentence(sentence, "the sentence")
             examples.append(Example(len(examples), query, video, durations.get(video), windows))
     return examples
 

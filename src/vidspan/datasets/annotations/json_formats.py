@@ -55,7 +55,7 @@ def _parse_query(record: Record, default_qid: int) -> Example:
             duration = CLIP_SECONDS * len(ratings.values)  # its "duration" counts clips
     return Example(
         qid=fields.identifier(record, "qid") if "qid" in record else default_qid,
-        query=fields.text(fields.required(record, "query"), '"query"'),
+        query=fields.sentence(fields.required(record, "query"), '"query"'),
         video=str(fields.identifier(record, "vid")),
         duration=duration,
         windows=windows,
@@ -73,10 +73,10 @@ def _parse_video(video: str, entry: Record) -> list[Example]:
     # UMT's files. TVSum's query is the video's title, and YouTube's is its category.
     category = str(entry.get("domain") or "")
     if "anno" in entry:
-        query = fields.text(fields.required(entry, "title"), '"title"')
+        query = fields.sentence(fields.required(entry, "title"), '"title"')
         ratings = highlights.label_ratings(entry, "anno")
     elif "match" in entry:
-        query = fields.text(fields.required(entry, "domain"), '"domain"')
+        query = fields.sentence(fields.required(entry, "domain"), '"domain"')
         ratings = highlights.youtube_ratings(entry["match"], entry.get("clip"), entry.get("frames"))
     else:
         raise BadValueError('there is no "sentences", "anno" or "match". Give an annotation file')
@@ -96,7 +96,7 @@ def _parse_sentences(video: str, entry: Record) -> Iterator[Example]:
     if not isinstance(sentences, list) or len(sentences) != len(windows):
         raise BadValueError(f'"sentences" must list one for each of the {len(windows)} timestamps')
     for index, sentence in enumerate(sentences):
-        query = fields.text(sentence, f"sentence {index + 1}")
+        query = fields.sentence(sentence, f"sentence {index + 1}")
         yield Example(f"{video}_{index}", query, video, duration, windows[index : index + 1])
 
 

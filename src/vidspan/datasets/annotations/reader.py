@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from vidspan.core.errors import VidspanError, some_of, warn
-from vidspan.core.text import read_text
-from vidspan.datasets.annotations import charades, highlights, json_formats, spreadsheet, tools
+from vidspan.core.text import read_own_text, read_text
+from vidspan.datasets.annotations import charades, highlights, json_formats, spreadsheet
+from vidspan.datasets.annotations.labels import VERSION_KEY
+from vidspan.datasets.annotations.tools.reader import read_tool_export
 from vidspan.datasets.example import Example
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*["}\']|\s*\[\s*\]\s*$')
@@ -32,14 +34,16 @@ def _read(path: Path) -> list[Example]:
         return highlights.read_youtube_folder(path)
     text = read_text(path)
     head = text[:10_000]
-    if (exported := tools.read_tool_export(path, text)) is not None:
+    if f'"{VERSION_KEY}"' in head:
+        return json_formats.read_json(path, read_own_text(path))
+    if (exported := read_tool_export(path, text)) is not None:
         return exported
     if _JSON.match(head):
         return json_formats.read_json(path, text)
     if _TVSUM.match(head):
         return highlights.read_tvsum_tsv(path, text)
-    if header := spreadsheet.find_header(path, text):
-        return spreadsheet.read_spreadsheet(path, text, header)
+    if (tabled := spreadsheet.read_spreadsheet(path, text)) is not None:
+        return tabled
     if _CHARADES.search(head):
         return charades.read_charades(path, text)
     if re.search(r'^\s*\{"', head, re.MULTILINE):  # JSON Lines with a broken first line

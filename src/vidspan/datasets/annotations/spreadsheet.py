@@ -1,11 +1,7 @@
 """Reading annotations from CSV and TSV tables of video, query, start and end."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +12,7 @@ from vidspan.core.errors import BadValueError, excerpt, some_of, warn
 from vidspan.core.spans import Floats, as_spans
 from vidspan.datasets import fields
 from vidspan.datasets.example import Example
+from vidspan.datasets.tables import Table, find_table
 from vidspan.datasets.text_files import at
 
 _HEADINGS = {
@@ -27,7 +24,7 @@ _HEADINGS = {
     "scene": "scene",
     "near_miss": "nearmiss",
 }
-# As ELAN and BORIS head them. These count only where none of the above is there.
+# As labelling tools head them. These count only where none of the above is there.
 _TOOLS_HEADINGS = {
     "video": "mediafile mediafilename mediafilepath",
     "query": "behavior behaviour annotation",
@@ -48,8 +45,7 @@ _UNIT = re.compile(
     rf"[\s_-]*[(\[](?:in )?(.*)[)\]]$|(?: - |[\s_-]+(?:in[ _])?|(?<=start)|(?<=end))"
     rf"({'|'.join(map(re.escape, _SECONDS_PER_UNIT))}|frames?|hh:mm:ss\S*)$"
 )
-DELIMITERS = ",;\t|"
-MAX_ROWS_ABOVE_HEADER = 50
+_THREE_DECIMALS = re.compile(r"\d+([.,])\d{3}")
 
 
 class _Column(NamedTuple):
@@ -57,38 +53,23 @@ class _Column(NamedTuple):
     unit: str
 
 
-class Header(NamedTuple):
-    delimiter: str
-    line: int
-    cells: list[str]
-    columns: dict[str, _Column]
-
-
-def find_header(path: Path, text: str) -> Header | None:
-    """The first row that names a video column and a query column, under any delimiter."""
-    lines = islice(io.StringIO(text), MAX_ROWS_ABOVE_HEADER)
-    for number, line in enumerate(lines, 1):
-        for delimiter in DELIMITERS:
-            cells = clean_cells(next(csv.reader([line[:10_000]], delimiter=delimiter), []))
-            with at(path, f"line {number}"):
-                if columns := _columns(cells):
-                    return Header(delimiter, number, cells, columns)
-    return None
-
-
-def read_spreadsheet(path: Path, text: str, header: Header) -> list[Example]:
-    """Reads the table. Rows with the same video and query become one example's windows."""
-    rows = list(_rows(path, text, header))
-    cells = [row.get(key, "") for _, row in rows for key in ("start", "end")]
-    marks = times.decimal_marks(cells)
-    if not marks and header.delimiter == "," and not any("," in cell for cell in cells):
-        marks = {"."}  # where the decimal mark is a comma, spreadsheets use another delimiter
+def read_spreadsheet(path: Path, text: str) -> list[Example] | None:
+    """Rows with the same video and query become one example. None if no row names such columns."""
+    if (table := find_table(path, text, _columns)) is None:
+        return None
+    columns = _columns(table.headings)
+    rows = [
+        (location, {key: cells[column.position] for key, column in columns.items()})
+        for location, cells in table.rows()
+    ]
+    marks = _decimal_marks(table, columns, [row for _, row in rows])
     examples: dict[tuple[str, str], Example] = {}
     disagreeing = []
     for location, row in rows:
         with at(path, location):
-            video, query = (fields.text(row[key], f"the {key}") for key in ("video", "query"))
-            windows = _windows(row, header, marks)
+            video = fields.text(row["video"], "the video")
+            query = fields.sentence(row["query"], "the query")
+            windows = _windows(row, columns, marks)
             near_miss = fields.flag(row, "near_miss")
         kind = fields.optional_name(row, "kind")
         scene = fields.optional_name(row, "scene")
@@ -117,10 +98,20 @@ def _disagree(earlier: str, later: str) -> bool:
     return bool(earlier and later) and earlier != later
 
 
-def clean_cells(cells: list[str]) -> list[str]:
-    """Strips cells, and unwraps ="007", which stops a spreadsheet reading text as a number."""
-    stripped = (cell.strip().strip("\ufeff\u200b") for cell in cells)
-    return [re.sub(r'^="(.*)"$', r"\1", cell) for cell in stripped]
+def _decimal_marks(
+    table: Table, columns: dict[str, _Column], rows: list[dict[str, str]]
+) -> set[str]:
+    """Those that the times use, as far as the table shows."""
+    cells = [row[key] for row in rows for key in ("start", "end") if row.get(key)]
+    if marks := times.decimal_marks(cells):
+        return marks
+    if table.delimiter == "," and not any("," in cell for cell in cells):
+        return {"."}  # where the decimal mark is a comma, spreadsheets use another delimiter
+    # Programs write seconds to the millisecond. Among grouped thousands, some would be plain.
+    matches = [_THREE_DECIMALS.fullmatch(cell) for cell in cells]
+    if cells and all(matches) and _SECONDS_PER_UNIT.get(columns["start"].unit) == 1:
+        return {match[1] for match in matches if match}
+    return set()
 
 
 def _columns(cells: list[str]) -> dict[str, _Column]:
@@ -155,30 +146,7 @@ def _differ(columns: list[_Column]) -> bool:
     return len({column.unit for column in columns} - {""}) == len(columns)
 
 
-def _rows(path: Path, text: str, header: Header) -> Iterator[tuple[str, dict[str, str]]]:
-    lines = islice(io.StringIO(text), header.line, None)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    while True:
-        location = f"line {header.line + reader.line_num + 1}"
-        with at(path, location):
-            try:
-                cells = clean_cells(next(reader))
-            except StopIteration:
-                return
-            except csv.Error as error:
-                raise BadValueError(f"invalid CSV ({error}). Check its quotation marks") from None
-            if any(cells[len(header.cells) :]):
-                raise BadValueError(
-                    f"the row has more cells than the header's {len(header.cells)}. "
-                    f"Put quotation marks around any value with {excerpt(header.delimiter)} in it"
-                )
-        if not any(cells) or cells == header.cells:
-            continue
-        cells += [""] * (len(header.cells) - len(cells))
-        yield location, {key: cells[column.position] for key, column in header.columns.items()}
-
-
-def _windows(row: dict[str, str], header: Header, marks: set[str]) -> Floats | None:
+def _windows(row: dict[str, str], columns: dict[str, _Column], marks: set[str]) -> Floats | None:
     if "start" not in row:
         return None
     if not (row["start"] or row["end"]):
@@ -188,7 +156,7 @@ def _windows(row: dict[str, str], header: Header, marks: set[str]) -> Floats | N
         cell = row[key]
         if not cell:
             raise BadValueError(f"the {key} is empty. Give both times, or neither for no match")
-        unit = header.columns[key].unit
+        unit = columns[key].unit
         has_own_unit = re.search(r"[:hms]", cell.lower())
         scale = 1.0 if has_own_unit or not unit or ":" in unit else _SECONDS_PER_UNIT.get(unit)
         if scale is None:

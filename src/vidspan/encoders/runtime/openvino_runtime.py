@@ -43,9 +43,14 @@ def _compile(path: Path, settings: dict[str, str], *, is_cached: bool = False) -
     cache = path.with_name(_COMPILED)
     if is_cached and os.access(cache if cache.is_dir() else path.parent, os.W_OK):
         settings = settings | {"CACHE_DIR": str(cache)}
+    return compile_graph(path, settings)
+
+
+def compile_graph(graph: Any, settings: dict[str, str]) -> Any:
+    """`graph` is a file, or a model in memory."""
     if limit := core_limit():  # with pinning, all such processes would share the same cores
         settings = settings | {"INFERENCE_NUM_THREADS": str(limit), "ENABLE_CPU_PINNING": "NO"}
-    return import_openvino().Core().compile_model(path, "CPU", settings)
+    return import_openvino().Core().compile_model(graph, "CPU", settings)
 
 
 def _infer(request: Any, inputs: Any) -> list[Floats]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from vidspan.core.words import UNSPACED, Order
+from vidspan.core.words import UNSPACED, Order, simplified
 
 # Korean has spaces, but joins its particles to the word before.
 _LETTER_BY_LETTER = re.compile(rf"[{UNSPACED}\uac00-\ud7a3]")
@@ -24,7 +24,7 @@ def indexed(text: str) -> str:
     bare = unicodedata.normalize(
         "NFC", _OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold())
     )
-    letters = "".join(letter if letter.isprintable() else " " for letter in bare)
+    letters = "".join(letter if letter.isprintable() else " " for letter in simplified(bare))
     return _LETTER_BY_LETTER.sub(r" \g<0> ", letters)
 
 

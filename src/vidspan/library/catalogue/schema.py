@@ -41,6 +41,9 @@ MIGRATIONS = (
         checksum(path, state, has_settled, anchor, content, problem, links, recording)""",
     """ALTER TABLE streams ADD COLUMN crc INTEGER;
     UPDATE streams SET crc = checksum(content, name, state, seconds, rows, damage, is_linked)""",
+    # Chinese is indexed in Simplified characters, and `recording` has two more fields.
+    """UPDATE words SET text = indexed_text(text), pair = indexed_text(pair)
+        WHERE text || ifnull(pair, '') GLOB '*[\u3400-\U0003ffff]*'""",
 )
 FORMAT_VERSION = len(MIGRATIONS)
 

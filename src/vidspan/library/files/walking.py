@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -12,14 +13,13 @@ from vidspan.core.errors import VidspanError, excerpt, reason, warn
 from vidspan.core.limits import MAX_FOLDER_DEPTH
 
 # Windows, file systems and storage servers hide these, although their names have no dot.
-_HIDDEN = {
-    "$RECYCLE.BIN",
-    "System Volume Information",
-    "lost+found",
-    "@eaDir",
-    "#recycle",
-    "__MACOSX",
-}
+_HIDDEN = {"System Volume Information", "lost+found", "@eaDir", "__MACOSX"}
+# Folders of deleted files and of old versions, which their systems empty in time.
+_BINS = re.compile(
+    r"\$recycle\.bin|recycler|[#@]recycle|\.trash(es|-\d+)?|network trash folder"
+    r"|[#~.]snapshots?|@recently-snapshot|@sharesnap|\.zfs|backups\.backupdb",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Walk:
 
     files: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
+    bins: list[str] = field(default_factory=list)  # recycle and snapshot folders; not entered
     links_out: list[str] = field(default_factory=list)  # to files or folders; not followed
     unreadable: list[str] = field(default_factory=list)  # a message for each such folder
     too_deep: list[str] = field(default_factory=list)  # likewise
@@ -42,7 +43,13 @@ class Walk:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _HIDDEN
+    return name.startswith(".") or name in _HIDDEN or bool(_BINS.fullmatch(name))
+
+
+def is_in_a_bin(path: str, root: str) -> bool:
+    """Whether a walk of `root` passes over the file, for lying in a recycle or snapshot folder."""
+    file = Path(path)
+    return file.is_relative_to(root) and any(map(_BINS.fullmatch, file.relative_to(root).parts))
 
 
 def suffix_of(path: str) -> str:
@@ -80,7 +87,9 @@ def walk(folder: str, boundary: Boundary | None = None, deadline: float = math.i
             continue
         found.folders.append(current)
         for entry in entries:
-            if not entry.is_symlink():
+            if _BINS.fullmatch(entry.name):
+                found.bins.append(entry.path)
+            elif not entry.is_symlink():
                 if entry.is_dir():
                     waiting.appendleft((entry.path, real / entry.name, depth + 1))
                 else:
@@ -97,5 +106,5 @@ def walk(folder: str, boundary: Boundary | None = None, deadline: float = math.i
 
 def _visible_in(folder: str) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
-        visible = [entry for entry in entries if not is_hidden(entry.name)]
+        visible = [e for e in entries if not is_hidden(e.name) or _BINS.fullmatch(e.name)]
     return sorted(visible, key=lambda entry: entry.name)

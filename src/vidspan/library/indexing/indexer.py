@@ -15,6 +15,7 @@ from vidspan.library.catalogue.catalogue import FileEntry, Link, Listing, Stream
 from vidspan.library.files.drives import Anchors
 from vidspan.library.files.fingerprint import file_state
 from vidspan.library.files.paths import VideoPath
+from vidspan.library.files.walking import is_in_a_bin
 from vidspan.library.folder_list import add_folders
 from vidspan.library.indexing.jobs import Job, JobResult
 from vidspan.library.indexing.running import run_jobs
@@ -74,8 +75,10 @@ class Indexer:
         known = self._storage.catalogue.listing(roots)
         add_folders(self._storage.store.home, {v.root for v in videos if not v.is_named})
         plans = {plan.job.video: plan for video in videos if (plan := self._plan(video, known))}
-        has_missing = bool(known.files.keys() - {video.path for video in videos})
-        if has_missing:
+        unlisted = known.files.keys() - {video.path for video in videos}
+        if has_missing := bool(unlisted):
+            old_copies = {p for p in unlisted if any(is_in_a_bin(p, root) for root in roots)}
+            maintenance.remove_files(self._storage, old_copies)
             self._remove_deleted(known)
         if on_plan:
             on_plan([plan.file for plan in plans.values()])
@@ -140,6 +143,7 @@ class Indexer:
             is_same = is_same and (not names or self._is_intact(known.first_of(file, names)))
         self._stats.unchanged += is_same
         if is_same:
+            self._note_caveat(file)
             return None
         job = Job(path, streams, earlier=_version_of(old, known) if old else None)
         return _Plan(job, video, file, digests)
@@ -170,6 +174,7 @@ class Indexer:
         if result.state.size != file.state.size:  # it grew while it waited for its turn
             file = file._replace(state=result.state, has_settled=False)
         self._files.append(file)
+        self._note_caveat(file)
         if result.superseded:
             self._superseded.add(result.superseded)
         self._entries |= result.entries
@@ -177,6 +182,10 @@ class Indexer:
         self._stats.encoded += result.was_encoded
         self._stats.unchanged += is_same and not result.was_encoded
         self._stats.recognised += not (is_same or result.was_encoded)
+
+    def _note_caveat(self, file: FileEntry) -> None:
+        if file.recording and file.recording.caveat:
+            self._stats.notes.append(f"{file.path}: {file.recording.caveat}")
 
     def _skip(self, video: VideoPath, problem: str) -> None:
         self._stats.skipped[video] = video.with_its_name(problem)
@@ -189,7 +198,7 @@ class Indexer:
 
 def _has_own_time(file: FileEntry, known: Listing) -> bool:
     """False if it is unread, or a chapter that was read without those before it."""
-    if file.recording is None:
+    if file.recording is None or file.recording.pixels is None:
         return False
     earlier = (known.files.get(str(path)) for path in earlier_chapters(Path(file.path)))
     times = {one.recording.started for one in earlier if one and one.recording}

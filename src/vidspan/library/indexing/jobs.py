@@ -16,6 +16,8 @@ from vidspan.library.store.video_folder import Version, VideoFolder
 from vidspan.media.recording import read_recording
 from vidspan.streams.spec import StreamSpec
 
+_UNKNOWN = Recording(pixels=0)  # of a video that will not open
+
 
 class Job(NamedTuple):
     video: Path
@@ -29,7 +31,7 @@ class JobResult:
     content: str
     state: FileState  # of the video, when it had that content
     superseded: str | None = None  # the earlier content, if the file has only grown since
-    recording: Recording = field(default_factory=Recording)
+    recording: Recording = _UNKNOWN
     was_encoded: bool = False  # whether the first stream is new
     entries: dict[StreamEntry, list[str]] = field(default_factory=dict)  # each with its texts
     names: dict[str, str] = field(default_factory=dict)  # of each kind of stream's file

@@ -22,7 +22,15 @@ _TIMES_LINE = re.compile(
 _SETTING = re.compile(r"\b(?:align|line|position|region|size|vertical|[XY][12]):\S*")
 _IDENTIFIER = re.compile(r"\n(?:\n[^\n]+|[ \t\ufeff]*\d+[ \t]*)\n\Z")  # of the next cue
 _NOT_A_CUE = re.compile(r"\ufeff?(?:NOTE|STYLE|REGION|WEBVTT)(?!\S)")
-_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
+# SRT has no escapes, so only what has the very form of a tag is one: "x<y and y>z" is text.
+_MARKUP = re.compile(
+    r"""</[a-z]+> | <(?:[bciups]|em|strong|font|span|ruby|rt)(?:\.[^\s<>]*)?\s*/?>
+    | <[a-z]+\s+[\w:-]+\s*=[^<>]*>  # with attributes
+    | (?<!\w)<(?:v|lang)(?:\.[^\s<>]*)?(?:\s[^<>]*)?>  # a speaker or a language
+    | <\d+:[\d:.]+> | \{\\[^{}]*\}  # a word's time, and ASS's overrides
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 _BREAK = re.compile(r"<br ?/?>|\\N", re.IGNORECASE)
 _UNPADDED_MINUTES = re.compile(r"\d+:\d:")
 

@@ -17,10 +17,12 @@ from vidspan.core.text import read_text
 from vidspan.core.times import clock
 from vidspan.media.container import open_video
 from vidspan.media.metadata import VideoMetadata, read_metadata
+from vidspan.media.subtitles import closed_captions
 from vidspan.media.subtitles.cues import has_cues, parse_cues
 from vidspan.media.subtitles.sidecars import READABLE, Sidecar, Sidecars
 
 _UNTIMED_SECONDS = 2.0  # how long a cue lasts that does not end after it starts
+_MAX_WORD_GAP = 0.5  # seconds
 _LONGEST_SILENT_OPENING = 1800.0  # seconds; cues that start later count from the timecode
 _READINGS, _DIGIT_SHARE = 4, 0.25  # a cue with this many numbers and digits is a camera's data
 
@@ -131,12 +133,23 @@ def _embedded(path: Path, report: Report) -> list[Line]:
         texts = [t for t in tracks if t.codec_context and t.codec_context.codec.text_sub]
         if tracks and not texts:
             report(f"{path}: its subtitle track is not text, so it is not searched.")
-        packets = video.packets(max(texts, key=_preference)) if texts else ()
-        cues = list(_decoded(packets, video.origin))
+        if not texts:
+            return _tidy(closed_captions.captions_in(video))
+        packets = video.packets(track := max(texts, key=_preference))
+        is_caption_data = track.codec_context.name == closed_captions.CODEC
+        cues = list((_captions if is_caption_data else _decoded)(packets, video.origin))
     if _is_telemetry(cues):
         report(f"{path}: its subtitle track holds a camera's data, not speech.")
         return []
     return _tidy(cues)
+
+
+def _captions(packets: Iterable["av.Packet[SubtitleStream]"], origin: float) -> Iterator[Line]:
+    with suppress(av.FFmpegError):
+        timed = (
+            (float(p.pts * p.time_base) - origin, bytes(p)) for p in packets if p.pts is not None
+        )
+        yield from closed_captions.decode_captions(timed)
 
 
 def _decoded(packets: Iterable["av.Packet[SubtitleStream]"], origin: float) -> Iterator[Line]:
@@ -165,7 +178,10 @@ def _tidy(lines: Iterable[Line]) -> list[Line]:
         end = end if end > start else start + _UNTIMED_SECONDS
         rows = [" ".join(row.split()) for row in html.unescape(text).splitlines() if row.strip()]
         new = [row for row in rows if row not in before or start > before_end + 0.05]
-        if new and end > 0:
+        # Captions that highlight each word in turn repeat their whole line for it.
+        if tidy and rows and rows == before and start <= before_end + _MAX_WORD_GAP:
+            tidy[-1] = tidy[-1]._replace(end=max(tidy[-1].end, end))
+        elif new and end > 0:
             tidy.append(Line(max(start, 0.0), end, " ".join(new)))
         before, before_end = rows, end
     return tidy

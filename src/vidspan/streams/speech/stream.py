@@ -17,7 +17,7 @@ from vidspan.streams.spec import Remark, StreamData, StreamSpec, VideoInput
 from vidspan.streams.speech.sentences import sentences
 from vidspan.streams.speech.transcript import Transcript, may_be_invented, stored_transcript
 
-_READER = 2  # raise it when subtitles are read differently, so that they are read again
+_READER = 3  # raise it when subtitles are read differently, so that they are read again
 MAY_BE_INVENTED = "its transcript was made without a voice detector, so it may have invented lines."
 TRANSCRIBE_AGAIN = "`vidspan index --transcribe` makes it again."
 

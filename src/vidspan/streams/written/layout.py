@@ -4,11 +4,30 @@ from vidspan.core.tracks import Box
 from vidspan.streams.written.screen import TextLine, union
 
 _MAX_LINES = 3  # of a passage
+_MIN_COLUMN_RATIO = 1.5  # of height to width, from which RapidOCR too reads a line downwards
 _MAX_GAP, _MAX_PITCH, _MAX_RATIO = 2.0, 1.9, 1.6  # across, down and between sizes, in line heights
 
 
 def passages(lines: list[TextLine], aspect: float) -> dict[str, Box]:
     """Each line, and each with up to two that follow it, joined by line feeds."""
+    columns = [line for line in lines if _is_column(line, aspect)]
+    found = _passages([line for line in lines if line not in columns], aspect)
+    # Columns are read from the right. Turned to the left, they are rows that are read downwards.
+    turned = [
+        TextLine(text, (top, 1 - right, bottom, 1 - left))
+        for text, (left, top, right, bottom) in columns
+    ]
+    for text, (left, top, right, bottom) in _passages(turned, 1 / aspect).items():
+        found[text] = 1 - bottom, left, 1 - top, right
+    return found
+
+
+def _is_column(line: TextLine, aspect: float) -> bool:
+    width = (line.box[2] - line.box[0]) * aspect
+    return len(line.text) > 1 and _height(line) >= _MIN_COLUMN_RATIO * width
+
+
+def _passages(lines: list[TextLine], aspect: float) -> dict[str, Box]:
     rows = sorted(_rows(lines, aspect), key=lambda line: line.box[1])
     below = {row: next((other for other in rows if _is_below(other, row)), None) for row in rows}
     found = {}

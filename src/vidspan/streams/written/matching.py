@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from vidspan.core.words import UNSPACED
+from vidspan.core.words import UNSPACED, simplified
 
 # A time or a decimal number is one token, so "30" is not found in every minute of a clock.
 _TOKEN = re.compile(rf"\d+(?:[.:]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
@@ -29,7 +29,7 @@ def tokens(text: str) -> list[str]:
     """Words and numbers, without case, accents, punctuation or separators of thousands."""
     bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
     bare = re.sub(r"(?<=\d),(?=\d)", ".", re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", bare))
-    return _TOKEN.findall(unicodedata.normalize("NFC", bare))
+    return _TOKEN.findall(simplified(unicodedata.normalize("NFC", bare)))
 
 
 def gist(text: str) -> str:

@@ -6,13 +6,15 @@ import { startJob } from "./jobs.js";
 import { counted } from "./text.js";
 
 /** @param {Span & { video: VideoRef }} part */
-const spanOf = ({ video, start, end }) => ({ video: video.id, start, end });
+const spanOf = ({ video, start, end }) => ({ video: video.id, copy_id: video.copy_id, start, end });
 
 /** @param {Chosen} moment A result, a label or a select. Each keeps its own query. */
 export function forServer(moment) {
   const { video, query, score, said, written, parts = [] } = moment;
   const about = { name: video.title, query: query || null, score, said, written };
-  return { ...spanOf(moment), ...about, parts: parts.map(spanOf) };
+  const { peak, verified, accepted, matched, region, copies } = moment;
+  const found = { peak, verified, accepted, matched, region, copies };
+  return { ...spanOf(moment), ...about, ...found, parts: parts.map(spanOf) };
 }
 
 /** @type {(moments: Chosen[], settings?: object) => Promise<void>} */
@@ -50,6 +52,7 @@ export async function offerExport(choices, settings) {
   await download(moments, {
     ...settings,
     format: format.value,
+    editor: format.selectedOptions[0].dataset.editor,
     pad: Number(pad.value),
     stream_copy,
   });

@@ -9,7 +9,7 @@
  */
 
 /**
- * @typedef {{ id: string, title: string, available?: boolean }} VideoRef
+ * @typedef {{ id: string, copy_id?: string, title: string, available?: boolean }} VideoRef
  * @typedef {VideoRef & {
  *   folder: string, duration: number, has_speech: boolean, is_partial: boolean
  * }} Video
@@ -37,7 +37,9 @@
  * What can be exported or added to the selects.
  * @typedef {Span & {
  *   video: VideoRef, query?: string | null, score?: number | null, said?: string | null,
- *   written?: string | null, parts?: (Span & { video: VideoRef })[]
+ *   written?: string | null, parts?: (Span & { video: VideoRef })[],
+ *   peak?: number, verified?: boolean, accepted?: boolean, matched?: string[],
+ *   region?: number[] | null, copies?: string[]
  * }} Chosen
  * @typedef {Span & { id: string, video: VideoRef, query: string, verdict: Verdict }} Label
  * @typedef {Chosen & { id: string }} Select

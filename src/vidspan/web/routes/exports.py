@@ -8,14 +8,16 @@ from fastapi import APIRouter, Response
 
 from vidspan.core.errors import NotFoundError, VidspanError, some_of, warn
 from vidspan.core.features import Curve
+from vidspan.core.recording import Recording
 from vidspan.web.dependencies import MediaResponse, State, binary
 from vidspan.web.routes.search import request_for
 from vidspan.web.schemas import jobs as job_schemas
 from vidspan.web.schemas.common import Id
-from vidspan.web.schemas.exports import Export
+from vidspan.web.schemas.exports import Chosen, Export
 from vidspan.web.state.app_state import AppState
 from vidspan.web.state.downloads import Cut, VideoSpan, write_download
 from vidspan.web.state.jobs import Job
+from vidspan.web.state.video_registry import ServedVideo
 
 router = APIRouter(tags=["exports"])
 _TYPE = "application/octet-stream"  # so that no browser renders it
@@ -42,12 +44,11 @@ def _write(state: AppState, body: Export, job: Job) -> Path:
     queries = [moment.query or question.query for moment in body.moments]
     is_mixed = len(set(queries)) > 1
     for m, query in zip(body.moments, queries, strict=True):
-        parts = [(state.videos.find(part.video), part) for part in m.parts]
-        if (video := state.videos.find(m.video)) and all(file for file, _ in parts):
-            span = m.start, m.end, video.duration
-            cut = Cut(video.path, *span, m.score, query, m.said, is_mixed, m.written)
+        parts = [(state.videos.find(part.video, part.copy_id or ""), part) for part in m.parts]
+        if (video := state.videos.find(m.video, m.copy_id or "")) and all(f for f, _ in parts):
             crossed = (VideoSpan(f.path, p.start, p.end, f.duration) for f, p in parts if f)
-            cuts.append(replace(cut, parts=tuple(crossed)))
+            cut = _cut(m, video)
+            cuts.append(replace(cut, query=query, is_of_a_batch=is_mixed, parts=tuple(crossed)))
             ids[video.path] = video.id
         else:
             gone.append(m.name or state.videos.last_name(m.video) or m.video)
@@ -74,4 +75,19 @@ def _write(state: AppState, body: Export, job: Job) -> Path:
         format=body.format,
         pad=body.pad,
         copy=body.stream_copy,
+        editor=body.editor,
+    )
+
+
+def _cut(moment: Chosen, video: ServedVideo) -> Cut:
+    recording = video.file.recording or Recording()
+    own = {"start", "end", "score", "said", "written", "peak", "verified", "accepted", "region"}
+    return Cut(
+        video=video.path,
+        duration=video.duration,
+        matched=tuple(moment.matched),
+        copies=tuple(moment.copies),
+        recorded=recording.time_at(moment.start),
+        camera=recording.camera,
+        **moment.model_dump(include=own),
     )

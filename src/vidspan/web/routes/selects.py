@@ -44,7 +44,7 @@ def add_selects(state: State, collection: Id, body: schemas.NewSelects) -> schem
     for moment in body.moments:
         about = moment.model_dump(include={"query", "score", "said", "written"})
         for part in moment.parts or [moment]:  # a select is of one file
-            video = state.videos.get(part.video)
+            video = state.videos.get(part.video, part.copy_id or "")
             span = within_video((part.start, part.end), video.duration)
             new.append(Select(video.content, str(video.path), *span, **about))
 

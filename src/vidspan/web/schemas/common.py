@@ -27,6 +27,7 @@ class Problem(BaseModel):
 
 class Video(BaseModel):
     id: Id
+    copy_id: Id = Field(description="Tells this file from others with the same content.")
     name: Shown
     folder: Shown
     title: Shown = Field(description="Its name, after as many folders as tell it from others.")
@@ -37,13 +38,14 @@ class Video(BaseModel):
     @classmethod
     def of(cls, video: ServedVideo) -> "Video":
         path = {"name": video.path.name, "folder": str(video.path.parent)}
-        return Video.model_validate(vars(video) | path | {"id": video.id})
+        return Video.model_validate(vars(video) | path | {"id": video.id, "copy_id": video.copy_id})
 
 
 class VideoRef(BaseModel):
     """The video of a label or a select, which may be gone."""
 
     id: str
+    copy_id: str | None
     title: Shown
     available: bool
 
@@ -51,4 +53,5 @@ class VideoRef(BaseModel):
     def of(cls, content: str, path: str, videos: VideoRegistry) -> "VideoRef":
         served = videos.find(content, path)
         title = served.title if served else Path(path).name
-        return cls(id=content[:ID_DIGITS], title=title, available=bool(served))
+        copy_id = served.copy_id if served else None
+        return cls(id=content[:ID_DIGITS], copy_id=copy_id, title=title, available=bool(served))

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from vidspan.core.files import distinct_endings
 from vidspan.library import inventory
 from vidspan.library.catalogue.catalogue import FileEntry
 from vidspan.search.scope import Scope
 from vidspan.streams.registry import streams_for
 from vidspan.streams.spec import IndexOptions
-from vidspan.web.state.video_registry import ID_DIGITS, distinct_titles
+from vidspan.web.state.video_registry import ID_DIGITS
 
 WAITING, PARTIAL = "not indexed", "partly indexed"
 
@@ -35,7 +36,7 @@ def file_states(
     """
     listing, fingerprints = scope.listing(), scope.storages[0].store.fingerprints
     waiting = [path for path in found if path not in listing.files and os.path.exists(path)]  # noqa: PTH110
-    titles, deleted = distinct_titles([*listing.files, *waiting]), inventory.deleted_in(listing)
+    titles, deleted = distinct_endings([*listing.files, *waiting]), inventory.deleted_in(listing)
     streams = [stream for stream in streams_for(options) if stream.matches and stream.has_rows]
 
     def describe(file: FileEntry) -> ServedFile:

@@ -8,7 +8,7 @@ from vidspan.api.teaching import LabelSet
 from vidspan.core.errors import VidspanError
 from vidspan.core.verdicts import sentence_key
 from vidspan.datasets.annotations.labels import Entry, Span
-from vidspan.datasets.fields import tidy
+from vidspan.datasets.fields import plainly_spaced, tidy
 from vidspan.exporting.texts import table
 from vidspan.library.labels import OF_A_VIDEO, Label, Labels, Verdict, labels_in
 from vidspan.web.state.video_registry import ID_DIGITS, VideoRegistry
@@ -44,7 +44,9 @@ class Labelling:
         """Changes a label, whose video need not be there."""
         check_query(query)
         old = self._labels.get(label_id).about
-        label = _label(Entry(old.content, tidy(query), old.video, old.duration), verdict, span)
+        label = _label(
+            Entry(old.content, plainly_spaced(tidy(query)), old.video, old.duration), verdict, span
+        )
         self._labels.change(label_id, label)
         return label
 
@@ -67,7 +69,12 @@ class Labelling:
         served = self._videos.get(video)
         # Verdicts hold in any letter case, so they join those that the video has already.
         known = (label.about.query for label in self.matching(video, query, ""))
-        return Entry(served.content, next(known, tidy(query)), str(served.path), served.duration)
+        return Entry(
+            served.content,
+            next(known, plainly_spaced(tidy(query))),
+            str(served.path),
+            served.duration,
+        )
 
 
 def within_video(span: Span, duration: float) -> Span:

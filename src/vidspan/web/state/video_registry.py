@@ -14,6 +14,7 @@ from cachetools import LRUCache
 
 from vidspan.api.engine import Engine
 from vidspan.core.errors import NotFoundError, printable
+from vidspan.core.files import distinct_endings
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.catalogue.catalogue import FileEntry
 from vidspan.search.scope import Scope
@@ -39,6 +40,11 @@ class ServedVideo:
     @property
     def id(self) -> str:
         return self.content[:ID_DIGITS]
+
+    @property
+    def copy_id(self) -> str:
+        """Tells it from the other files with the same content."""
+        return id_of(self.path)
 
 
 class _Contents(NamedTuple):
@@ -86,9 +92,12 @@ class VideoRegistry:
         return [video for copies in each if (video := self._first_present(copies, scope))]
 
     def find(self, video: str, preferred: str = "") -> ServedVideo | None:
-        """Returns an existing copy of a video, by id or SHA-256: the `preferred` if possible."""
+        """Returns an existing copy of a video, by id or SHA-256: the `preferred` if possible.
+
+        That is a path, or a `copy_id`.
+        """
         copies = self._read(scope := self.scope()).videos.get(video[:ID_DIGITS], ())
-        ordered = sorted(copies, key=lambda copy: str(copy.path) != preferred)
+        ordered = sorted(copies, key=lambda copy: preferred not in (str(copy.path), copy.copy_id))
         return self._first_present(ordered, scope)
 
     def get(self, video: str, preferred: str = "") -> ServedVideo:
@@ -118,7 +127,7 @@ class VideoRegistry:
     def _contents(self, scope: Scope) -> _Contents:
         videos: dict[str, list[ServedVideo]] = {}
         listing = scope.listing()
-        titles, partial = distinct_titles(listing.files), self.partial(scope)
+        titles, partial = distinct_endings(listing.files), self.partial(scope)
         for file in listing.files.values():
             if not (frames := listing.entry(file, self._frames)):
                 continue
@@ -162,15 +171,3 @@ class VideoRegistry:
 
 def id_of(path: Path | str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:ID_DIGITS]
-
-
-def distinct_titles(paths: Iterable[str]) -> dict[str, str]:
-    """Maps each path to its shortest ending that no other has, as cameras reuse file names."""
-    titles, depth = dict[str, str](), 1
-    rest = {path: path.split(os.sep) for path in paths}  # noqa: PTH206 (faster than Path)
-    while rest:
-        endings = {path: "/".join(parts[-depth:]) for path, parts in rest.items()}
-        counts = Counter(endings.values())
-        titles |= {path: ending for path, ending in endings.items() if counts[ending] == 1}
-        rest, depth = {path: parts for path, parts in rest.items() if path not in titles}, depth + 1
-    return titles
