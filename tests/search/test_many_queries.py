@@ -44,6 +44,7 @@ def test_a_line_of_json_for_each_query_and_clips_that_keep_theirs(run, shoot, wr
         ("a.csv", 'Query\n"a dog, running"\n\na cat\n'),
         ("a.csv", "Shot list;;\n\nscene;Description;notes\n1;a dog, running;x\n2;;\n3;a cat;\n"),
         ("a.txt", "```text\na dog, running\na cat\n```\n"),
+        ("a.csv", '```csv\nquery\n"a dog, running"\na cat\n```\n'),
         ("a.md", "# Shots\n\n- a dog, running\n2. a cat\n"),
         ("a.tsv", "text\tquery\nx\ta dog, running\ny\ta cat\n"),
     ],

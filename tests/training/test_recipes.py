@@ -162,4 +162,4 @@ def test_the_charades_fifth_split_and_its_held_out_videos(benchmark_data):
 
 def test_a_recipes_suffix_may_be_in_capitals(write):
     file = write('extends = ["demaformer-tvsum"]\n[train]\nseed = 7\n', "RECIPE.TOML")
-    assert load_recipe(str(file)).train.seed == 7
+    assert load_recipe(str(file), ["data.root=."]).train.seed == 7

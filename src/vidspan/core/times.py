@@ -45,7 +45,7 @@ def parse_time(cell: str, marks: set[str]) -> float:
             )
     else:
         marks = {".", ","}
-    for mark in sorted(marks):
+    for mark in sorted(marks, key=lambda mark: (mark not in text, mark)):
         if re.match(r"[.,]?\d", text) and _PLAIN[mark].fullmatch(text):
             return float(re.sub(rf"[^\de+{mark}-]", "", text).replace(",", "."))
     if (units := _UNITS.fullmatch(_compact(cell, keep_unit=True))) and any(units.groups()):

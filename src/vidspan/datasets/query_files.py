@@ -7,11 +7,10 @@ from pathlib import Path
 from vidspan.core.errors import VidspanError
 from vidspan.core.text import read_text
 from vidspan.datasets.tables import DELIMITERS, Table, find_table, read_rows
-from vidspan.datasets.text_files import numbered_lines
+from vidspan.datasets.text_files import is_fence, numbered_lines
 
 _QUERY = re.compile(r"quer(y|ies)", re.IGNORECASE)
 _HEADING = re.compile(rf"{_QUERY.pattern}|(sentence|description|caption|text)s?", re.IGNORECASE)
-_FENCE = re.compile(r"(```+|~~~+)\s*\w*$")
 _MARKDOWN = re.compile(r"^(#+\s.*|[-*+]\s|\d+[.)]\s)")  # a heading, or the mark of a list's item
 
 
@@ -22,7 +21,7 @@ def read_queries(path: Path) -> list[str]:
         table = _headed_table(path, text)
         queries = _column(table) if table else _only_column(path, text)
     else:
-        queries = [line for _, line in numbered_lines(text) if not _FENCE.match(line)]
+        queries = [line for _, line in numbered_lines(text) if not is_fence(line)]
     if suffix == ".md":
         queries = [_MARKDOWN.sub("", query) for query in queries]
     if not (queries := [" ".join(query.split()) for query in queries if query.strip()]):

@@ -3,13 +3,14 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from vidspan.core.errors import BadValueError, excerpt
-from vidspan.datasets.text_files import at
+from vidspan.datasets.text_files import at, is_fence
 
 DELIMITERS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 50
@@ -42,8 +43,8 @@ class Table:
                 yield location, (cells + [""] * width)[:width]
 
     def records(self) -> Iterator[tuple[str, dict[str, str]]]:
-        """As `rows`, with the cells by their headings in lower case."""
-        names = [heading.lower() for heading in self.headings]
+        """As `rows`, with the cells by their `heading_key`."""
+        names = list(map(heading_key, self.headings))
         return ((where, dict(zip(names, cells, strict=True))) for where, cells in self.rows())
 
 
@@ -70,7 +71,7 @@ def read_rows(path: Path, text: str, delimiter: str, skipped: int = 0) -> Iterat
                 raise BadValueError(f"invalid CSV ({error}). Check its quotation marks") from None
         if cells is None:
             return
-        if any(cells := [_plain(cell) for cell in cells]):
+        if any(cells := [_plain(cell) for cell in cells]) and not is_fence("".join(cells)):
             yield location, cells
 
 
@@ -82,6 +83,11 @@ def is_formula(cell: str) -> bool:
 def _split(line: str, delimiter: str) -> list[str]:
     reader = csv.reader([line[:_MAX_HEADER_LENGTH]], delimiter=delimiter, skipinitialspace=True)
     return [_plain(cell) for cell in next(reader, [])]
+
+
+def heading_key(heading: str) -> str:
+    """In lower case, and with plain forms for full-width brackets and no-break spaces."""
+    return unicodedata.normalize("NFKC", heading).lower()
 
 
 def _plain(cell: str) -> str:

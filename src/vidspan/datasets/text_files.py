@@ -25,6 +25,11 @@ def numbered_lines(text: str) -> Iterator[tuple[str, str]]:
             yield f"line {number}", line
 
 
+def is_fence(line: str) -> bool:
+    """Whether it opens or closes a block of Markdown, as in text that was pasted from a chat."""
+    return re.fullmatch(r"(```+|~~~+)\s*\w*", line) is not None
+
+
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 

@@ -32,10 +32,12 @@ def read_annotations(path: Path, *, clip_ends: bool = True) -> list[Example]:
 def _read(path: Path) -> list[Example]:
     if path.is_dir():
         return highlights.read_youtube_folder(path)
-    text = read_text(path)
+    text = read_text(path, report=(guesses := list[str]()).append)
     head = text[:10_000]
     if f'"{VERSION_KEY}"' in head:
         return json_formats.read_json(path, read_own_text(path))
+    for guess in guesses:
+        warn(guess)
     if (exported := read_tool_export(path, text)) is not None:
         return exported
     if _JSON.match(head):

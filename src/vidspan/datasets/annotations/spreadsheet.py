@@ -12,7 +12,7 @@ from vidspan.core.errors import BadValueError, excerpt, some_of, warn
 from vidspan.core.spans import Floats, as_spans
 from vidspan.datasets import fields
 from vidspan.datasets.example import Example
-from vidspan.datasets.tables import Table, find_table
+from vidspan.datasets.tables import Table, find_table, heading_key
 from vidspan.datasets.text_files import at
 
 _HEADINGS = {
@@ -117,8 +117,8 @@ def _decimal_marks(
 def _columns(cells: list[str]) -> dict[str, _Column]:
     headings = []
     for index, cell in enumerate(cells):
-        unit = _UNIT.search(cell.lower())
-        name = re.sub(r"[\W_]", "", _UNIT.sub("", cell.lower()))
+        unit = _UNIT.search(heading_key(cell))
+        name = re.sub(r"[\W_]", "", _UNIT.sub("", heading_key(cell)))
         headings.append((name, _Column(index, (unit[1] or unit[2] or "") if unit else "")))
     candidates = {}
     for key, names in _HEADINGS.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vidspan.core.errors import BadValueError, VidspanError, excerpt
 from vidspan.datasets.annotations.tools.segments import Segment, expecting, seconds_in
-from vidspan.datasets.tables import Table, find_table
+from vidspan.datasets.tables import Table, find_table, heading_key
 
 _AGGREGATED = {"observation id", "behavior", "start (s)", "stop (s)"}
 _TABULAR = {"time", "media file path", "behavior", "status"}, {"time", "behavior", "behavior type"}
@@ -19,7 +19,7 @@ _Row = dict[str, str]
 def read(path: Path, text: str) -> Iterator[Segment] | None:
     def table_with(*alternatives: set[str]) -> Table | None:
         return find_table(
-            path, text, lambda cells: any(one <= {*map(str.lower, cells)} for one in alternatives)
+            path, text, lambda cells: any(one <= {*map(heading_key, cells)} for one in alternatives)
         )
 
     if table := table_with(_AGGREGATED):
