@@ -47,6 +47,15 @@ def test_int8_stays_close_to_float32(monkeypatch):
     assert 0.99 < np.vecdot(*embeddings).mean() < 0.9999
 
 
+def test_queries_in_int8_stay_close_to_float32(monkeypatch):
+    sentences, embeddings = ["a taxi in traffic", "红色的汽车", "Someone falls to the floor!"], []
+    for precision in ("f32", "int8"):
+        monkeypatch.setenv("VIDSPAN_PRECISION", precision)
+        queries = VisionTextEncoder(Encoders.named().image).encode_queries(sentences)
+        embeddings.append(np.array([query.embedding for query in queries]))
+    assert 0.998 < np.vecdot(*embeddings).min() < 0.99999
+
+
 @pytest.mark.parametrize("model", ["auto", "similarity"])
 def test_a_moment_is_where_its_thing_is_seen(model):
     best = vidspan.find("a taxi in traffic", BIKES, model=model)[0]

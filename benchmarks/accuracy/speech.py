@@ -76,7 +76,7 @@ def main() -> None:
         def transcribed(samples: np.ndarray) -> tuple[list, float]:
             duration = write_with_sound(video := Path(folder, "video.mp4"), samples)
             began = time.perf_counter()
-            lines = transcriber.transcribe(video, duration, lambda seconds: None)
+            lines = transcriber.transcribe(video, duration, lambda seconds: None).lines
             return lines, time.perf_counter() - began
 
         if arguments.test == "invented":

@@ -3,7 +3,9 @@ import pytest
 from huggingface_hub import errors
 from huggingface_hub.utils import filter_repo_objects
 
-from vidspan.encoders.model_ref import resolve
+from vidspan.core.progress import SILENT
+from vidspan.encoders.model_ref import ModelRef, resolve
+from vidspan.encoders.runtime import cache
 
 COMMIT = "c0ffee"
 WEIGHTS = ["config.json", "model.safetensors"]
@@ -27,7 +29,10 @@ class FakeHub:
         if not self.is_online:
             raise ConnectionError("no network")
 
-    def snapshot_download(self, name, revision, local_files_only, **patterns):
+    def snapshot_download(self, name, revision, local_files_only, local_dir, **patterns):
+        if local_dir:
+            FakeHub(local_dir).cache(WEIGHTS)
+            return local_dir
         if not local_files_only:
             self.cache(filter_repo_objects(WANTED + COPIES, **patterns))
             self.has_listing = True
@@ -72,3 +77,22 @@ def test_a_model_that_another_program_cached_is_used_offline(hub):
 def test_naming_a_cached_model_does_not_ask_the_hub(hub):
     hub.cache(WEIGHTS)
     assert (resolve("a/model").revision, hub.asked_for) == (COMMIT, [])
+
+
+@pytest.mark.parametrize(
+    ("was_cached", "is_needed", "is_kept"),
+    [(False, False, False), (True, False, True), (False, True, True)],
+)
+def test_only_our_own_download_is_deleted_once_it_is_converted(
+    hub, tmp_path, monkeypatch, was_cached, is_needed, is_kept
+):
+    def convert(original, target):
+        (target / "converted").write_bytes((original / "model.safetensors").read_bytes())
+
+    monkeypatch.setenv("VIDSPAN_CACHE", str(tmp_path / "cache"))
+    if was_cached:
+        hub.cache(WANTED)
+    model = ModelRef("a/model", COMMIT)
+    folder = cache.converted(model, SILENT, convert, keeps_original=lambda: is_needed)
+    assert (folder / "converted").exists()
+    assert list(tmp_path.rglob("*.safetensors")) == [hub.folder / WEIGHTS[1]] * is_kept

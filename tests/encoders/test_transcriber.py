@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 from benchmarks.common.sounds import RATE, read_samples
 from support.videos import on_its_own_thread
-from vidspan.encoders.audio import transcriber
+from vidspan.encoders.audio import clips, transcriber
 from vidspan.encoders.model_ref import resolve
 
 pytestmark = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
@@ -46,8 +47,8 @@ def recording(path, *tracks):
 
 def speech_in(video, seconds=SECONDS):
     """The channel, start and end of each utterance, to the second."""
-    clips = transcriber._clips(video, 0, seconds, lambda done: None)
-    return [(channel, *(clip.start + clip.voiced[[0, -1]]).round()) for channel, clip in clips]
+    found = clips.clips_in(video, 0, seconds, lambda done: None)
+    return [(channel, *(clip.start + clip.voiced[[0, -1]]).round()) for channel, clip in found]
 
 
 def noise(seconds=SECONDS):
@@ -73,7 +74,7 @@ def test_every_track_and_channel_is_heard_once(tmp_path, say):
 
 
 def test_speech_at_the_end_of_a_chunk_is_not_cut_or_repeated(tmp_path, say, monkeypatch):
-    monkeypatch.setattr(transcriber, "_CHUNK_STEPS", 1250)  # 40 s
+    monkeypatch.setattr(clips, "_CHUNK_STEPS", 1250)  # 40 s
     video = recording(tmp_path / "a.mov", [sum(say(at, seconds=90) for at in (10, 38, 84))])
     assert speech_in(video, 90) == [(0, 10, 14), (0, 38, 42), (0, 84, 88)]
 
@@ -88,7 +89,8 @@ def test_lines_end_with_the_speech_and_wind_and_music_have_none(tmp_path, say):
     music = np.sin(2 * np.pi * 220 * 2 ** (np.floor(3 * time) * 7 % 12 / 12) * time) / 5
 
     def lines(samples):
-        return whisper.transcribe(recording(tmp_path / "a.mov", [samples]), SECONDS, lambda _: None)
+        video = recording(tmp_path / "a.mov", [samples])
+        return whisper.transcribe(video, SECONDS, lambda _: None).lines
 
     assert lines(wind) == lines(music) == []
     ((start, end, text),) = lines(say(2) + wind / 4)
@@ -98,15 +100,16 @@ def test_lines_end_with_the_speech_and_wind_and_music_have_none(tmp_path, say):
     assert "close" in second.text
 
 
-def test_clips_that_whisper_runs_together_are_transcribed_alone():
-    def segments(clips, seconds, language):
-        return [(0, seconds, f"{len(clips)} clips")]
-
+def test_a_line_that_whisper_runs_across_two_clips_is_split_by_its_words():
+    timed = [(0.0, 0.5, " Good"), (0.5, 1.1, " night."), (1.1, 1.6, " Hello.")]
+    words = [SimpleNamespace(start=start, end=end, word=text) for start, end, text in timed]
+    segment = SimpleNamespace(text=" Good night. Hello.", words=words)
     whisper = object.__new__(transcriber.Transcriber)
-    whisper._features, whisper._segments = lambda clips: clips, segments
-    clips = [transcriber._Clip(at, np.zeros(16_000), np.arange(20) / 32) for at in (5, 500)]
-    lines = sorted(whisper._lines(clips, None))
-    assert [(start, round(end), text) for start, end, text in lines] == [
-        (5, 6, "1 clips"),
-        (500, 501, "1 clips"),
+    whisper._model = SimpleNamespace(
+        model=SimpleNamespace(is_multilingual=True), transcribe=lambda *_, **__: ([segment], None)
+    )
+    two = [clips.Clip(at, np.zeros(16_000), np.arange(2, 9) / 10) for at in (5, 500)]
+    assert list(whisper._lines(two, 600)) == [
+        [(5.2, 5.432, " Good"), (5.5, 5.832, " night.")],
+        [(500.2, 500.632, " Hello.")],
     ]

@@ -1,5 +1,7 @@
 """A file that is still being recorded: only its new end is encoded."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -115,7 +117,7 @@ def test_sounds_and_speech_go_on_from_near_the_old_end(record, library, monkeypa
         def transcribe(self, video, duration, report, start):
             starts.append(start)
             every = (Line(at, at + 3, f"Line {at}.") for at in range(0, int(duration), 4))
-            return [line for line in every if line.start >= start]
+            return SimpleNamespace(lines=[line for line in every if line.start >= start], words=[])
 
     monkeypatch.setattr(sounds, "load_clap", Models)
     monkeypatch.setattr(transcript, "_transcriber", lambda model: Models())

@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -101,10 +102,11 @@ def test_the_index_follows_the_subtitles(library, talks, meanings, home):
 def whisper(monkeypatch):
     class Transcriber:
         lines, videos = (Line(2, 4, "Nobody wrote this down."),), list[str]()
+        words = ()
 
         def transcribe(self, video, duration, report, start):
             self.videos.append(video.name)
-            return self.lines
+            return SimpleNamespace(lines=list(self.lines), words=list(self.words))
 
     monkeypatch.setattr(library_module, "resolve", lambda name: ModelRef(name, "1"))
     monkeypatch.setattr(transcript, "_transcriber", lambda model: Transcriber())
@@ -131,6 +133,15 @@ def test_videos_without_speech_say_how_to_get_it(run, shoot):
 def test_a_video_that_lacks_speech_among_others_is_counted(run, talks):
     outcome = run("find", "morning", talks, "--match", "said")
     assert (outcome.status, "1 of these 3 videos lack subtitles" in outcome.err) == (0, True)
+
+
+def test_a_phrases_moment_starts_at_its_first_word(library, film, whisper):
+    texts = [" Nobody", " wrote", " this", " down.", " Read", " it", " now."]
+    whisper.words = [Line(2 + n, 3 + n, text) for n, text in enumerate(texts)]
+    whisper.lines = Line(2, 6, "Nobody wrote this down."), Line(6, 9, "Read it now.")
+    library.index(film, transcribe=True)
+    phrases = ["nobody wrote", "This DOWN", "down read", "down nobody"]
+    assert [library.search(text, match="said")[0].start for text in phrases] == [2, 4, 5, 2]
 
 
 def test_hearing_nothing_is_said_in_place_of_the_advice(run, library, film, whisper):

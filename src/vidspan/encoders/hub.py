@@ -25,12 +25,15 @@ def commit(name: str, revision: str | None) -> str:
     return folder.name  # the hub's cache names a snapshot's folder after its commit
 
 
-def snapshot(name: str, revision: str) -> Path:
-    """Returns the folder with a model's files, and downloads those that are missing."""
+def snapshot(name: str, revision: str, into: Path | None = None) -> Path:
+    """Returns the folder with a model's files, and downloads those that are missing.
+
+    A model that the cache lacks altogether goes `into` another folder, if one is given.
+    """
     from huggingface_hub import errors, get_cached_repo_tree
 
     if not (cached := _cached(name, revision)):
-        return _download(name, revision)
+        return _download(name, revision, into)
     try:
         get_cached_repo_tree(name, revision=cached.name)
     except errors.CachedRepoTreeNotFoundError:
@@ -48,7 +51,9 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return None
 
 
-def _files(name: str, revision: str | None, *, local_files_only: bool) -> Path:
+def _files(
+    name: str, revision: str | None, *, local_files_only: bool, into: Path | None = None
+) -> Path:
     from huggingface_hub import snapshot_download
 
     folder = snapshot_download(
@@ -57,18 +62,19 @@ def _files(name: str, revision: str | None, *, local_files_only: bool) -> Path:
         allow_patterns=[*MODEL_FILES, _CHAT_TEMPLATE],
         ignore_patterns=_VARIANTS,
         local_files_only=local_files_only,
+        local_dir=into,
     )
     return Path(folder)
 
 
-def _download(name: str, revision: str | None) -> Path:
+def _download(name: str, revision: str | None, into: Path | None = None) -> Path:
     from huggingface_hub import errors, model_info
 
     try:
         with _quiet_hub():
-            # Fails at once without a network, where a download would keep trying.
+            # Fails at once without a network, where a download would keep trying for 20 s.
             model_info(name, revision=revision, timeout=_TIMEOUT_SECONDS)
-            folder = _files(name, revision, local_files_only=False)
+            folder = _files(name, revision, local_files_only=False, into=into)
     except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
         raise VidspanError(
             f"The encoder {name} is not a folder, and the Hugging Face hub has no such model or "

@@ -28,9 +28,9 @@ class ModelRef:
     def __str__(self) -> str:
         return str(self.folder or self.name)
 
-    def fetch(self) -> Path:
-        """The folder with the model's files, downloaded if need be."""
-        return self.folder or hub.snapshot(self.name, self.revision)
+    def fetch(self, into: Path | None = None) -> Path:
+        """The folder with the model's files. See `hub.snapshot` for how it is downloaded."""
+        return self.folder or hub.snapshot(self.name, self.revision, into)
 
     def is_same_model(self, other: "ModelRef") -> bool:
         return (self.name, self.revision) == (other.name, other.revision)

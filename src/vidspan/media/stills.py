@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pi_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from vidspan.core.errors import VideoError, VidspanError, excerpt, reason
@@ -21,11 +20,12 @@ from vidspan.media.images import WHOLE_FRAME, ImageSpec, Pixels, Region
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "HEIF")
 _BAND_PIXELS = 2**20
 
-pi_heif.register_heif_opener()
-
 
 def read_image(source: Path | bytes, spec: ImageSpec) -> Pixels:
     """Reads an image as RGB, upright and with transparency on white."""
+    import pi_heif  # only here, as a search by words would wait for it
+
+    pi_heif.register_heif_opener()
     name = "The image" if isinstance(source, bytes) else source
     file = io.BytesIO(source) if isinstance(source, bytes) else source
     if isinstance(source, Path):

@@ -35,7 +35,7 @@ class ThreadPools:
         size = min(max(usable_cores() // 2, 2), 8)
         self.searching, self.frames, self.previews = map(ThreadPool, [size] * 3)
         self.checking = ThreadPool(size)  # so that a slow verifier holds up no other search
-        self.queries = ThreadPool(8)  # these mostly wait, so that the encoder can batch them
+        self.queries = ThreadPool(2)  # one is tokenised while the encoder has another
 
 
 class MediaResponse(FileResponse):

@@ -1,174 +1,126 @@
-"""Transcribes a video's speech with Whisper, which gets only what the voice detector passes."""
+"""Transcribes a video's speech with faster-whisper, which gets only what has a voice."""
 
-import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ctranslate2
 import numpy as np
-import torch
-import transformers
-from cachetools import LRUCache, cached
+from faster_whisper import WhisperModel
 
-from vidspan.core.errors import VidspanError, reason
+from vidspan.core.device import requested_device
+from vidspan.core.errors import VidspanError, reason, warn
 from vidspan.core.features import Line
-from vidspan.core.progress import Report
-from vidspan.core.spans import Floats
-from vidspan.encoders.audio.voice import MAX_STEPS, RATE, STEP, amplified, utterances
+from vidspan.core.machine import usable_cores
+from vidspan.core.progress import SILENT, Report
+from vidspan.encoders.audio.clips import Clip, clips_in
+from vidspan.encoders.audio.voice import RATE, STEP
 from vidspan.encoders.model_ref import ModelRef
-from vidspan.encoders.runtime.devices import find_gpu
-from vidspan.encoders.runtime.pretrained import load_pretrained
-from vidspan.media.audio import read_channels
+from vidspan.encoders.runtime import cache
 
-_CHUNK_STEPS = 7500  # four minutes, which bounds the memory
-_MARGIN_STEPS = 10  # round an utterance, for the soft sounds at its ends
-_PACK_SECONDS, _GAP = 29.0, RATE  # of the clips in one window; samples of silence after each
-_STRAY_STEPS = 5  # by which a line's times may reach into the next clip
-_SECONDS = STEP / RATE  # of a step
-# Whisper's own, from its paper. transformers measures compression on tokens, whose ratio is lower.
-_THRESHOLDS = {
-    "no_speech_threshold": 0.6,
-    "logprob_threshold": -1.0,
-    "compression_ratio_threshold": 1.35,
+_CONVERTER = "vidspan.encoders.audio.conversion"
+_BATCH_SECONDS = 120  # of one channel's speech, which bounds the memory
+_LOOPING = 2.4  # the compression ratio of text that repeats itself, from Whisper's paper
+_SETTINGS = {
+    "beam_size": 1,
+    "best_of": 1,
     "temperature": (0.0, 0.2, 0.4),
+    "prompt_reset_on_temperature": 0.1,  # so that a doubtful window's text does not lead the next
+    "word_timestamps": True,
+    # Each window's own language is detected. Naming one only spares a first pass to find it.
+    "language": "en",
 }
-_LOOPING = 2.4  # the compression ratio of text that repeats itself
-_TOKENS_PER_SECOND, _MAX_TOKENS = 30, 440  # scripts that are spelt in bytes need this many
-_TELLS_LANGUAGE_STEPS = 5 * RATE // STEP  # less speech takes its channel's last language
-
-_generator_lock = threading.Lock()  # all threads sample from torch's one random generator
 
 
-class _Clip(NamedTuple):
-    """An utterance with a margin."""
-
-    start: float  # seconds into the video
-    samples: Floats
-    voiced: Floats  # the start of each step that has a voice, in seconds from `start`
+class Speech(NamedTuple):
+    lines: list[Line]
+    words: list[Line]  # those of the lines, in the same order
 
 
 class Transcriber:
     def __init__(self, model_ref: ModelRef) -> None:
-        folder, self._device = model_ref.fetch(), find_gpu() or "cpu"
+        def convert(original: Path, target: Path) -> None:
+            if cause := cache.run_converter(_CONVERTER, original, target):
+                raise VidspanError(
+                    f"The transcriber {model_ref} cannot be loaded ({cause}). "
+                    "Give a Whisper model, such as openai/whisper-base."
+                )
+
+        folder = cache.converted(model_ref, SILENT, convert, kind="transcriber")
         try:
-            self._processor = transformers.WhisperProcessor.from_pretrained(folder)
-            whisper = transformers.WhisperForConditionalGeneration
-            self._model = load_pretrained(folder, model_class=whisper).to(self._device)
-        except Exception as error:  # transformers raises nothing narrower
-            raise VidspanError(
-                f"The transcriber {model_ref} cannot be loaded ({reason(error)}). "
-                "Give a Whisper model, such as openai/whisper-base."
-            ) from error
-        # transformers encodes the same audio again for its language, for silence and for a retry.
-        encoder, recent = self._model.get_encoder(), LRUCache[bytes, Any](8)
-        encoder.forward = cached(recent, _audio_key, threading.Lock())(encoder.forward)
+            self._model = _on_a_gpu(folder) or _load(folder, "cpu")
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise VidspanError(cache.cannot_load(folder, error)) from error
 
     def transcribe(
         self, video: Path, duration: float, report: Report, start: float = 0.0
-    ) -> list[Line]:
-        """Returns the lines of each audio channel in turn, from `start` seconds on."""
-        lines, packs = defaultdict[int, list[Line]](list), defaultdict[int, list[_Clip]](list)
-        languages: dict[int, str | None] = {}
+    ) -> Speech:
+        """Returns the speech of each audio channel in turn, from `start` seconds on."""
+        waiting = defaultdict[int, list[Clip]](list)
+        heard = defaultdict[int, list[list[Line]]](list)  # the words of each line
+        for channel, clip in clips_in(video, start, duration, report):
+            if sum(len(one.samples) for one in waiting[channel]) > _BATCH_SECONDS * RATE:
+                heard[channel] += self._lines(waiting.pop(channel), duration)
+            waiting[channel].append(clip)
+        for channel, clips in waiting.items():
+            heard[channel] += self._lines(clips, duration)
+        lines = [words for channel in sorted(heard) for words in heard[channel]]
+        return Speech(
+            lines=[Line(words[0].start, words[-1].end, _text(words)) for words in lines],
+            words=[word for words in lines for word in words],
+        )
 
-        def flush(channel: int) -> None:
-            clips = packs.pop(channel)
-            if sum(len(clip.voiced) for clip in clips) >= _TELLS_LANGUAGE_STEPS:
-                languages[channel] = self._language(self._features(clips))
-            lines[channel] += self._lines(clips, languages.get(channel))
+    def _lines(self, clips: list[Clip], duration: float) -> Iterator[list[Line]]:
+        """Transcribes clips end to end, as Whisper takes as long for 2 s as for 30."""
+        edges = np.cumsum([0, *(len(clip.samples) / RATE for clip in clips)])
 
-        for channel, clip in _clips(video, start, duration, report):
-            if packs[channel] and _starts([*packs[channel], clip])[-1] > _PACK_SECONDS:
-                flush(channel)
-            packs[channel].append(clip)
-        for channel in list(packs):
-            flush(channel)
-        ordered = (line for channel in sorted(lines) for line in sorted(lines[channel]))
-        return [Line(round(a, 3), round(min(b, duration), 3), text) for a, b, text in ordered]
+        def clip_of(word: Any) -> int:
+            return int(np.searchsorted(edges[1:-1], (word.start + word.end) / 2))
 
-    def _lines(self, clips: list[_Clip], language: str | None) -> list[Line]:
-        """Transcribes clips in one window, as Whisper takes as long for 2 s as for 30.
-
-        Where it runs two clips together or passes one over, they are transcribed alone.
-        """
-        starts, found, doubtful = _starts(clips), defaultdict[int, list[Line]](list), set[int]()
-        for start, end, text in self._segments(self._features(clips), starts[-1], language):
-            # Whisper's lines run on through pauses, so each is trimmed to its voiced part.
-            parts = [
-                clip.voiced[(clip.voiced + at >= start) & (clip.voiced + at < end)] + clip.start
-                for clip, at in zip(clips, starts, strict=False)
-            ]
-            touched = {number for number, part in enumerate(parts) if len(part) > _STRAY_STEPS}
-            doubtful |= touched if len(touched) > 1 else set()
-            if len(part := parts[number := int(np.argmax(list(map(len, parts))))]):
-                found[number].append(Line(float(part[0]), float(part[-1]) + _SECONDS, text))
-        for number, clip in enumerate(clips if len(clips) > 1 else ()):
-            if number in doubtful or not found[number]:
-                found[number] = self._lines([clip], language)
-        return [line for lines in found.values() for line in lines]
-
-    def _features(self, clips: list[_Clip]) -> torch.Tensor:
-        samples = np.concatenate([np.pad(clip.samples, (0, _GAP)) for clip in clips])
-        inputs = self._processor(samples, sampling_rate=RATE, return_tensors="pt")
-        return torch.as_tensor(inputs.input_features, device=self._device)
-
-    def _language(self, features: torch.Tensor) -> str | None:
-        if not getattr(self._model.generation_config, "is_multilingual", False):
-            return None
-        return str(self._processor.tokenizer.decode(self._model.detect_language(features)))
-
-    def _segments(
-        self, features: torch.Tensor, seconds: float, language: str | None
-    ) -> Iterator[Line]:
-        with _generator_lock, torch.inference_mode(), torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(0)  # a retry at a higher temperature samples
-            output = self._model.generate(
-                features,
-                language=language,
-                max_new_tokens=min(round(_TOKENS_PER_SECOND * seconds), _MAX_TOKENS),
-                return_timestamps=True,
-                return_segments=True,
-                **_THRESHOLDS,
+        def timed(word: Any, number: int) -> Line:
+            """Whisper's words run on through pauses, so each is trimmed to its voiced part."""
+            clip, (start, end) = clips[number], np.subtract([word.start, word.end], edges[number])
+            first, stop = np.searchsorted(clip.voiced, [start, end])
+            first = min(first, len(clip.voiced) - 1)
+            start, end = clip.start + clip.voiced[[first, max(first, stop - 1)]]
+            return Line(
+                round(float(start), 3), round(min(float(end) + STEP / RATE, duration), 3), word.word
             )
-        for segment in output["segments"][0]:
-            text = self._processor.decode(segment["tokens"], skip_special_tokens=True).strip()
-            is_looping = len(text.encode()) > _LOOPING * len(zlib.compress(text.encode()))
-            if any(map(str.isalnum, text)) and not is_looping:
-                yield Line(float(segment["start"]), float(segment["end"]), text)
+
+        samples = np.concatenate([clip.samples for clip in clips])
+        is_multilingual = self._model.model.is_multilingual
+        for segment in self._model.transcribe(samples, multilingual=is_multilingual, **_SETTINGS)[
+            0
+        ]:
+            text = segment.text.encode()
+            if len(text) > _LOOPING * len(zlib.compress(text)):
+                continue
+            for number, words in groupby(segment.words, clip_of):
+                line = [timed(word, number) for word in words]
+                if any(map(str.isalnum, _text(line))):
+                    yield line
 
 
-def _audio_key(input_features: torch.Tensor, *_: object, **__: object) -> bytes:
-    return input_features.cpu().numpy().tobytes()
+def _text(words: list[Line]) -> str:
+    """Each word begins with its space, if its script has spaces."""
+    return "".join(word.text for word in words).strip()
 
 
-def _starts(clips: list[_Clip]) -> list[float]:
-    """The seconds at which each clip starts in a window, and at which the last one ends."""
-    return list(accumulate(((len(clip.samples) + _GAP) / RATE for clip in clips), initial=0.0))
+def _load(folder: Path, device: str) -> Any:
+    ctranslate2.set_random_seed(0)  # a retry at a higher temperature samples
+    return WhisperModel(str(folder), device, compute_type="auto", cpu_threads=usable_cores())
 
 
-def _clips(
-    video: Path, start: float, duration: float, report: Report
-) -> Iterator[tuple[int, _Clip]]:
-    """Yields each utterance, with its channel."""
-    offset, carried = 0, None
-    done = defaultdict[int, int](lambda: int(start / _SECONDS))  # steps, of each channel
-    for chunk in read_channels(video, RATE, _CHUNK_STEPS * _SECONDS, duration):
-        channels = chunk if carried is None else np.hstack([carried, chunk])
-        # An utterance that starts after the cut may go on in the next chunk, so it waits.
-        length = channels.shape[1] // STEP
-        cut = length if (offset + length + 2) * _SECONDS >= duration else length - MAX_STEPS
-        firsts = [max(done[channel] - offset, 0) for channel in range(len(channels))]
-        louder = amplified(channels)
-        for channel, steps in utterances(louder, firsts):
-            if steps[0] < cut:
-                first, stop = max(int(steps[0]) - _MARGIN_STEPS, 0), steps[-1] + _MARGIN_STEPS
-                samples = louder[channel, first * STEP : stop * STEP].copy()
-                yield (
-                    channel,
-                    _Clip((offset + first) * _SECONDS, samples, (steps - first) * _SECONDS),
-                )
-                done[channel] = offset + int(steps[-1]) + 1
-        carried, offset = channels[:, cut * STEP :], offset + cut
-        report(offset * _SECONDS)
+def _on_a_gpu(folder: Path) -> Any:
+    if requested_device() not in ("auto", "cuda") or not ctranslate2.get_cuda_device_count():
+        return None
+    try:
+        model = _load(folder, "cuda")
+        list(model.transcribe(np.zeros(RATE, np.float32), language="en")[0])  # loads cuBLAS
+    except (RuntimeError, ValueError) as error:
+        warn(f"Whisper cannot use the GPU ({reason(error)}). The CPU is used instead.")
+        return None
+    return model

@@ -1,4 +1,4 @@
-"""A queue that batches the inputs of one tower: images from decoders, or queries from searches."""
+"""A queue that batches the images that decoders hand to an image tower."""
 
 import threading
 from collections import deque

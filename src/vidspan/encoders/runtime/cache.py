@@ -61,9 +61,24 @@ def converted(
     progress: Progress,
     convert: Callable[[Path, Path], None],
     kind: str = "encoder",
+    keeps_original: Callable[[], bool] = lambda: False,
 ) -> Path:
-    """Returns the converted model's folder, downloading and converting only if it is missing."""
-    return built(folder_for(model), model.fetch, convert, progress, kind)
+    """Returns the converted model's folder, downloading and converting only if it is missing.
+
+    A download that is not to be kept goes beside that folder, and is deleted once it is converted.
+    Nothing is ever deleted from the hub's own cache, which other programs share.
+    """
+    folder = folder_for(model)
+    download = folder.with_suffix(".download")
+
+    def convert_and_tidy(original: Path, target: Path) -> None:
+        convert(original, target)
+        shutil.rmtree(download, ignore_errors=True)
+
+    def fetch() -> Path:
+        return model.fetch(into=None if keeps_original() else download)
+
+    return built(folder, fetch, convert_and_tidy, progress, kind)
 
 
 def folder_for(model: ModelRef) -> Path:
@@ -81,11 +96,12 @@ def built(
     """Returns a folder of the cache. If it is missing, `convert` fills it from what is fetched."""
     try:
         if not folder.is_dir():
-            original = fetch()
             folder.parent.mkdir(parents=True, exist_ok=True)
-            with progress.task(f"Preparing the {kind} (only once)"), FileLock(f"{folder}.lock"):
+            with FileLock(f"{folder}.lock"):
                 if not folder.is_dir():  # another process may have converted it meanwhile
-                    _convert_atomically(convert, original, folder)
+                    original = fetch()
+                    with progress.task(f"Preparing the {kind} (only once)"):
+                        _convert_atomically(convert, original, folder)
     except OSError as error:
         raise VidspanError(
             f"{cache_folder()}: the converted {kind} cannot be saved here ({reason(error)}). "

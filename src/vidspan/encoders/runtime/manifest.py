@@ -15,6 +15,7 @@ TOKENIZER = "tokenizer.json"
 MERGES = "merges.sqlite"
 REFERENCES = "references.npy"
 INT8 = "int8-2"  # a folder with a quantised image tower, made when it is first needed
+TEXT_INT8 = "text-int8-1"  # likewise, for the text tower
 _MANIFEST = "manifest.json"
 
 

@@ -1,4 +1,4 @@
-"""Chooses the arithmetic in which a CPU encodes frames."""
+"""Chooses the arithmetic in which a CPU encodes frames and queries."""
 
 import platform
 
@@ -13,9 +13,9 @@ def cpu_precision(*, may_quantise: bool) -> str:
         raise VidspanError(f"{PRECISION_VARIABLE} is bf16, which this CPU lacks. Unset it.")
     if requested != "auto":
         return requested
-    if has_bf16():
-        return "bf16"
-    return "int8" if may_quantise and has_checked_int8() else "f32"
+    if may_quantise and has_checked_int8():
+        return "int8"
+    return "bf16" if has_bf16() else "f32"
 
 
 def has_bf16() -> bool:

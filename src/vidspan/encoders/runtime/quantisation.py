@@ -1,4 +1,4 @@
-"""Rewrites the matrix products of an image tower's graph in int8.
+"""Rewrites the matrix products of a tower's graph in int8.
 
 Weights have a scale for each row. Activations have one for each token, which is computed as the
 graph runs, because a few tokens are hundreds of times as large as the rest. Channels that are large
@@ -6,6 +6,7 @@ in every token are evened out beforehand, as in SmoothQuant (Xiao et al., 2023).
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,8 @@ def quantise(source: Path, target: Path) -> None:
     openvino.save_model(graph, target / IMAGE_TOWER, compress_to_fp16=False)
 
 
-def quantise_graph(graph: Any) -> None:
+def quantise_graph(graph: Any, samples: Sequence[Any] = ()) -> None:
+    """`samples` are typical inputs. An image tower needs none."""
     products = defaultdict(list)  # by their input, which queries, keys and values share
     for node in graph.get_ordered_ops():
         if _is_linear_layer(node):
@@ -40,7 +42,7 @@ def quantise_graph(graph: Any) -> None:
     calibrated = [
         x for x, nodes in products.items() if np.diff(_weights(nodes[0]).shape).item() <= 0
     ]
-    statistics = dict(zip(calibrated, _calibrate(graph, calibrated), strict=True))
+    statistics = dict(zip(calibrated, _calibrate(graph, calibrated, samples), strict=True))
     for x, nodes in products.items():
         _rewrite(x, nodes, statistics.get(x))
 
@@ -78,14 +80,15 @@ def _weights(node: Any) -> Floats:
     return weights if node.get_attributes()["transpose_b"] else weights.T
 
 
-def _calibrate(graph: Any, inputs: list[Any]) -> list[Floats]:
+def _calibrate(graph: Any, inputs: list[Any], samples: Sequence[Any]) -> list[Floats]:
     """For each of these tensors, (2, channels): the mean, and the greatest distance from it."""
     if not inputs:
         return []
     openvino = import_openvino()
     probe = openvino.Model(inputs, graph.get_parameters())
     model = openvino.Core().compile_model(probe, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    runs = [model([image]).to_tuple() for image in _noise(*graph.input().shape[1:3])]
+    samples = samples or [[image] for image in _noise(*graph.input().shape[1:3])]
+    runs = [model(sample).to_tuple() for sample in samples]
     tokens = (np.reshape(each, (-1, each[0].shape[-1])) for each in zip(*runs, strict=True))
     return [np.array([x.mean(axis=0), np.abs(x - x.mean(axis=0)).max(axis=0)]) for x in tokens]
 

@@ -21,11 +21,11 @@ from vidspan.encoders.model_ref import DEFAULT_ENCODER, MAX_LOADED_MODELS, Model
 from vidspan.encoders.runtime import cache, openvino_runtime
 from vidspan.encoders.runtime.batch_queue import BatchQueue
 from vidspan.encoders.runtime.loaded_models import LOADING_LOCK
-from vidspan.encoders.runtime.manifest import IMAGE_TOWER, INT8, REFERENCES, Manifest
+from vidspan.encoders.runtime.manifest import IMAGE_TOWER, INT8, REFERENCES, TEXT_INT8, Manifest
 from vidspan.encoders.runtime.precision import cpu_precision
 from vidspan.encoders.runtime.quantisation import quantise
 from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
-from vidspan.encoders.vision_text.text import TextEncoder
+from vidspan.encoders.vision_text.text import TextEncoder, quantise_text
 from vidspan.media.images import ImageSpec
 
 _CONVERTER = "vidspan.encoders.vision_text.conversion"
@@ -40,7 +40,7 @@ class VisionTextEncoder:
 
     def prepare(self, progress: Progress = SILENT) -> Path:
         """Downloads and converts the model if necessary, and returns the converted folder."""
-        return cache.converted(self.source, progress, self._convert)
+        return cache.converted(self.source, progress, self._convert, keeps_original=_has_gpu)
 
     def preload_text(self) -> None:
         """Starts loading the text tower on a thread, if the model has been converted."""
@@ -78,6 +78,15 @@ class VisionTextEncoder:
             )
         np.save(target / REFERENCES, TextEncoder(target).encode(REFERENCE_SENTENCES))
 
+    @property
+    def _is_default(self) -> bool:
+        return self.source.name == DEFAULT_ENCODER
+
+    def _precision(self, quantised: Path) -> str:
+        # Only the default encoder's accuracy in int8 is known. A cache may be read-only.
+        is_to_be_had = quantised.is_dir() or os.access(quantised.parent, os.W_OK)
+        return cpu_precision(may_quantise=self._is_default and is_to_be_had)
+
     @contextmanager
     def _loading(self, caught: type[Exception] = Exception) -> Iterator[Path]:
         folder = self.prepare()
@@ -96,26 +105,21 @@ class VisionTextEncoder:
     @cached_property
     def _text(self) -> tuple[TextEncoder, Floats]:
         with self._loading() as folder:
-            return TextEncoder(folder), np.load(folder / REFERENCES)
+            quantised = None
+            if self._is_default and self._precision(folder / TEXT_INT8) == "int8":
+                quantised = cache.built(folder / TEXT_INT8, self.prepare, quantise_text, SILENT)
+            return TextEncoder(folder, quantised), np.load(folder / REFERENCES)
 
     @cached_property
     def _images(self) -> BatchQueue:
-        if _may_have_gpu():
-            from vidspan.encoders.runtime.devices import find_gpu
+        if device := _gpu():
+            original, manifest = self.source.fetch(), self._manifest
+            with LOADING_LOCK:
+                from vidspan.encoders.vision_text import torch_runtime  # imports transformers
 
-            if device := find_gpu():
-                original, manifest = self.source.fetch(), self._manifest
-                with LOADING_LOCK:
-                    from vidspan.encoders.vision_text import torch_runtime  # imports transformers
-
-                    return BatchQueue(torch_runtime.ImageRuntime(original, manifest, device))
+                return BatchQueue(torch_runtime.ImageRuntime(original, manifest, device))
         with self._loading() as folder:
-            # Only the default encoder's accuracy in int8 is known. A cache may be read-only.
-            is_to_be_had = (folder / INT8).is_dir() or os.access(folder, os.W_OK)
-            precision = cpu_precision(
-                may_quantise=self.source.name == DEFAULT_ENCODER and is_to_be_had
-            )
-            tower = folder
+            tower, precision = folder, self._precision(folder / INT8)
             if precision == "int8":
                 tower = cache.built(folder / INT8, self.prepare, quantise, SILENT)
             return BatchQueue(openvino_runtime.ImageRuntime(tower / IMAGE_TOWER, precision))
@@ -124,6 +128,19 @@ class VisionTextEncoder:
 @cached(LRUCache(MAX_LOADED_MODELS), condition=threading.Condition())
 def load_encoder(model_ref: ModelRef) -> VisionTextEncoder:
     return VisionTextEncoder(model_ref)
+
+
+def _has_gpu() -> bool:
+    """A GPU runs the model as it was downloaded, and the CPU only its converted form."""
+    return _gpu() is not None
+
+
+def _gpu() -> str | None:
+    if not _may_have_gpu():
+        return None
+    from vidspan.encoders.runtime.devices import find_gpu
+
+    return find_gpu()
 
 
 def _may_have_gpu() -> bool:

@@ -1,49 +1,72 @@
 """The text half of a CLIP-like model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.errors import excerpt, warn
 from vidspan.core.features import l2_normalise
-from vidspan.core.spans import Floats, Indices
-from vidspan.encoders.runtime.batch_queue import BatchQueue
+from vidspan.core.spans import Floats
 from vidspan.encoders.runtime.manifest import TEXT_TOWER, TEXT_WEIGHTS, TOKEN_TABLE, Manifest
-from vidspan.encoders.runtime.openvino_runtime import TextRuntime
+from vidspan.encoders.runtime.openvino_runtime import Float32Runtime, TextRuntime, import_openvino
+from vidspan.encoders.runtime.quantisation import quantise_graph
+from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
 from vidspan.encoders.vision_text.vocabulary import Vocabulary
 
 _BATCH = 16
 _MAX_CHARACTERS_PER_TOKEN = 100  # bounds the tokenizer's work on an absurdly long query
 
-
-class _Tower:
-    name, streams, max_batch_size = "OpenVINO, f32", 1, _BATCH
-
-    def __init__(self, converted: Path) -> None:
-        self._runtime = TextRuntime(converted / TEXT_TOWER, converted / TEXT_WEIGHTS)
-        self._token_table = np.load(converted / TOKEN_TABLE, mmap_mode="r")
-
-    def encode(self, rows: Indices) -> Floats:
-        """Embeds tokens and their masks: (batch, 2, length) -> (batch, dim)."""
-        tokens, mask = rows.swapaxes(0, 1).copy()
-        vectors = self._token_table[tokens].astype(np.float32)
-        return self._runtime.run({"vectors": vectors, "tokens": tokens, "mask": mask})[0]
+_Inputs = dict[str, NDArray[Any]]
 
 
 class TextEncoder:
-    def __init__(self, converted: Path) -> None:
-        self._manifest = Manifest.load(converted)
-        self._tower = _Tower(converted)
-        self._queue = BatchQueue(self._tower)
-        self._vocabulary = Vocabulary(converted)
+    def __init__(self, converted: Path, quantised: Path | None = None) -> None:
+        """With a `quantised` folder it runs in int8, and otherwise in float32."""
+        self._runtime = (
+            Float32Runtime(quantised / TEXT_TOWER, is_small=True)
+            if quantised
+            else TextRuntime(converted / TEXT_TOWER, converted / TEXT_WEIGHTS)
+        )
+        self._tokens = _Tokens(converted)
 
     def encode(self, sentences: Sequence[str]) -> Floats:
         """Returns L2-normalised embeddings of shape (sentences, dim)."""
-        batches = [sentences[first : first + _BATCH] for first in range(0, len(sentences), _BATCH)]
-        return l2_normalise(np.concatenate([self._encode_batch(batch) for batch in batches]))
+        embeddings = [self._runtime.run(inputs)[0] for inputs in self._tokens.of(sentences)]
+        return l2_normalise(np.concatenate(embeddings))
 
-    def _encode_batch(self, sentences: Sequence[str]) -> Floats:
+
+def quantise_text(source: Path, target: Path) -> None:
+    """Reads the text tower in one folder, and saves its int8 form in another."""
+    openvino = import_openvino()
+    graph = openvino.Core().read_model(source / TEXT_TOWER)
+    for parameter in graph.get_parameters():
+        if (file := source / TEXT_WEIGHTS / parameter.output(0).any_name).exists():
+            openvino.utils.replace_node(parameter, openvino.opset13.constant(np.load(file)))
+            graph.remove_parameter(parameter)
+    names = [port.any_name for port in graph.inputs]
+    samples = [{n: each[n] for n in names} for each in _Tokens(source).of(REFERENCE_SENTENCES[::3])]
+    graph.reshape({name: list(array.shape) for name, array in samples[0].items()})
+    quantise_graph(graph, samples)
+    openvino.save_model(graph, target / TEXT_TOWER, compress_to_fp16=False)
+
+
+class _Tokens:
+    def __init__(self, converted: Path) -> None:
+        self._manifest, self._vocabulary = Manifest.load(converted), Vocabulary(converted)
+        self._table = np.load(converted / TOKEN_TABLE, mmap_mode="r")
+
+    def of(self, sentences: Sequence[str]) -> Iterator[_Inputs]:
+        """Yields the tower's inputs for each sentence, as a batch of one."""
+        for first in range(0, len(sentences), _BATCH):
+            for encoding in self._tokenise(sentences[first : first + _BATCH]):
+                tokens, mask = np.array([[encoding.ids], [encoding.attention_mask]], np.int64)
+                vectors = self._table[tokens].astype(np.float32)
+                yield {"vectors": vectors, "tokens": tokens, "mask": mask}
+
+    def _tokenise(self, sentences: Sequence[str]) -> list[Any]:
         cleaned, length = [self._clean(text) for text in sentences], self._manifest.text_length
         tokenizer = self._vocabulary.tokenizer_for(cleaned)
         tokenizer.enable_truncation(length)
@@ -55,10 +78,7 @@ class TextEncoder:
                     f"The query {excerpt(sentence)} is too long for the encoder, and was cut to "
                     f"its first {length} tokens."
                 )
-        rows = np.array([(each.ids, each.attention_mask) for each in encodings], np.int64)
-        if len(rows) > 1:  # the queue would split it by timing, which changes the rounding
-            return self._tower.encode(rows)
-        return self._queue.submit(rows[0]).result()[None]  # batched with other threads' queries
+        return list(encodings)
 
     def _clean(self, sentence: str) -> str:
         text = " ".join(sentence.split())[: self._manifest.text_length * _MAX_CHARACTERS_PER_TOKEN]

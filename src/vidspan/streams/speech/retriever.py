@@ -14,6 +14,7 @@ from vidspan.streams.lines import meaning_score, unpack_lines
 from vidspan.streams.retriever import Query, StreamIndex
 from vidspan.streams.speech.sentences import follows
 from vidspan.streams.speech.stream import SpeechStream
+from vidspan.streams.speech.words import start_of, unpack_words
 
 # Scores by convention: whoever searches for words that were said has found them.
 _IN_ORDER, _IN_ANY_ORDER = 0.95, 0.7
@@ -37,6 +38,7 @@ class TranscriptRetriever:
             data = index.read(key)
             return unpack_lines(data), data.arrays["embeddings"].astype(np.float32) @ embedding
 
+        words_of = cache(lambda key: unpack_words(index.read(key)))
         phrases = index.with_words(query, count, "phrase")
         word_scores = dict.fromkeys(index.with_words(query, count, "any"), _IN_ANY_ORDER)
         word_scores |= dict.fromkeys(phrases, _IN_ORDER)
@@ -50,13 +52,17 @@ class TranscriptRetriever:
             matched = ("words",) * bool(by_words)
             matched += ("meaning",) * (not by_words or by_meaning >= _MIN_BY_MEANING)
             (start, end, text), score = lines[number], noisy_or(by_words, by_meaning)
+            if by_words == _IN_ORDER:
+                start = start_of(query, words_of(key), lines[number]) or start
             candidates.append(Candidate(index.videos[key], start, end, score, matched, text))
         reach = max(_MIN_REACH_SECONDS, _SECONDS_PER_WORD * len(WORD.findall(query)))
         for key, number in index.with_words(query, 2 * count, "across"):
             first, second = read(key)[0][number : number + 2]
             if (key, number + 1) not in phrases and follows(first, second):
-                span = max(first.start, second.start - reach), min(second.end, second.start + reach)
                 text = f"{first.text} {second.text}"
+                known = start_of(query, words_of(key), Line(first.start, second.end, text))
+                start = max(first.start, second.start - reach) if known is None else known
+                span = start, min(second.end, second.start + reach)
                 candidates.append(Candidate(index.videos[key], *span, _IN_ORDER, ("words",), text))
         return candidates
 

@@ -16,6 +16,7 @@ from vidspan.streams.lines import pack_lines, unpack_lines, with_embeddings
 from vidspan.streams.spec import Remark, StreamData, StreamSpec, VideoInput
 from vidspan.streams.speech.sentences import sentences
 from vidspan.streams.speech.transcript import Transcript, may_be_invented, stored_transcript
+from vidspan.streams.speech.words import pack_words, unpack_words
 
 _READER = 3  # raise it when subtitles are read differently, so that they are read again
 MAY_BE_INVENTED = "its transcript was made without a voice detector, so it may have invented lines."
@@ -29,6 +30,7 @@ class SpeechStream(StreamSpec):
     how_to_add = "`vidspan index --transcribe` makes transcripts."
     sidecars: tuple[Sidecar, ...] = ()
     lines: tuple[Line, ...] = ()
+    words: tuple[Line, ...] = ()  # of a transcript
 
     @property
     def encoder(self) -> ModelRef:
@@ -37,7 +39,7 @@ class SpeechStream(StreamSpec):
     @property
     def version(self) -> FeatureSpec:
         """The version, with a digest of the lines: subtitles can change without the video."""
-        sampling = f"lines-1:{_digest(*self.lines)[:32]}"
+        sampling = f"lines-1:{_digest(*self.lines, *self.words)[:32]}"
         return FeatureSpec(self.encoder.name, self.encoder.revision, sampling)
 
     def file_names(self) -> list[str]:
@@ -62,7 +64,7 @@ class SpeechStream(StreamSpec):
         """Binds the subtitles, or else a transcript, which only a transcriber can create."""
         from vidspan.media.subtitles.reader import subtitles_of  # slow to import
 
-        duration = video.duration
+        duration, transcript = video.duration, None
         if not (lines := subtitles_of(video.path, self.sidecars, duration, video.notes.append)):
             transcript = video.load(Transcript(self.options)) if self.options.transcriber else None
             if (transcript := transcript or stored_transcript(video)) is None:
@@ -73,11 +75,12 @@ class SpeechStream(StreamSpec):
             elif not lines:
                 video.notes.append(f"{video.path}: no speech was heard on any audio track.")
         lines = [Line(a, min(b, duration), text) for a, b, text in sentences(lines) if a < duration]
-        return replace(self, lines=tuple(lines))
+        return replace(self, lines=tuple(lines), words=tuple(unpack_words(transcript)))
 
     def encode(self, video: VideoInput) -> StreamData:
         texts = [line.text for line in self.lines]
-        return with_embeddings(self, video, pack_lines(self.lines), texts)
+        arrays = pack_lines(self.lines) | pack_words(self.words)
+        return with_embeddings(self, video, arrays, texts)
 
     def texts(self, data: StreamData) -> list[str]:
         return [line.text for line in unpack_lines(data)]

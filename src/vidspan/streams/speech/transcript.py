@@ -8,6 +8,7 @@ from vidspan.encoders.model_ref import ModelRef
 from vidspan.encoders.runtime.loaded_models import loaded_once
 from vidspan.streams.lines import pack_lines, unpack_lines
 from vidspan.streams.spec import StreamData, StreamSpec, VideoInput
+from vidspan.streams.speech.words import pack_words, unpack_words
 
 if TYPE_CHECKING:  # it imports transformers
     from vidspan.encoders.audio.transcriber import Transcriber
@@ -30,15 +31,18 @@ class Transcript(StreamSpec):
         return replace(super().version, sampling="speech-2")
 
     def encode(self, video: VideoInput) -> StreamData:
-        kept, start = list[Line](), 0.0
+        kept, words, start = list[Line](), list[Line](), 0.0
         if beginning := video.beginning(self):
             earlier = unpack_lines(beginning.data)
             # A line that ran to the end may have been cut off, so it is heard again.
             start = min([beginning.until, *(a for a, b, _ in earlier if b > beginning.until)])
             kept = [line for line in earlier if line.start < start]
+            words = [word for word in unpack_words(beginning.data) if word.start < start]
         with video.progress.task(f"Transcribing {video.path.name}", video.duration) as report:
-            lines = _transcriber(self.encoder).transcribe(video.path, video.duration, report, start)
-        return StreamData(pack_lines([*kept, *lines]), self.version)
+            new = _transcriber(self.encoder).transcribe(video.path, video.duration, report, start)
+        return StreamData(
+            pack_lines(kept + new.lines) | pack_words(words + new.words), self.version
+        )
 
 
 def stored_transcript(video: VideoInput) -> StreamData | None:
