@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from vidspan.core.machine import core_limit
 from vidspan.core.spans import Floats
-from vidspan.media.images import Pixels
 
 # OpenVINO's binding deadlocks if two threads make its first conversion of an array at once.
 _binding_lock = threading.Lock()
@@ -64,8 +63,10 @@ def _infer(request: Any, inputs: Any) -> list[Floats]:
 class Float32Runtime:
     """Runs a graph in float32 on all cores, one call at a time."""
 
-    def __init__(self, graph: Path, *, is_small: bool = False) -> None:
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_MMAP": "NO"}
+    def __init__(
+        self, graph: Path, *, is_small: bool = False, settings: dict[str, str] | None = None
+    ) -> None:
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "ENABLE_MMAP": "NO"} | (settings or {})
         model = _compile(graph, settings, is_cached=is_small)
         self._request, self._lock = model.create_infer_request(), threading.Lock()
         # Conversion drops the inputs that a model does not use, or leaves them with a size of 0.
@@ -104,7 +105,7 @@ class ImageRuntime:
         self.streams: int = self._model.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._local = threading.local()
 
-    def encode(self, images: Pixels) -> Floats:
+    def encode(self, images: NDArray[np.uint8]) -> Floats:
         if not hasattr(self._local, "request"):
             self._local.request = self._model.create_infer_request()
         return _infer(self._local.request, [images])[0]

@@ -1,4 +1,4 @@
-"""Rewrites the matrix products of a tower's graph in int8.
+"""Rewrites the matrix products of an image tower's graph in int8.
 
 Weights have a scale for each row. Activations have one for each token, which is computed as the
 graph runs, because a few tokens are hundreds of times as large as the rest. Channels that are large
@@ -6,16 +6,15 @@ in every token are evened out beforehand, as in SmoothQuant (Xiao et al., 2023).
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidspan.core.spans import Floats
 from vidspan.encoders.runtime.manifest import IMAGE_TOWER
 from vidspan.encoders.runtime.openvino_runtime import import_openvino
-from vidspan.media.images import Pixels
 
 _MIN_TOKENS = 16  # a product with fewer costs too little to gain from it
 # Without VNNI, two products are added in 16 bits. Weights up to 127 overflow that too often.
@@ -32,8 +31,7 @@ def quantise(source: Path, target: Path) -> None:
     openvino.save_model(graph, target / IMAGE_TOWER, compress_to_fp16=False)
 
 
-def quantise_graph(graph: Any, samples: Sequence[Any] = ()) -> None:
-    """`samples` are typical inputs. An image tower needs none."""
+def quantise_graph(graph: Any) -> None:
     products = defaultdict(list)  # by their input, which queries, keys and values share
     for node in graph.get_ordered_ops():
         if _is_linear_layer(node):
@@ -42,7 +40,7 @@ def quantise_graph(graph: Any, samples: Sequence[Any] = ()) -> None:
     calibrated = [
         x for x, nodes in products.items() if np.diff(_weights(nodes[0]).shape).item() <= 0
     ]
-    statistics = dict(zip(calibrated, _calibrate(graph, calibrated, samples), strict=True))
+    statistics = dict(zip(calibrated, _calibrate(graph, calibrated), strict=True))
     for x, nodes in products.items():
         _rewrite(x, nodes, statistics.get(x))
 
@@ -80,20 +78,19 @@ def _weights(node: Any) -> Floats:
     return weights if node.get_attributes()["transpose_b"] else weights.T
 
 
-def _calibrate(graph: Any, inputs: list[Any], samples: Sequence[Any]) -> list[Floats]:
+def _calibrate(graph: Any, inputs: list[Any]) -> list[Floats]:
     """For each of these tensors, (2, channels): the mean, and the greatest distance from it."""
     if not inputs:
         return []
     openvino = import_openvino()
     probe = openvino.Model(inputs, graph.get_parameters())
     model = openvino.Core().compile_model(probe, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    samples = samples or [[image] for image in _noise(*graph.input().shape[1:3])]
-    runs = [model(sample).to_tuple() for sample in samples]
+    runs = [model([image]).to_tuple() for image in _noise(*graph.input().shape[1:3])]
     tokens = (np.reshape(each, (-1, each[0].shape[-1])) for each in zip(*runs, strict=True))
     return [np.array([x.mean(axis=0), np.abs(x - x.mean(axis=0)).max(axis=0)]) for x in tokens]
 
 
-def _noise(height: int, width: int) -> Pixels:
+def _noise(height: int, width: int) -> NDArray[np.uint8]:
     """Generated images, (count, 1, height, width, 3). They excite the same channels as footage."""
     generator, total = np.random.default_rng(0), np.zeros((_IMAGES, 1, height, width, 3))
     for cells in _GRAINS:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -26,7 +27,9 @@ from vidspan.encoders.runtime.precision import cpu_precision
 from vidspan.encoders.runtime.quantisation import quantise
 from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
 from vidspan.encoders.vision_text.text import TextEncoder, quantise_text
-from vidspan.media.images import ImageSpec
+
+if TYPE_CHECKING:  # it imports PyAV, which can wait until the text tower has begun to load
+    from vidspan.media.images import ImageSpec
 
 _CONVERTER = "vidspan.encoders.vision_text.conversion"
 
@@ -46,15 +49,17 @@ class VisionTextEncoder:
         """Starts loading the text tower on a thread, if the model has been converted."""
 
         def load() -> None:
-            with self._text_lock, suppress(VidspanError):  # its first use reports that
-                self._text  # noqa: B018
+            with suppress(VidspanError):  # its first use reports that
+                self.encode_queries(["a"])  # as the runtime repacks its weights in the first run
 
         if os.path.isdir(cache.folder_for(self.source)):  # noqa: PTH112 (Path.is_dir may raise)
             openvino_runtime.import_openvino()  # which holds the GIL, so a thread would not help
             threading.Thread(target=load, name="vidspan-preload").start()
 
     @property
-    def image_spec(self) -> ImageSpec:
+    def image_spec(self) -> "ImageSpec":
+        from vidspan.media.images import ImageSpec
+
         manifest = self._manifest
         return ImageSpec(manifest.picture_width, manifest.picture_height, manifest.crop)
 

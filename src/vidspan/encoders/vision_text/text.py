@@ -1,6 +1,7 @@
 """The text half of a CLIP-like model."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from vidspan.core.features import l2_normalise
 from vidspan.core.spans import Floats
 from vidspan.encoders.runtime.manifest import TEXT_TOWER, TEXT_WEIGHTS, TOKEN_TABLE, Manifest
 from vidspan.encoders.runtime.openvino_runtime import Float32Runtime, TextRuntime, import_openvino
-from vidspan.encoders.runtime.quantisation import quantise_graph
-from vidspan.encoders.vision_text.references import REFERENCE_SENTENCES
+from vidspan.encoders.runtime.quantisation import compress_weights
 from vidspan.encoders.vision_text.vocabulary import Vocabulary
 
 _BATCH = 16
+# With VNNI, activations are quantised too, with a scale for so many channels.
+_INT8 = {"DYNAMIC_QUANTIZATION_GROUP_SIZE": "128", "ENABLE_MMAP": "YES"}
 _MAX_CHARACTERS_PER_TOKEN = 100  # bounds the tokenizer's work on an absurdly long query
 
 _Inputs = dict[str, NDArray[Any]]
@@ -25,12 +27,14 @@ _Inputs = dict[str, NDArray[Any]]
 class TextEncoder:
     def __init__(self, converted: Path, quantised: Path | None = None) -> None:
         """With a `quantised` folder it runs in int8, and otherwise in float32."""
-        self._runtime = (
-            Float32Runtime(quantised / TEXT_TOWER, is_small=True)
-            if quantised
-            else TextRuntime(converted / TEXT_TOWER, converted / TEXT_WEIGHTS)
-        )
-        self._tokens = _Tokens(converted)
+        with ThreadPoolExecutor(1) as thread:  # the runtime loads without the GIL
+            tokens = thread.submit(_Tokens, converted)
+            self._runtime = (
+                Float32Runtime(quantised / TEXT_TOWER, is_small=True, settings=_INT8)
+                if quantised
+                else TextRuntime(converted / TEXT_TOWER, converted / TEXT_WEIGHTS)
+            )
+        self._tokens = tokens.result()
 
     def encode(self, sentences: Sequence[str]) -> Floats:
         """Returns L2-normalised embeddings of shape (sentences, dim)."""
@@ -46,10 +50,8 @@ def quantise_text(source: Path, target: Path) -> None:
         if (file := source / TEXT_WEIGHTS / parameter.output(0).any_name).exists():
             openvino.utils.replace_node(parameter, openvino.opset13.constant(np.load(file)))
             graph.remove_parameter(parameter)
-    names = [port.any_name for port in graph.inputs]
-    samples = [{n: each[n] for n in names} for each in _Tokens(source).of(REFERENCE_SENTENCES[::3])]
-    graph.reshape({name: list(array.shape) for name, array in samples[0].items()})
-    quantise_graph(graph, samples)
+    graph.validate_nodes_and_infer_types()
+    compress_weights(graph)
     openvino.save_model(graph, target / TEXT_TOWER, compress_to_fp16=False)
 
 
