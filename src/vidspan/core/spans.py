@@ -70,10 +70,12 @@ def mean_over(spans: Floats, edges: Floats, values: Floats) -> Floats:
 
     A span that lies outside the curve gets the value at the nearer end.
     """
-    inside = np.clip(spans, edges[0], edges[-1])
-    area = np.interp(inside, edges, np.append(0.0, np.cumsum(values * np.diff(edges))))
+    # A search calls this hundreds of times, so it avoids NumPy's wrappers, such as np.clip.
+    inside, areas = np.minimum(np.maximum(spans, edges[0]), edges[-1]), np.zeros(len(edges))
+    areas[1:] = (values * (edges[1:] - edges[:-1])).cumsum()
+    area = np.interp(inside, edges, areas)
     lengths = inside[:, 1] - inside[:, 0]
-    at_start = np.searchsorted(edges[1:-1], inside[:, 0], side="right")
+    at_start = edges[1:-1].searchsorted(inside[:, 0], side="right")
     means: Floats = values[at_start].astype(np.float64)
     np.divide(area[:, 1] - area[:, 0], lengths, out=means, where=lengths > 1e-6)
     return means
@@ -114,7 +116,9 @@ def bridged(spans: Floats, max_gap: float) -> Floats:
 
 def runs(mask: NDArray[np.bool_]) -> Indices:
     """The [first, stop) ranges over which a mask is true, (runs, 2)."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)  # np.diff takes five times as long on a short mask
+    padded[1:-1] = mask
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def split_evenly(edges: Floats, parts: Indices) -> tuple[Floats, Indices]:

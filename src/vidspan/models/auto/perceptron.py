@@ -20,7 +20,7 @@ class Scaling:
     def __call__(self, evidence: Evidence) -> Floats:
         """(spans, names). Evidence that is missing is 0."""
         missing = np.full(len(next(iter(evidence.values()))), np.nan)
-        table = np.column_stack([evidence.get(name, missing) for name in self.names])
+        table = np.array([evidence.get(name, missing) for name in self.names]).T
         lowest, highest, mean, deviation = self.ranges
         scaled: Floats = np.nan_to_num((table.clip(lowest, highest) - mean) / deviation)
         return scaled.astype(np.float32)

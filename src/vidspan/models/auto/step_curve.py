@@ -56,7 +56,7 @@ class StepCurve:
     def best_runs(self, level: float, count: int | None = None) -> Floats:
         """The spans in which it stays at or above a level: those with the highest peaks."""
         found = runs(self.values >= level)
-        best = np.argsort(-_range_max(self.values, found), kind="stable")[:count]
+        best = (-_range_max(self.values, found)).argsort(kind="stable")[:count]
         return self.edges[found[best]]
 
 
@@ -87,5 +87,5 @@ def shares(curve: StepCurve, spans: Floats) -> Named:
 def _range_max(values: Floats, ranges: Indices) -> Floats:
     """The maximum in each [first, stop) range."""
     # `reduceat` reduces between neighbouring indices, so every other result is of a gap.
-    maxima: Floats = np.maximum.reduceat(np.append(values, 0), ranges.ravel())[::2]
+    maxima: Floats = np.maximum.reduceat(np.concatenate([values, [0]]), ranges.ravel())[::2]
     return maxima
