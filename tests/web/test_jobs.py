@@ -89,6 +89,11 @@ def test_selects_of_version_1_open_and_a_damaged_file_is_named(serve, shoot, hom
     )
     (moment,) = api.get(f"/api/selects/{'a' * 20}").json()["moments"]
     assert (moment["query"], moment["end"], moment["video"]["available"]) == ("a boat", 2.5, False)
+    api.post("/api/selects", json={"name": "Cars"})  # the first change migrates them
+    assert {file.name for file in (home / "selects").iterdir()} == {damaged.name, "selects.sqlite"}
+    assert api.get(f"/api/selects/{'a' * 20}").json()["moments"] == [moment]
+    assert api.delete(f"/api/selects/{'a' * 20}?revision=3").status_code == 204
+    assert api.get(f"/api/selects/{'a' * 20}").status_code == 404
 
 
 def test_indexing_jobs_do_not_push_out_an_export(api, monkeypatch):

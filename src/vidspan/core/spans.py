@@ -118,7 +118,8 @@ def runs(mask: NDArray[np.bool_]) -> Indices:
     """The [first, stop) ranges over which a mask is true, (runs, 2)."""
     padded = np.zeros(len(mask) + 2, bool)  # np.diff takes five times as long on a short mask
     padded[1:-1] = mask
-    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
+    changes: Indices = (padded[1:] != padded[:-1]).nonzero()[0]
+    return changes.reshape(-1, 2)
 
 
 def split_evenly(edges: Floats, parts: Indices) -> tuple[Floats, Indices]:

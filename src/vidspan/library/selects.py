@@ -1,18 +1,24 @@
-"""Selects: named, ordered collections of moments. Each is a JSON file in the store."""
+"""Selects: named, ordered collections of moments, in a SQLite file in the store."""
 
+import json
+import os
 import secrets
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
-
-from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, excerpt, warn
-from vidspan.core.files import FileState, read_versioned, write_versioned, writing_to
+from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, excerpt, reason, warn
+from vidspan.core.files import FileState, read_versioned
 from vidspan.core.limits import MAX_SELECTS
+from vidspan.core.permissions import new_file_mode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 was a JSON file for each collection
+_TIMEOUT_SECONDS = 30
+_TABLE = """CREATE TABLE IF NOT EXISTS collections
+    (id TEXT PRIMARY KEY, name TEXT, revision INTEGER, moments TEXT)"""
 
 
 def _new_id() -> str:
@@ -44,79 +50,126 @@ class Selects:
     """Threads and processes may share the folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._file = folder, folder / "selects.sqlite"
 
     def state(self) -> object:
         """Something that changes whenever a collection does."""
-        return [(file.name, FileState.at(file)) for file in sorted(self._folder.glob("*.json"))]
+        with suppress(VidspanError), self._transaction() as db:
+            return db.execute("SELECT id, revision FROM collections ORDER BY id").fetchall()
+        return FileState.at(self._file)
 
     def all(self) -> list[Collection]:
-        found = []
-        for file in self._folder.glob("*.json"):
-            try:
-                with suppress(NotFoundError):
-                    found.append(self.get(file.stem))
-            except VidspanError as error:
-                warn(str(error))
-        return sorted(found, key=lambda collection: collection.name.casefold())
+        with self._transaction(report=warn) as db:
+            rows = db.execute("SELECT * FROM collections").fetchall()
+            return sorted(map(_collection, rows), key=lambda one: one.name.casefold())
 
     def get(self, collection_id: str) -> Collection:
-        if not (file := self._file(collection_id)).exists():
-            raise NotFoundError("There is no such collection. It may have been deleted.")
-        stored = read_versioned(file, FORMAT_VERSION)
-        try:
-            moments = [Select(**moment) for moment in stored["moments"]]
-            return Collection(collection_id, stored["name"], stored["revision"], moments)
-        except (KeyError, TypeError) as error:
-            raise VidspanError(
-                f"{file}: these selects are damaged. Mend or move the file."
-            ) from error
+        with self._transaction() as db:
+            return _at(db, collection_id, revision=None)
 
     def create(self, name: str) -> Collection:
-        with self._locked():
-            self._check_free(name)
-            return self._save(Collection(_new_id(), name, 1, []))
+        with self._transaction(is_writing=True) as db:
+            _check_free(db, name)
+            return _save(db, Collection(_new_id(), name, 1, []))
 
     def change(
         self, collection_id: str, revision: int | None, edit: Callable[[Collection], Collection]
     ) -> Collection:
         """Applies `edit`, unless a `revision` is given and the collection is no longer at it."""
-        with self._locked():
-            new = edit(old := self._at(collection_id, revision))
+        with self._transaction(is_writing=True) as db:
+            new = edit(old := _at(db, collection_id, revision))
             if new.name.casefold() != old.name.casefold():
-                self._check_free(new.name)
+                _check_free(db, new.name)
             if len(new.moments) > MAX_SELECTS:
                 raise VidspanError(f"A collection holds {MAX_SELECTS:,} moments. Start another.")
-            return self._save(replace(new, revision=old.revision + 1))
+            return _save(db, replace(new, revision=old.revision + 1))
 
     def delete(self, collection_id: str, revision: int) -> None:
-        with self._locked():
-            self._file(self._at(collection_id, revision).id).unlink()
-
-    def _at(self, collection_id: str, revision: int | None) -> Collection:
-        if revision not in (None, (collection := self.get(collection_id)).revision):
-            raise ConflictError(
-                f"{excerpt(collection.name)} was changed elsewhere. Look at it again."
+        with self._transaction(is_writing=True) as db:
+            db.execute(
+                "DELETE FROM collections WHERE id = ?", [_at(db, collection_id, revision).id]
             )
-        return collection
-
-    def _check_free(self, name: str) -> None:
-        if any(other.name.casefold() == name.casefold() for other in self.all()):
-            raise ConflictError(
-                f"There is a collection {excerpt(name)} already. Give another name."
-            )
-
-    def _save(self, collection: Collection) -> Collection:
-        stored = {key: value for key, value in asdict(collection).items() if key != "id"}
-        write_versioned(self._file(collection.id), FORMAT_VERSION, stored, durably=True)
-        return collection
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
-        with writing_to(self._folder):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._folder / ".lock"):
-                yield
+    def _transaction(
+        self, *, is_writing: bool = False, report: Callable[[str], None] = lambda problem: None
+    ) -> Iterator[sqlite3.Connection]:
+        """Reading works on a copy in memory, so that a read-only store opens too."""
+        try:
+            if is_writing:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                with suppress(FileExistsError):  # SQLite would make it readable by all
+                    self._file.touch(new_file_mode(self._folder), exist_ok=False)
+            with _connect(self._file if is_writing else ":memory:") as db:
+                if not is_writing and os.path.exists(self._file):  # noqa: PTH110 (Path's may raise)
+                    with _connect(self._file) as stored:
+                        stored.backup(db)
+                db.execute("BEGIN IMMEDIATE")
+                migrated = self._migrate(db, report)
+                yield db
+                db.execute("COMMIT")
+            for file in migrated if is_writing else ():
+                file.unlink(missing_ok=True)
+        except (sqlite3.Error, OSError) as error:
+            raise VidspanError(
+                f"{self._file}: the selects cannot be used ({reason(error)}). "
+                "Check the free space and the permissions."
+            ) from error
 
-    def _file(self, collection_id: str) -> Path:
-        return self._folder / f"{collection_id}.json"
+    def _migrate(self, db: sqlite3.Connection, report: Callable[[str], None]) -> list[Path]:
+        """Returns the files of version 1 whose collections it now has."""
+        (version,) = db.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise VidspanError(f"{self._file}: its format version is {version}. Upgrade vidspan.")
+        db.execute(_TABLE)
+        db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        migrated = []
+        for file in self._folder.glob("*.json"):
+            try:
+                _save(db, _read_version_1(file), verb="INSERT OR IGNORE")
+                migrated.append(file)
+            except VidspanError as error:
+                report(str(error))
+        return migrated
+
+
+def _connect(file: Path | str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(file, _TIMEOUT_SECONDS, isolation_level=None))
+
+
+def _read_version_1(file: Path) -> Collection:
+    stored = read_versioned(file, 1)
+    try:
+        moments = [Select(**moment) for moment in stored["moments"]]
+        return Collection(file.stem, stored["name"], stored["revision"], moments)
+    except (KeyError, TypeError) as error:
+        raise VidspanError(f"{file}: these selects are damaged. Mend or move the file.") from error
+
+
+def _collection(row: Sequence[Any]) -> Collection:
+    collection_id, name, revision, moments = row
+    selects = [Select(**moment) for moment in json.loads(moments)]
+    return Collection(collection_id, json.loads(name), revision, selects)
+
+
+def _save(db: sqlite3.Connection, collection: Collection, verb: str = "REPLACE") -> Collection:
+    # Texts are stored as JSON, as a path or a pasted name need not be Unicode.
+    name, moments = map(json.dumps, (collection.name, list(map(asdict, collection.moments))))
+    row = collection.id, name, collection.revision, moments
+    db.execute(f"{verb} INTO collections VALUES (?, ?, ?, ?)", row)
+    return collection
+
+
+def _at(db: sqlite3.Connection, collection_id: str, revision: int | None) -> Collection:
+    row = db.execute("SELECT * FROM collections WHERE id = ?", [collection_id]).fetchone()
+    if row is None:
+        raise NotFoundError("There is no such collection. It may have been deleted.")
+    if revision not in (None, (collection := _collection(row)).revision):
+        raise ConflictError(f"{excerpt(collection.name)} was changed elsewhere. Look at it again.")
+    return collection
+
+
+def _check_free(db: sqlite3.Connection, name: str) -> None:
+    names = (json.loads(text) for (text,) in db.execute("SELECT name FROM collections"))
+    if name.casefold() in map(str.casefold, names):
+        raise ConflictError(f"There is a collection {excerpt(name)} already. Give another name.")

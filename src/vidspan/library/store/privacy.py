@@ -27,7 +27,7 @@ _FOLDERS = {
     "index": r"[0-9a-f]{16}-v\d+(\.lock)?",
     "scratch": r"vidspan-\w+",
     "alerts": r"[0-9a-f]{16}\.(json|lock)",
-    "selects": r"[0-9a-f]+\.json",
+    "selects": r"selects\.sqlite(-journal)?|[0-9a-f]+\.json",
     "models": r"mine-\d+",
     "uploads": r"\..*",  # the uploads themselves keep their names
 }

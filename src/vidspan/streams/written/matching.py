@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from enum import Enum, auto
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from typing import NamedTuple
 
 from vidspan.core.words import UNSPACED, simplified
@@ -77,16 +77,17 @@ class Phrase:
         return breaks <= self._breaks or breaks >= self._breaks
 
     def _likeness(self, read: str) -> Likeness | None:
+        from rapidfuzz.distance import Levenshtein  # here, or every search would wait for it
+
         if read == self.letters:
             return Likeness.EXACT
-        shared = sum(takewhile(bool, map(str.__eq__, read, self.letters)))
-        one, other = read[shared:], self.letters[shared:]
-        longer = max(one, other, key=len)
-        if not self._may_differ or not (one[1:] == other[1:] or longer[1:] in (one, other)):
+        if not self._may_differ or len(edits := Levenshtein.editops(self.letters, read)) > 1:
             return None
-        is_word = {shared, shared + 1} <= self._breaks  # as the B of "option B"
-        if is_word and len(one) < len(other):
+        edit, at, in_read = edits[0].tag, edits[0].src_pos, edits[0].dest_pos
+        is_word = {at, at + 1} <= self._breaks  # as the B of "option B"
+        if is_word and edit == "delete":
             return None
-        differing = one[0] + other[0] if len(one) == len(other) else longer[0]
+        lost = "" if edit == "insert" else self.letters[at]
+        differing = lost + ("" if edit == "delete" else read[in_read])
         is_other = differing.isdigit() or (is_word and differing.isalpha())
         return Likeness.OTHER_NUMBER if is_other else Likeness.MISREAD
