@@ -12,6 +12,7 @@ from vidspan.core.files import VIDEO_SUFFIXES
 from vidspan.datasets.annotations.reader import read_annotations
 from vidspan.datasets.example import Example
 from vidspan.encoders.runtime.cache import cache_folder
+from vidspan.encoders.runtime.precision import cpu_precision
 from vidspan.library.extraction.extractor import Extractor
 from vidspan.library.files.folders import locate
 
@@ -62,7 +63,8 @@ def _loaded(name: str, examples: list[Example], folder: Path, extractor: Extract
 
 def encoded(sentences: Sequence[str], extractor: Extractor) -> dict[str, QueryFeatures]:
     """Keeps the embeddings in the cache folder, as encoding them takes longer than searching."""
-    file = cache_folder() / f"benchmark-queries-{extractor.encoders.image.revision}.npz"
+    precision = cpu_precision(may_quantise=True)
+    file = cache_folder() / f"benchmark-queries-{extractor.encoders.image.revision}-{precision}.npz"
     known = {}
     if file.exists():
         with np.load(file) as stored:
