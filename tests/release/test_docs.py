@@ -14,6 +14,7 @@ from PIL import Image
 from support.videos import COLOURS, shots, subtitles, write_video
 from vidspan import Library
 from vidspan.cli.main import app
+from vidspan.training.recipe import load_recipe, load_scorer_recipe
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -35,6 +36,17 @@ def commands(page):
         for line in block.replace("\\\n", "").splitlines():
             if found := re.match(r"(?:\$ |srun |\w+=\S+ )?(vidspan .*)", line):
                 yield [shlex.split(part, comments=True) for part in found[1].split(" | ")]
+
+
+def links(page):
+    """Each is the file that a link leads to, and the anchor in it, if any."""
+    found = re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8"))
+    return [(page.parent / path if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def pages_with(examples):
@@ -79,6 +91,36 @@ def test_every_command_has_only_flags_that_exist(page):
     for _, name, *arguments in (words for pipe in commands(page) for words in pipe):
         command = app.commands[name]
         command.make_parser(click.Context(command)).parse_args(arguments)
+
+
+def trainings(page):
+    return [pipe[0][2:] for pipe in commands(page) if pipe[0][1] == "train" and "--out" in pipe[0]]
+
+
+@pages_with(trainings)
+def test_every_recipe_has_the_settings_that_are_given_to_it(page):
+    for arguments in trainings(page):
+        given = app.commands["train"].make_context("train", arguments).params
+        name, changes = given["recipe"], given["changes"]
+        assert load_scorer_recipe(name, changes) or load_recipe(name, changes)
+
+
+@pages_with(lambda page: blocks(page, "toml"))
+def test_the_recipe_files_load(page, tmp_path):
+    for text in blocks(page, "toml"):
+        (tmp_path / "mine.toml").write_text(text)
+        assert load_recipe(str(tmp_path / "mine.toml"))
+
+
+def test_every_link_leads_somewhere():
+    others = [ROOT / "CHANGELOG.md", *ROOT.glob("benchmarks/**/*.md")]
+    broken = [
+        f"{page.relative_to(ROOT)}: {file.name}#{anchor}"
+        for page in [*PAGES, *others]
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert "\n".join(broken) == ""
 
 
 @pages_with(runnable)
