@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
+import torch
 
 from benchmarks.common.sounds import RATE, read_samples
 from support.videos import on_its_own_thread
@@ -94,7 +95,8 @@ def test_lines_end_with_the_speech_and_wind_and_music_have_none(tmp_path, say):
 
     assert lines(wind) == lines(music) == []
     ((start, end, text),) = lines(say(2) + wind / 4)
-    assert (round(start), round(end), "next year" in text) == (2, 6, True)
+    assert (start, end) == pytest.approx((2, 5.5), abs=0.3)
+    assert "next year" in text
     first, second = lines(say(0) + say(9, "Please close the door."))
     assert (first.end, second.start) == pytest.approx((3.5, 9), abs=0.3)
     assert "close" in second.text
@@ -113,3 +115,11 @@ def test_a_line_that_whisper_runs_across_two_clips_is_split_by_its_words():
         [(5.2, 5.432, " Good"), (5.5, 5.832, " night.")],
         [(500.2, 500.632, " Hello.")],
     ]
+
+
+@pytest.mark.real_encoder
+def test_loading_leaves_pytorch_its_threads(monkeypatch):
+    before = torch.get_num_threads()
+    monkeypatch.setattr(transcriber, "usable_cores", lambda: before + 1)
+    transcriber.Transcriber(resolve("openai/whisper-base"))
+    assert torch.get_num_threads() == before

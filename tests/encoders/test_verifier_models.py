@@ -73,7 +73,7 @@ def test_a_failed_import_is_reported_by_its_cause(monkeypatch):
 
 
 def test_the_built_in_one_fails_plainly_without_its_download(tmp_path, monkeypatch):
-    def offline(name, revision):
+    def offline(name, revision, into):
         raise VidspanError("It could not be downloaded.") from OSError("no network")
 
     monkeypatch.setenv("VIDSPAN_CACHE", str(tmp_path))

@@ -104,5 +104,10 @@ def test_a_flip_in_the_header_is_not_taken_for_a_later_release(library, footage,
         assert Library(progress=False).index(footage).encoded == 0
 
 
-def test_the_next_version_is_more_than_a_bit_away():
-    assert (FORMAT_VERSION ^ (FORMAT_VERSION + 1)).bit_count() > 1
+def test_a_flip_to_the_next_version_is_told_from_it_by_the_copy(library, footage, home):
+    library.index(footage)
+    flip(home / "catalogue.sqlite", 8 * 63)
+    with closing(sqlite3.connect(home / "catalogue.sqlite")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION ^ 1,)
+    with pytest.warns(VidspanWarning, match="catalogue was damaged"):
+        Library().prune()

@@ -85,4 +85,4 @@ def test_a_library_of_version_1_opens_whole(home, library, monkeypatch, is_read_
     assert (seen.start, seen.end, said.start, said.said) == (10, 16, 11, "Grüße aus Köln")
     assert said.matched[0] == "words"
     with closing(connect(catalogue)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1 if is_read_only else 7,)
+        assert db.execute("PRAGMA user_version").fetchone() == (1 if is_read_only else 8,)

@@ -224,6 +224,7 @@ def test_a_later_releases_catalogue_is_left_alone(library, shoot, home):
     library.index(shoot)
     with closing(sqlite3.connect(file := home / "catalogue.sqlite")) as database:
         database.execute("PRAGMA user_version = 9")
+        database.execute("PRAGMA application_id = 9")  # every migration writes both
     before = file.read_bytes()
     with pytest.raises(VidspanError, match=r"version 9.*Upgrade"):
         library.index(shoot)

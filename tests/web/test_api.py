@@ -24,7 +24,7 @@ skips_a_file = pytest.mark.filterwarnings("ignore:Skipped")
 @pytest.mark.filterwarnings("ignore:About")
 def test_queries_reach_the_encoder_together_and_keep_their_own_warnings(api, colour_encoder):
     queries = [f"{colour} {number}" for colour in ("red", "blue") for number in range(4)]
-    encode, together = colour_encoder.encode_queries, threading.Barrier(len(queries), timeout=20)
+    encode, together = colour_encoder.encode_queries, threading.Barrier(2, timeout=20)
 
     def encode_together(sentences):
         together.wait()

@@ -159,7 +159,7 @@ def requests_with(query: Queries, arguments: Mapping[str, Any]) -> list[Request]
 
 
 def _images(given: Images) -> tuple[Path | bytes, ...]:
-    if given is None or given == ():
+    if given is None or (isinstance(given, tuple) and not given):
         return ()
     from vidspan.media.stills import as_image_file  # imports Pillow
 

@@ -3,6 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -92,9 +93,8 @@ class Transcriber:
 
         samples = np.concatenate([clip.samples for clip in clips])
         is_multilingual = self._model.model.is_multilingual
-        for segment in self._model.transcribe(samples, multilingual=is_multilingual, **_SETTINGS)[
-            0
-        ]:
+        segments, _ = self._model.transcribe(samples, multilingual=is_multilingual, **_SETTINGS)
+        for segment in segments:
             text = segment.text.encode()
             if len(text) > _LOOPING * len(zlib.compress(text)):
                 continue
@@ -111,7 +111,10 @@ def _text(words: list[Line]) -> str:
 
 def _load(folder: Path, device: str) -> Any:
     ctranslate2.set_random_seed(0)  # a retry at a higher temperature samples
-    return WhisperModel(str(folder), device, compute_type="auto", cpu_threads=usable_cores())
+    settings = {"compute_type": "auto", "cpu_threads": usable_cores()}
+    # Loading sets OpenMP's thread count for the calling thread, which PyTorch would then use too.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(WhisperModel, str(folder), device, **settings).result()
 
 
 def _on_a_gpu(folder: Path) -> Any:
