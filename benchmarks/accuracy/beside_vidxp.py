@@ -96,9 +96,10 @@ def main() -> None:
             rows.append([iou(span, example.windows).max() >= RIGHT_IOU for span in spans])
     right = 100 * np.array(rows, float)
     scenes = [example.scene or example.video for example in examples]
-    (gain,) = intervals(-np.diff(right), np.ones(len(right)), scenes)
+    ((low, high),) = intervals(-np.diff(right), np.ones(len(right)), scenes)
     ours, theirs = right.mean(axis=0)
-    print(f"Right first, of {len(right)}: {ours:.1f}% against {theirs:.1f}%; the gain is in {gain}")
+    print(f"Right first, of {len(right)}: {ours:.1f}% against {theirs:.1f}%")
+    print(f"The gain is between {low:.1f} and {high:.1f} points")
 
 
 if __name__ == "__main__":
