@@ -26,6 +26,7 @@ _NEAR_SECONDS = 0.2  # frames this close count as neighbours
 _MIN_PIXELS_PER_SECOND = 7e6  # 640 by 480 at 23 fps; below that, decoding costs little
 _BRIEF_SECONDS = 0.055  # 16 such frames, the most that encoders chain, last under a second
 _MAX_GOP_PACKETS = 300
+_MIN_THREADS = 4  # threads wait for each other's reference frames, so fewer leave cores idle
 _MAX_THREADS = 8  # each reads a frame further ahead, which a jump then wastes
 
 _Gop = list["Packet[VideoStream]"]
@@ -58,7 +59,7 @@ class FrameSkipper:
 
         `on_jump` gets each frame that follows a jump, before it is yielded.
         """
-        video, threads = videos[0], min(max(usable_cores() // 2, 2), _MAX_THREADS)
+        video, threads = videos[0], min(max(usable_cores() // 2, _MIN_THREADS), _MAX_THREADS)
         self._tick, self._origin = float(video.stream.time_base or 0), video.origin
         self._skipping, self._renderer, self._on_jump = skipping, Renderer(video), on_jump
         self._decoder, self._spare = (Decoder(v.stream, on_damage, threads) for v in videos)
