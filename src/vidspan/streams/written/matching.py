@@ -83,7 +83,7 @@ class Phrase:
             return Likeness.EXACT
         if not self._may_differ or len(edits := Levenshtein.editops(self.letters, read)) > 1:
             return None
-        edit, at, in_read = edits[0].tag, edits[0].src_pos, edits[0].dest_pos
+        ((edit, at, in_read),) = edits.as_list()
         is_word = {at, at + 1} <= self._breaks  # as the B of "option B"
         if is_word and edit == "delete":
             return None
