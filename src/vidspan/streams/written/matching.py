@@ -83,7 +83,8 @@ class Phrase:
             return Likeness.EXACT
         if not self._may_differ or len(edits := Levenshtein.editops(self.letters, read)) > 1:
             return None
-        ((edit, at, in_read),) = edits.as_list()
+        (only,) = edits
+        edit, at, in_read = only.tag, only.src_pos, only.dest_pos
         is_word = {at, at + 1} <= self._breaks  # as the B of "option B"
         if is_word and edit == "delete":
             return None
