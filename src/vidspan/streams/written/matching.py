@@ -77,11 +77,13 @@ class Phrase:
         return breaks <= self._breaks or breaks >= self._breaks
 
     def _likeness(self, read: str) -> Likeness | None:
-        from rapidfuzz.distance import Levenshtein  # here, or every search would wait for it
-
         if read == self.letters:
             return Likeness.EXACT
-        if not self._may_differ or len(edits := Levenshtein.editops(self.letters, read)) > 1:
+        if not self._may_differ:
+            return None
+        from rapidfuzz.distance import Levenshtein  # here, or every search would wait for it
+
+        if len(edits := Levenshtein.editops(self.letters, read)) > 1:
             return None
         (only,) = edits
         edit, at, in_read = only.tag, only.src_pos, only.dest_pos

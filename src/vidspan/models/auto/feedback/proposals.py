@@ -127,11 +127,11 @@ def _first(first: Grounding, threshold: float, spans: Floats, tracks: Indices) -
     overlaps = pairwise_iou(spans, first.spans)
     if first.tracks is not None:  # two things may be in view for the same time
         overlaps += 1e-3 * (tracks[:, None] == first.tracks) * (overlaps > 0)
-    is_met = overlaps.max(axis=1) > 0
-    lead = np.where(is_met, leads[overlaps.argmax(axis=1)], leads.min())
+    best_overlap = overlaps.max(axis=1)
+    lead = np.where(best_overlap > 0, leads[overlaps.argmax(axis=1)], leads.min())
     yield "lead", lead
-    yield "iou", overlaps.max(axis=1)
-    yield "is_same", (overlaps.max(axis=1) > 0.999).astype(float)
+    yield "iou", best_overlap
+    yield "is_same", (best_overlap > 0.999).astype(float)
     yield "lead_less_best", lead - leads.max()
     yield "score_here", (overlaps**2 * first.scores).max(axis=1)
 
