@@ -96,6 +96,38 @@ def test_the_last_of_many_quick_steps_is_the_frame_on_screen(visit, serve, tmp_p
     expect(page.locator("#still")).to_be_hidden()
 
 
+# Holds each seek for a while, in the state that a browser reports as it seeks.
+SEEK_SLOWLY = """() => {
+  const real = (name) => Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, name);
+  let isHeld = false;
+  const seek = (time) => {
+    window.seeks.push(video.seeking ? "interrupting" : "alone");
+    isHeld = true;
+    setTimeout(() => (isHeld = false), 400);
+    real("currentTime").set.call(video, time);
+  };
+  window.seeks = [];
+  Object.defineProperties(video, {
+    currentTime: { get: real("currentTime").get, set: seek },
+    seeking: { get: () => isHeld || real("seeking").get.call(video) },
+    readyState: { get: () => (isHeld ? video.HAVE_METADATA : real("readyState").get.call(video)) },
+  });
+}"""
+
+
+def test_no_seek_interrupts_another_as_chromium_can_hang_on_that(visit, serve, tmp_path):
+    video = write_video(tmp_path / "a.mp4", numbered(250, RATE), rate=RATE)
+    cards(page := visit(serve(video))).click()
+    expect(page.locator("#name")).to_have_text("a.mp4")
+    seek(page, 2.02, 10)
+    rests_at(page, "0:02.00")
+    comes_to_show(page, 50)
+    page.evaluate(SEEK_SLOWLY)
+    press(page, *["ArrowRight"] * 6)
+    comes_to_show(page, 56)
+    assert set(page.evaluate("() => seeks")) == {"alone"}
+
+
 # What Chromium does about once in 600 times on a busy machine, by a frame.
 MISS_THE_SEEK_AFTER_PLAYING = """() => {
   const { get, set } = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");

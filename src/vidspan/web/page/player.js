@@ -151,11 +151,12 @@ export class Player {
     return this.#seek(turn, NUDGE);
   }
 
-  /** Chromium can hang on several seeks in quick succession, or on one before its first frame. */
+  /** Whether a seek must wait. Chromium can hang for good on one that interrupts another. */
   get #isBusy() {
     const { seeking, readyState } = this.#element;
-    if (readyState >= HTMLMediaElement.HAVE_CURRENT_DATA) return seeking;
-    // But iOS loads no frame until it is told to play.
+    if (seeking) return true;
+    if (readyState >= HTMLMediaElement.HAVE_CURRENT_DATA) return false;
+    // The first frame is not waited for long, as iOS loads none until it is told to play.
     return performance.now() - this.#loadedAt < FIRST_FRAME_MILLISECONDS;
   }
 
