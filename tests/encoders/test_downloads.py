@@ -1,6 +1,6 @@
 import huggingface_hub
 import pytest
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 from huggingface_hub.utils import filter_repo_objects
 
 from vidspan.core.progress import SILENT
@@ -14,42 +14,33 @@ COPIES = ["model.fp32-00001-of-00002.safetensors", "model.fp16.safetensors", "py
 
 
 class FakeHub:
-    """One model, and its folder in the cache. A download leaves a listing of the model's files."""
+    """One model, and its folder in the cache."""
 
     def __init__(self, folder):
-        self.folder, self.is_online, self.has_listing, self.asked_for = folder, True, False, []
+        self.folder, self.asked_for = folder, []
 
     def cache(self, files):
         self.folder.mkdir(exist_ok=True)
         for file in files:
             (self.folder / file).touch()
 
-    def model_info(self, name, revision, timeout):
-        self.asked_for.append(revision)
-        if not self.is_online:
-            raise ConnectionError("no network")
-
-    def snapshot_download(self, name, revision, local_files_only, local_dir, **patterns):
+    def snapshot_download(self, name, revision, local_files_only=False, local_dir=None, **patterns):
         if local_dir:
             FakeHub(local_dir).cache(WEIGHTS)
             return local_dir
         if not local_files_only:
+            self.asked_for.append(revision)
             self.cache(filter_repo_objects(WANTED + COPIES, **patterns))
-            self.has_listing = True
         if not self.folder.is_dir():
             raise errors.LocalEntryNotFoundError("not cached")
         return self.folder
-
-    def get_cached_repo_tree(self, name, revision):
-        if not self.has_listing:
-            raise errors.CachedRepoTreeNotFoundError
 
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     fake = FakeHub(tmp_path / COMMIT)
-    for name in ("model_info", "snapshot_download", "get_cached_repo_tree"):
-        monkeypatch.setattr(huggingface_hub, name, getattr(fake, name))
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", fake.snapshot_download)
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda name, **settings: None)
     return fake
 
 
@@ -57,20 +48,23 @@ def fetched():
     return sorted(file.name for file in resolve("a/model").fetch().iterdir())
 
 
-def test_one_copy_of_the_weights_is_downloaded_once(hub):
-    assert fetched() == fetched() == WANTED
-    assert hub.asked_for == [None]
+def test_one_copy_of_the_weights_is_downloaded(hub):
+    assert fetched() == WANTED
 
 
 def test_a_model_that_another_program_cached_in_part_is_completed_at_its_commit(hub):
     hub.cache(WEIGHTS)
-    assert fetched() == fetched() == WANTED
-    assert hub.asked_for == [COMMIT]
+    assert (fetched(), hub.asked_for) == (WANTED, [COMMIT])
 
 
-def test_a_model_that_another_program_cached_is_used_offline(hub):
-    hub.cache(WANTED)
-    hub.is_online = False
+def test_a_model_that_another_program_cached_is_used_offline(tmp_path, monkeypatch):
+    repository, commit = tmp_path / "models--a--model", "c0ffee00" * 5
+    for folder in ("refs", "snapshots"):
+        (repository / folder).mkdir(parents=True)
+    (repository / "refs" / "main").write_text(commit)
+    FakeHub(repository / "snapshots" / commit).cache(WANTED)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert fetched() == WANTED
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidspan.core.device import requested_precision
-from vidspan.core.errors import ModelUnavailableError
+from vidspan.core.errors import ModelUnavailableError, VidspanError, reason
 from vidspan.core.progress import Progress
 from vidspan.core.spans import Floats, Indices
 from vidspan.core.tracks import Kind, box_iou
@@ -76,7 +76,13 @@ def load_detector() -> Detector:
 
 
 def _load(progress: Progress) -> ImageRuntime:
-    folder = model_cache.converted(DETR, progress, _convert, kind="detector")
+    try:
+        folder = model_cache.converted(DETR, progress, _convert, kind="detector")
+    except VidspanError as error:
+        raise ModelUnavailableError(
+            f"Things at a still camera are found with the detector {DETR}, which is unavailable "
+            f"({reason(error.__cause__ or error)}). Check the network and the free disk space."
+        ) from error
     precision = "bf16" if has_bf16() and requested_precision() != "f32" else "f32"
     try:
         return ImageRuntime(folder / IMAGE_TOWER, precision)
@@ -86,4 +92,4 @@ def _load(progress: Progress) -> ImageRuntime:
 
 def _convert(original: Path, target: Path) -> None:
     if cause := model_cache.run_converter(_CONVERTER, original, target):
-        raise ModelUnavailableError(f"The detector {DETR} cannot be prepared ({cause}).")
+        raise VidspanError(cause)
