@@ -37,7 +37,8 @@ def measure(file: Path, count: int) -> None:
     labels.entries()
     opening = time.perf_counter() - began
     saving = milliseconds(lambda n: labels.change(None, Label(entry(n % 100), "accept", (n, 300))))
-    with file.open("ab", buffering=0) as plain:
+    labels.export()
+    with file.with_suffix(".plain").open("ab", buffering=0) as plain:
         baseline = milliseconds(lambda _: (plain.write(bytes(250)), os.fsync(plain.fileno())))
     print(f"{count:>7,} labels: open {opening:.2f} s, save {saving:.2f} ms, line {baseline:.2f} ms")
 

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vidspan.core.errors import ConflictError, excerpt
-from vidspan.core.files import FileState
 from vidspan.datasets.annotations.labels import Entry, Key, Span
-from vidspan.library.label_file import LabelFile
+from vidspan.library.label_database import LabelDatabase
 
 Verdict = Literal["accept", "reject", "absent", "complete"]
 OF_A_VIDEO = ("absent", "complete")  # nothing in it matches; nothing does but what is accepted
@@ -39,29 +38,26 @@ def labels_in(entry: Entry) -> Iterator[Label]:
 
 
 class Labels:
-    """Threads and processes may share one file."""
+    """`file` is their JSON Lines export. Threads and processes may share it."""
 
     def __init__(self, file: Path) -> None:
-        self._file = LabelFile(file)
-        self.file, self.tidy = self._file.path, self._file.tidy
+        self._database = LabelDatabase(file)
+        self.file = self._database.export_file
+        self.state = self._database.state
+        self.export, self.export_or_warn = self._database.export, self._database.export_or_warn
         self._keys: dict[str, Key] = {}  # by the start of an id
 
     def entries(self) -> list[Entry]:
-        with self._file.reading() as entries:
+        with self._database.reading() as entries:
             return list(entries.values())
 
-    def state(self) -> object:
-        """Something that changes whenever a label does."""
-        return FileState.at(self.file)
-
     def get(self, label_id: str) -> Label:
-        with self._file.reading() as entries:
+        with self._database.reading() as entries:
             return self._find(entries, label_id)
 
     def change(self, old_id: str | None, new: Label | None) -> None:
         """Adds, edits or deletes one label, and touches no other."""
-        with self._file.editing() as entries:
-            changed: dict[Key, Entry] = {}
+        with self._database.editing() as (entries, changed):
             if old_id is not None:
                 old = self._find(entries, old_id)
                 changed[old.about.key] = _without(old.about, old)
@@ -71,8 +67,9 @@ class Labels:
                 _refuse_contradiction(entry, new)
                 changed[key] = _with(entry, new)
             # "No others" says nothing once the last match is gone.
-            kept = (e if e.accepted else replace(e, is_complete=False) for e in changed.values())
-            self._file.save(*kept)
+            for key, entry in changed.items():
+                if not entry.accepted:
+                    changed[key] = replace(entry, is_complete=False)
 
     def follow(self, paths: Mapping[str, str]) -> None:
         """Updates the paths of videos that have moved. `paths` maps fingerprints to paths."""
@@ -82,9 +79,9 @@ class Labels:
             return is_elsewhere and not Path(entry.video).exists()
 
         if any(map(has_moved, self.entries())):
-            with self._file.editing() as entries:
-                moved = filter(has_moved, entries.values())
-                self._file.save(*[replace(entry, video=paths[entry.content]) for entry in moved])
+            with self._database.editing() as (entries, changed):
+                for entry in filter(has_moved, entries.values()):
+                    changed[entry.key] = replace(entry, video=paths[entry.content])
 
     def _find(self, entries: dict[Key, Entry], label_id: str) -> Label:
         if (start := label_id[:_ENTRY_DIGITS]) not in self._keys:

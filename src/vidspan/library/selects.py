@@ -1,11 +1,10 @@
 """Selects: named, ordered collections of moments, in a SQLite file in the store."""
 
 import json
-import os
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,10 @@ from typing import Any
 from vidspan.core.errors import ConflictError, NotFoundError, VidspanError, excerpt, reason, warn
 from vidspan.core.files import FileState, read_versioned
 from vidspan.core.limits import MAX_SELECTS
-from vidspan.core.permissions import new_file_mode
+from vidspan.library.user_database import UserDatabase
 
 FORMAT_VERSION = 2  # 1 was a JSON file for each collection
-_TIMEOUT_SECONDS = 30
-_TABLE = """CREATE TABLE IF NOT EXISTS collections
+_TABLE = """CREATE TABLE collections
     (id TEXT PRIMARY KEY, name TEXT, revision INTEGER, moments TEXT)"""
 
 
@@ -51,6 +49,7 @@ class Selects:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._file = folder, folder / "selects.sqlite"
+        self._database = UserDatabase(self._file, FORMAT_VERSION, schema=[_TABLE])
 
     def state(self) -> object:
         """Something that changes whenever a collection does."""
@@ -94,20 +93,10 @@ class Selects:
     def _transaction(
         self, *, is_writing: bool = False, report: Callable[[str], None] = lambda problem: None
     ) -> Iterator[sqlite3.Connection]:
-        """Reading works on a copy in memory, so that a read-only store opens too."""
         try:
-            if is_writing:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                with suppress(FileExistsError):  # SQLite would make it readable by all
-                    self._file.touch(new_file_mode(self._folder), exist_ok=False)
-            with _connect(self._file if is_writing else ":memory:") as db:
-                if not is_writing and os.path.exists(self._file):  # noqa: PTH110 (Path's may raise)
-                    with _connect(self._file) as stored:
-                        stored.backup(db)
-                db.execute("BEGIN IMMEDIATE")
+            with self._database.transaction(is_writing=is_writing) as db:
                 migrated = self._migrate(db, report)
                 yield db
-                db.execute("COMMIT")
             for file in migrated if is_writing else ():
                 file.unlink(missing_ok=True)
         except (sqlite3.Error, OSError) as error:
@@ -118,11 +107,6 @@ class Selects:
 
     def _migrate(self, db: sqlite3.Connection, report: Callable[[str], None]) -> list[Path]:
         """Returns the files of version 1 whose collections it now has."""
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
-            raise VidspanError(f"{self._file}: its format version is {version}. Upgrade vidspan.")
-        db.execute(_TABLE)
-        db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         migrated = []
         for file in self._folder.glob("*.json"):
             try:
@@ -131,10 +115,6 @@ class Selects:
             except VidspanError as error:
                 report(str(error))
         return migrated
-
-
-def _connect(file: Path | str) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(file, _TIMEOUT_SECONDS, isolation_level=None))
 
 
 def _read_version_1(file: Path) -> Collection:

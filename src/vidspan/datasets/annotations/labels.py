@@ -62,8 +62,8 @@ class Entry:
             is_complete=self.is_complete,
         )
 
-    def record(self, *, replaces: bool = False) -> Record:
-        flags = {_ABSENT: self.is_absent, _COMPLETE: self.is_complete, _REPLACES: replaces}
+    def record(self) -> Record:
+        flags = {_ABSENT: self.is_absent, _COMPLETE: self.is_complete}
         return self.others | {
             "query": self.query,
             "vid": self.video,
@@ -92,6 +92,7 @@ def parse_entry(record: Record, earlier: dict[Key, Entry]) -> Entry:
     entry = Entry(
         content, query, video, duration, accepted, rejected, is_absent, others, is_complete
     )
+    # Earlier releases saved a change by adding a line that replaces those before it.
     old = None if record.get(_REPLACES) else earlier.get(entry.key)
     return entry if old is None else old.joined(entry)  # as where two files were joined
 

@@ -19,7 +19,7 @@ from vidspan.core.permissions import (
 )
 
 _CATALOGUE = "catalogue.sqlite"
-_FILES = (_CATALOGUE, "folders.json", "departed.json", "labels.jsonl")
+_FILES = (_CATALOGUE, "folders.json", "departed.json", "labels.jsonl", "labels.jsonl.sqlite")
 # Each of a store's folders, and the names that vidspan gives to what it puts there.
 _FOLDERS = {
     "videos": r"[0-9a-f]{2}",
@@ -33,7 +33,7 @@ _FOLDERS = {
 }
 _NAMED_BY_USERS = ("models", "uploads")
 # Locks, a cluster's token, a journal, and what operating systems leave in any folder.
-_INCIDENTAL = r"\..*\.(lock|token)|catalogue\.sqlite-journal|\.DS_Store|lost\+found"
+_INCIDENTAL = r"\..*\.(lock|token)|(catalogue|labels\.jsonl)\.sqlite-journal|\.DS_Store|lost\+found"
 
 
 def standard_home() -> Path:

@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -98,6 +97,7 @@ class AppState:
         self._searcher = lru_cache(maxsize=64)(self.engine.searchers)  # for later pages and curves
 
     def start(self) -> None:
+        self.labels.export_or_warn()  # a crash may have come between a save and its export
         if self.settings.watch:
             self.indexing.watch()
         elif paths := [*self.settings.paths, *[str(self.uploads)] * self.uploads.is_dir()]:
@@ -109,8 +109,7 @@ class AppState:
             progress.stop()
         self.indexing.close()
         self.scratch.close()
-        with suppress(VidspanError):  # its labels are all there without this
-            self.labels.tidy()
+        self.labels.export_or_warn()
 
     def revisions(self) -> dict[str, str]:
         """A token for each thing that a client shows, which changes when it does."""
@@ -154,6 +153,7 @@ class AppState:
             raise VidspanError("There is nothing to train on. Accept some moments first.")
         if self.jobs.unfinished("train"):
             raise ConflictError("A model is being trained already. Wait for it, or cancel it.")
+        self.labels.export()
 
         def work(job: Job) -> object:
             (out := self.models.next_run()).mkdir(parents=True)  # another server takes the next
