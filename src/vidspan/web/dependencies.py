@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from vidspan.core.errors import VidspanError
 from vidspan.core.machine import usable_cores
 from vidspan.web.state.app_state import AppState
+from vidspan.web.state.scoring import worker_count
 
 _Result = TypeVar("_Result")
 
@@ -33,7 +34,8 @@ class ThreadPool:
 class ThreadPools:
     def __init__(self) -> None:
         size = min(max(usable_cores() // 2, 2), 8)
-        self.searching, self.frames, self.previews = map(ThreadPool, [size] * 3)
+        self.frames, self.previews = ThreadPool(size), ThreadPool(size)
+        self.searching = ThreadPool(max(size, worker_count()))  # each may wait for a worker
         self.checking = ThreadPool(size)  # so that a slow verifier holds up no other search
         self.queries = ThreadPool(2)  # one is tokenised while the encoder has another
 

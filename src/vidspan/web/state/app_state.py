@@ -108,6 +108,7 @@ class AppState:
         for progress in self._requests:
             progress.stop()
         self.indexing.close()
+        self.models.workers.close()
         self.scratch.close()
         self.labels.export_or_warn()
 

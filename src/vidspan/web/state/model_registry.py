@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import count
@@ -14,8 +15,10 @@ from vidspan.core.errors import NotFoundError, VidspanError, excerpt
 from vidspan.core.files import FileState, read_versioned
 from vidspan.encoders.model_ref import Encoders
 from vidspan.library.labels import Labels
+from vidspan.models.auto.grounder import AutoGrounder
 from vidspan.models.checkpoints import config
 from vidspan.models.loading import default_model_name, load_for_raw_video
+from vidspan.web.state.scoring import ScoringWorkers, SharedGrounder
 from vidspan.web.state.training import is_no_worse
 
 _METRICS, _RECIPE = "metrics.json", "recipe.json"
@@ -43,6 +46,7 @@ class ModelRegistry:
     def __init__(self, given: Sequence[str], encoder: str | None, runs: Path) -> None:
         """Offers the `given` models, the built-in ones, and those trained into `runs`."""
         self._given, self._runs, self._cached = given, runs, lru_cache(maxsize=4)(self._load)
+        self.workers = ScoringWorkers()
         self.encoders = load_for_raw_video(next(iter(given), None), encoder)[1]
         for model in given:
             self._current(model)
@@ -110,6 +114,10 @@ class ModelRegistry:
             raise VidspanError(
                 f"The model {model} needs an encoder other than {image}. Serve it separately."
             )
+        is_shipped = state is None  # or else a run has its name
+        if model == config.DEFAULT_MODEL and is_shipped and isinstance(grounder, AutoGrounder):
+            parts = {field.name: getattr(grounder, field.name) for field in fields(grounder)}
+            grounder = SharedGrounder(**parts, workers=self.workers)
         return Model(grounder, Encoders(image, encoders.audio))
 
     def _is_usable(self, run: Path) -> bool:
