@@ -18,10 +18,16 @@ from support.clips import watch
 from support.videos import COLOURS, shots, subtitles, write_video
 from support.waiting import eventually
 from vidspan.api.confined import ConfinedLibrary
+from vidspan.api.engine import Engine
 from vidspan.core.errors import warn
+from vidspan.core.progress import SILENT
+from vidspan.encoders.model_ref import Encoders
 from vidspan.exporting import writing
+from vidspan.library.catalogue.catalogue import Catalogue
 from vidspan.mcp import server
 from vidspan.mcp.tools import server_for
+from vidspan.streams.spec import IndexOptions
+from vidspan.streams.speech.stream import SpeechStream
 
 pytestmark = [
     pytest.mark.usefixtures("colour_encoder", "meanings", "brief_quiet"),
@@ -130,6 +136,23 @@ def test_subtitles_behind_a_link_are_not_searched_and_the_notes_say_what_is_miss
     assert found["moments"] == []
     assert links.startswith("2 links were passed over")
     assert speech.startswith("None of these videos has subtitles or a transcript")
+
+
+def test_subtitles_behind_a_link_stay_out_while_their_video_is_indexed_again(
+    shoot, secret, home, monkeypatch
+):
+    engine, roots, red = Engine(home, SILENT), [str(shoot)], str(shoot / "red.mp4")
+    stream = SpeechStream(IndexOptions(Encoders.named()))
+    scope, scan = engine.scope(roots, is_confined=True), Catalogue.scan
+
+    def scan_and_index(catalogue, *arguments):
+        monkeypatch.setattr(Catalogue, "scan", scan)
+        scan(catalogue, *arguments)
+        with ConfinedLibrary(roots, exports=None):
+            eventually(lambda: red in engine.scope(roots).index(stream).lacking)
+
+    monkeypatch.setattr(Catalogue, "scan", scan_and_index)
+    assert len(scope.index(stream).videos) == 0
 
 
 def test_an_unknown_argument_is_refused(call, shoot):

@@ -226,19 +226,23 @@ class ScopedIndex:
 
         storage.catalogue.scan(scope.roots, self._stream, visit)
         if scope.boundary and not self._names:
-            for path in self._read_through_links(storage, list(found)):
+            for path in self._read_through_links(storage, dict(found)):
                 del found[path]
         return found
 
-    def _read_through_links(self, storage: LibraryStorage, paths: list[str]) -> Iterator[str]:
+    def _read_through_links(
+        self, storage: LibraryStorage, entries: dict[str, StreamEntry]
+    ) -> Iterator[str]:
         """The files whose stream may come from a sidecar outside the boundary."""
         options = replace(self._stream.options, boundary=self._scope.boundary)
         stream = replace(self._stream, options=options)
-        for path in paths:
+        for path, entry in entries.items():
             if stream.links_out(Path(path)):
                 file = storage.catalogue.listing([path]).files.get(path)
                 link = file.links.get(stream.kind) if file else None
-                if not (link and link.digest.startswith(stream.for_path(Path(path))[1])):
+                # If it was indexed again since the scan, the digest vouches for another entry.
+                digest = link.digest if link and link.name == entry.name else ""
+                if not digest.startswith(stream.for_path(Path(path))[1]):
                     yield path
 
     def _identity(self, entry: StreamEntry) -> str:
