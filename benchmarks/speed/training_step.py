@@ -1,14 +1,14 @@
 """Times a training step at the papers' sizes, beside the literal form in float32.
 
-    python -m benchmarks.speed.training_step [demaformer] [msdetr]
+    python -m benchmarks.speed.training_step [demaformer] [msdetr] [--float32]
 
 The batches of 32 are generated. DemaFormer has the shapes of QVHighlights, and MS-DETR those of
 ActivityNet Captions. It uses a GPU if there is one, and bf16 where the hardware has it.
 To limit a newer CPU to AVX2, set ATEN_CPU_CAPABILITY=avx2 and ONEDNN_MAX_CPU_ISA=AVX2.
 """
 
+import argparse
 import statistics
-import sys
 import timeit
 from collections.abc import Callable
 
@@ -52,7 +52,7 @@ def stepper(
     return step
 
 
-def compare(name: str) -> None:
+def compare(name: str, *, float32: bool) -> None:
     with torch.device(_DEVICE):
         if name == "demaformer":
             widths, rounds = nn.Widths(video=2816, text=512, audio=2048), 15
@@ -63,7 +63,7 @@ def compare(name: str) -> None:
             model, batch = nn.MSDETR(widths), generated(widths, clips=512, tokens=20)
             literal_loss = loss = nn.MSDETRLoss()
     is_avx2 = _DEVICE == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
-    bf16 = has_bf16(_DEVICE) and not is_avx2
+    bf16 = has_bf16(_DEVICE) and not (is_avx2 or float32)
     steps = (
         stepper(transcribed(model), literal_loss, batch, False),
         stepper(model, loss, batch, bf16),
@@ -80,10 +80,14 @@ def compare(name: str) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=["demaformer", "msdetr"])
+    parser.add_argument("--float32", action="store_true", help="even where there is bf16")
+    arguments = parser.parse_args()
     reduce_page_faults()
     torch.manual_seed(0)
-    for name in sys.argv[1:] or ("demaformer", "msdetr"):
-        compare(name)
+    for name in arguments.models:
+        compare(name, float32=arguments.float32)
 
 
 if __name__ == "__main__":

@@ -77,12 +77,15 @@ def test_roi_align(length, bins, align):
     assert_same_with_gradients(align(rows, spans, bins), literal, [rows], 1e-6)
 
 
-def test_the_sparse_highlight_of_training_is_the_dense_one():
-    highlight = Highlight(2, 32, 6).double()
-    scales = [torch.randn(3, length, 6).double().requires_grad_() for length in (80, 10)]
-    spans = torch.rand(3, 5, 2).double().sort().values
+@pytest.mark.parametrize("cpu", ["AVX2", "AVX512"])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-9), (torch.float32, 1e-4)])
+def test_the_sparse_highlight_of_training_is_the_dense_one(monkeypatch, cpu, dtype, tolerance):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: cpu)
+    highlight = Highlight(2, 32, 6).to(dtype)
+    scales = [torch.randn(3, length, 6, dtype=dtype, requires_grad=True) for length in (80, 10)]
+    spans = torch.rand(3, 5, 2, dtype=dtype).sort().values
     sparse, dense = (highlight.train(mode)(spans, scales) for mode in (True, False))
-    assert_same_with_gradients(sparse, dense, [*scales, *highlight.parameters()])
+    assert_same_with_gradients(sparse, dense, [*scales, *highlight.parameters()], tolerance)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from vidspan.models.msdetr.resampling import roi_align, sparse_roi_align
@@ -32,8 +33,17 @@ class Highlight(nn.Sequential):
             return roi_align(scale, spans, self.bins).flatten(2) @ matrix.T
         # The RoI features are cheap to pool again for the backward pass, and 2 GB to keep.
         projected: Tensor = checkpoint(
-            lambda rows: sparse_roi_align(rows, spans, self.bins).flatten(2) @ matrix.T,
+            lambda rows: _linear(sparse_roi_align(rows, spans, self.bins).flatten(2), matrix),
             scale,
             use_reentrant=False,
         )
-        return projected
+        return projected.to_dense()  # only now, or the product would be repeated too
+
+
+def _linear(rows: Tensor, matrix: Tensor) -> Tensor:
+    """`rows @ matrix.T`, perhaps in oneDNN's layout. With AMD's AVX-512 that is twice as fast."""
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    if not (has_avx512 and has_onednn and rows.dtype == torch.float32):
+        return rows @ matrix.T
+    return functional.linear(rows.to_mkldnn(), matrix.contiguous())
