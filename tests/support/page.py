@@ -23,6 +23,7 @@ def search(page, query):
 def find(page, query, name):
     """Searches, waits for the best moment to open, and leaves the search box."""
     search(page, query)
+    expect(page.locator("#editor")).to_be_visible()  # a closed one keeps its last moment's text
     expect(page.locator("#sentence")).to_have_value(query)
     expect(page.locator("#name")).to_have_text(name)
     page.press("#query", "Escape")
