@@ -97,7 +97,7 @@ def test_another_convention_is_learnt_and_found(tune, run, out, tmp_path, recipe
 
 
 def test_it_says_when_the_new_model_is_no_better(tune):
-    assert re.search("worse than the default|and no better", tune(*BRIEF, "data.hold_out=3").out)
+    assert re.search("did (worse|no better) than the default", tune(*BRIEF, "data.hold_out=3").out)
 
 
 def test_it_says_when_too_few_queries_are_held_out(tune, out):

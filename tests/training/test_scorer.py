@@ -200,18 +200,31 @@ def test_what_verdicts_count_for_is_fitted_on_request(run, labelled, tmp_path):
     assert (found[0]["start"], found[0]["end"], found[0]["accepted"]) == (12, 24, True)
 
 
-@pytest.mark.parametrize("is_used", [True, False])
-def test_a_fine_tuned_network_only_proposes_and_only_if_it_is_no_worse(
-    run, labelled, tmp_path, monkeypatch, is_used
+@pytest.mark.parametrize("verdict", ["better", "unclear", "no better", "worse"])
+def test_a_fine_tuned_network_only_proposes_and_only_if_it_is_better(
+    run, labelled, tmp_path, monkeypatch, verdict
 ):
-    if not is_used:
-        verdict = {"verdict": "worse", "gain": -5.0, "rows": {}}
-        monkeypatch.setattr(finetuning, "against_default", lambda *_: verdict)
-    changes = "train.epochs=1", "data.folds=2", "train.learning_rate=1e-5"
+    comparison = {"verdict": verdict, "gain": 2.0, "rows": {}, "advice": "So it is."}
+    monkeypatch.setattr(finetuning, "against_default", lambda *_: comparison)
+    changes = "train.epochs=1", "train.pictures=0", "data.folds=2", "train.learning_rate=1e-5"
     outcome = run("train", "finetune", *labelled, *changes, "--out", tmp_path / "run")
-    assert ("it is not used" not in outcome.out) == is_used
+    is_used = verdict == "better"
+    assert ("is not used" not in outcome.out) == ("--model" in outcome.out) == is_used
     model, default = load_grounder(tmp_path / "run"), load_grounder(None)
     assert (model.proposer.proposing.folder == tmp_path / "run") == is_used
     assert (model.min_score, model.review) == (default.min_score, default.review)
     found = run("find", "a thing2x3", tmp_path / "videos", "--model", tmp_path / "run", "--json")
     assert (found.json["moments"][0]["start"], found.json["moments"][0]["accepted"]) == (36, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "is_used"), [("data.limit=1", False), ("data.hold_out=none", True)]
+)
+def test_a_network_that_was_not_compared_is_used_only_if_the_user_waived_that(
+    run, labelled, tmp_path, change, is_used
+):
+    changes = "train.epochs=1", "train.pictures=0", change
+    outcome = run("train", "finetune", *labelled, *changes, "--out", tmp_path / "run")
+    assert "not compared with the default" in outcome.out
+    proposing = load_grounder(tmp_path / "run").proposer.proposing
+    assert (proposing.folder == tmp_path / "run") == is_used

@@ -156,16 +156,11 @@ def test_labels_at_one_time_hide_none_of_each_other(visit, api):
         expect(page.locator("#sentence")).to_have_value(query)
 
 
-def test_only_a_model_that_is_no_worse_is_offered_and_any_can_be_deleted(visit, api, home):
+def test_only_a_model_that_is_better_is_offered_and_any_can_be_deleted(visit, api, home):
     config = {"version": 1, "model": "demaformer", "encoders": Encoders.named().to_json()}
-    for name, verdict in (("mine-1", "worse"), ("mine-2", "no better")):
-        comparison = {
-            "rows": {"new": {}},
-            "verdict": verdict,
-            "gain": 0,
-            "advice": f"It is {verdict}.",
-        }
-        (folder := home / "models" / name).mkdir(parents=True)
+    for number, verdict in enumerate(("worse", "better", "no better", "unclear"), start=1):
+        comparison = {"rows": {"new": {}}, "verdict": verdict, "advice": f"It is {verdict}."}
+        (folder := home / "models" / f"mine-{number}").mkdir(parents=True)
         (folder / "metrics.json").write_text(
             json.dumps({"version": 1, "against_default": comparison})
         )
@@ -176,7 +171,8 @@ def test_only_a_model_that_is_no_worse_is_offered_and_any_can_be_deleted(visit, 
     expect(worse).to_contain_text(time.strftime("%Y"))
     expect(worse.get_by_text("Use")).to_have_count(0)
     worse.get_by_role("button", name="Delete").click(), page.click("#ask .primary")
-    expect(page.locator("#model-count")).to_have_text("1")
+    expect(page.locator("#model-count")).to_have_text("3")
     expect(title(page)).to_contain_text("0 labels")
-    assert [folder.name for folder in (home / "models").iterdir()] == ["mine-2"]
+    kept = {folder.name for folder in (home / "models").iterdir()}
+    assert kept == {"mine-2", "mine-3", "mine-4"}
     assert api.delete("/api/models/%2E%2E").status_code == 404

@@ -1,15 +1,20 @@
 """Fine-tunes on a few of the test questions, as **Train** does, and scores the other questions.
 
     python -m benchmarks.accuracy.questions.training VIDEOS [--labels 10 50 200] [--draws 5]
+        [--halves]
 
 The shipped models have seen none of them. Each draw is scored against the default on the same
 questions. The labelled ones are searched as `find` would, with the labels that the model keeps.
+
+`--halves` cuts every true moment to its first half. That is a generated convention for where
+moments end, which the default does not have and training can learn.
 """
 
 import argparse
 import json
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,12 +36,18 @@ from vidspan.streams.frames.stream import FrameStream
 from vidspan.streams.spec import IndexOptions
 
 
-def right_first(model: Model, labelled: LabelledSet, examples: Sequence[Example]) -> float:
+def first_halves(example: Example) -> Example:
+    starts, middles = example.windows[:, 0], example.windows.mean(axis=1)
+    return replace(example, windows=np.column_stack([starts, middles]))
+
+
+def first_results(model: Model, labelled: LabelledSet, examples: Sequence[Example]) -> str:
+    """Returns two cells: right first and mIoU, in percent."""
     ious = []
     for example in examples:
         video, query = labelled.videos[example.video], labelled.queries[example.query]
         ious.append(overlap(predict(model, example, video, query).windows[0, :2], example))
-    return 100 * float(np.mean(np.array(ious) >= RIGHT_IOU))
+    return f"{100 * np.mean(np.array(ious) >= RIGHT_IOU):.1f} | {100 * np.mean(ious):.1f}"
 
 
 def right_when_searched(model: Model, labelled: LabelledSet, examples: Sequence[Example]) -> float:
@@ -69,19 +80,23 @@ def main() -> None:
     parser.add_argument("videos", type=Path)
     parser.add_argument("--labels", type=int, nargs="+", default=[10, 50, 200])
     parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--halves", action="store_true")
     arguments = parser.parse_args()
     labelled = question_set("test", arguments.videos, Extractor(Encoders.named()))
     default = Model.load(None, None)
-    print("| Labels | Draw | Verdict | Others, default | Others, trained | Labelled |")
+    questions = labelled.answerable
+    if arguments.halves:
+        questions = list(map(first_halves, questions))
+    print("| Labels | Draw | Verdict | Default: right | mIoU | Trained: right | mIoU | Labelled |")
     for count in arguments.labels:
         for draw in range(arguments.draws):
-            shuffled = np.random.default_rng([count, draw]).permutation(labelled.answerable)
+            shuffled = np.random.default_rng([count, draw]).permutation(questions)
             own, others = shuffled[:count], shuffled[count:]
             with tempfile.TemporaryDirectory() as folder:
                 model, verdict = trained_on(own, arguments.videos, Path(folder))
-                before, after = (right_first(one, labelled, others) for one in (default, model))
+                before, after = (first_results(one, labelled, others) for one in (default, model))
                 known = right_when_searched(model, labelled, own)
-            row = f"| {count} | {draw} | {verdict} | {before:.1f} | {after:.1f} | {known:.1f} |"
+            row = f"| {count} | {draw} | {verdict} | {before} | {after} | {known:.1f} |"
             print(row, flush=True)
 
 

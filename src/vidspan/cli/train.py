@@ -74,7 +74,7 @@ def _of_run(metrics: dict[str, Any]) -> Iterator[str]:
             yield f"Against the default, on held-out labels\n{study_table(comparison['rows'])}"
         verdict = comparison["verdict"]  # a run of an earlier release has no advice
         advice = comparison.get("advice", f"The verdict is: {verdict}.")
-        yield advice + " Give its folder to --model." * (verdict in ("better", "unclear"))
+        yield advice + " Give its folder to --model." * (verdict == "better")
     if choice := metrics.get("choice"):
         for split, report in metrics["chosen"].items():
             yield f"The {split} split, epoch chosen on {choice['on']}\n{report_table(report)}"

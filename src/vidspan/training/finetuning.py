@@ -21,13 +21,11 @@ from vidspan.training.recipe import Recipe
 from vidspan.training.reporting.calibration import calibrated
 from vidspan.training.reporting.comparison import NOT_COMPARED, against_default
 from vidspan.training.reporting.predictions import predict
+from vidspan.training.settings import FootageSettings
 
 _FOLDS = "folds"  # a folder within the run's, while it lasts
 _TRUSTS = (0.0, 3.0, 10.0)  # see `Scorer.trust`
-_UNUSED = (
-    "The new network did worse than the default's on held-out labels, so it is not used. The model "
-    "is the default, with your labels."
-)
+_UNUSED = "What it learnt is not used: the model is the default, with your labels as verdicts."
 
 _HeldOut = list[tuple[Checkpoint, TrainingData]]  # each network, with data that it has not seen
 
@@ -46,7 +44,9 @@ def finish(recipe: Recipe, data: VideoData, folder: Path, progress: Progress) ->
         held_out = [(load_checkpoint(folder), data)]
 
     if keeps_default(recipe.train, data):
-        trust, comparison = _choose_trust(held_out, data)
+        assert isinstance(recipe.data, FootageSettings)
+        validates = recipe.data.folds or recipe.data.hold_out  # or else the user waived the check
+        trust, comparison = _choose_trust(held_out, data) if validates else (0.0, NOT_COMPARED)
         save_tuned(folder, trust, [label for label in data.labels if label.content])
     else:
         comparison = _compare(held_out, data, lambda network: network)
@@ -57,16 +57,20 @@ def finish(recipe: Recipe, data: VideoData, folder: Path, progress: Progress) ->
 
 
 def _choose_trust(held_out: _HeldOut, data: VideoData) -> tuple[float | None, dict[str, Any]]:
-    """The network overrules the scorer only if that is clearly better, and is unused if worse."""
+    """Returns the trust that gains most, or None if no gain is beyond chance.
+
+    A tie is not enough: a network that ties on a few labels can be worse on other sentences.
+    """
     comparisons = {
         trust: _compare(held_out, data, lambda network, t=trust: within_default(network, t))  # type: ignore[misc]
         for trust in _TRUSTS
     }
     better = [trust for trust, one in comparisons.items() if one["verdict"] == "better"]
-    chosen = max(better, key=lambda trust: comparisons[trust]["gain"], default=_TRUSTS[0])
-    if comparisons[chosen]["verdict"] == "worse":
-        return None, comparisons[chosen] | {"advice": _UNUSED}
-    return chosen, comparisons[chosen]
+    chosen = max(better or _TRUSTS, key=lambda trust: comparisons[trust].get("gain", 0))
+    comparison = comparisons[chosen]
+    if better:
+        return chosen, comparison
+    return None, comparison | {"advice": f"{comparison['advice']} {_UNUSED}"}
 
 
 def _compare(

@@ -13,16 +13,16 @@ _MIN_QUERIES = 20
 _NOISE = 1.0  # points of mIoU, within which two models count as equal
 _ADVICE = {
     "better": "The new model is better than the default.",
-    "unclear": "The new model scores higher, but that may be luck. More videos would tell.",
-    "no better": "The new model is as good as the default, and no better.",
-    "worse": "The new model is worse than the default. Keep the default, or add labels.",
+    "unclear": "Training beat the default, but that may be luck. More videos would tell.",
+    "no better": "Training did no better than the default.",
+    "worse": "Training did worse than the default.",
 }
 NOT_COMPARED: dict[str, Any] = {
     "rows": {},
     "verdict": "not compared",
     "too_few": True,
-    "advice": "The new model was not compared with the default, as no label was held out. That "
-    "takes matches in two videos, or for two sentences.",
+    "advice": "Training was not compared with the default, as no label was held out. That takes "
+    "matches in two videos, or for two sentences.",
 }
 
 

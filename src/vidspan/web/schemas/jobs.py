@@ -36,7 +36,7 @@ class Job(BaseModel):
     summary: Shown | None = Field(default=None, description="Of indexing, or advice on a model.")
     file: Shown | None = Field(default=None, description="An export's. `/file` returns it.")
     model: str | None = Field(default=None, description="The name of the model that was trained.")
-    is_offered: bool = Field(False, description="Whether that is no worse than the default.")
+    is_offered: bool = Field(False, description="Whether that is better than the default.")
     comparison: dict[str, Any] = Field({}, description="The default's metrics, and the model's.")
 
     @classmethod

@@ -17,7 +17,7 @@ class Model(BaseModel):
     name: Shown
     trained: datetime
     outcome: Shown = Field(description="How it compares with the default, in words.")
-    is_offered: bool = Field(description="Whether it was found to be no worse than the default.")
+    is_offered: bool = Field(description="Whether it was found to be better than the default.")
 
 
 class Models(BaseModel):

@@ -19,7 +19,7 @@ from vidspan.models.auto.grounder import AutoGrounder
 from vidspan.models.checkpoints import config
 from vidspan.models.loading import default_model_name, load_for_raw_video
 from vidspan.web.state.scoring import ScoringWorkers, SharedGrounder
-from vidspan.web.state.training import is_no_worse
+from vidspan.web.state.training import is_better
 
 _METRICS, _RECIPE = "metrics.json", "recipe.json"
 
@@ -37,7 +37,7 @@ def _describe(folder: Path) -> Run:
     with suppress(VidspanError, KeyError, TypeError):
         comparison = read_versioned(folder / _METRICS, config.FORMAT_VERSION)["against_default"]
         outcome = comparison.get("advice", f"Against the default: {comparison['verdict']}.")
-        is_offered = is_no_worse(comparison)
+        is_offered = is_better(comparison)
     trained = datetime.fromtimestamp((folder / config.CONFIG).stat().st_mtime, UTC)
     return Run(folder.name, trained, outcome, is_offered)
 

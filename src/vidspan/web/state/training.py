@@ -32,15 +32,12 @@ def train_model(job: Job, arguments: list[str], out: Path) -> Trained:
         shutil.rmtree(out, ignore_errors=True)
         raise
     comparison = metrics["against_default"]
-    return Trained(out.name, comparison["advice"], comparison["rows"], is_no_worse(comparison))
+    return Trained(out.name, comparison["advice"], comparison["rows"], is_better(comparison))
 
 
-def is_no_worse(comparison: dict[str, Any]) -> bool:
-    """Takes a run's comparison with the default, as any release stored it."""
-    if not comparison["rows"] or comparison["verdict"] == "worse":
-        return False
-    # An earlier release said "no better" of a worse one too, and gave no gain.
-    return "gain" in comparison or comparison["verdict"] != "no better"
+def is_better(comparison: dict[str, Any]) -> bool:
+    """Whether a run beat the default beyond chance. Any other may be worse on new sentences."""
+    return bool(comparison["verdict"] == "better")
 
 
 def _run(job: Job, command: list[str]) -> dict[str, Any]:
