@@ -71,6 +71,19 @@ def test_a_name_that_the_encoder_does_not_know_is_taught_by_examples(planted, la
     assert (taught.video, taught.start) == (str(tmp_path / "1.mp4"), pytest.approx(98, abs=3))
 
 
+def test_footage_that_is_unlike_the_judged_keeps_its_results(planted, labels, tmp_path):
+    car_park = lookalike.scene(200, [(20, 24), (90, 94)], seed=1)
+    lobby = lookalike.still_camera(200, [], [(30, 34), (120, 124)], seed=2)
+    library = planted(car_park, lobby)
+    file = labels((tmp_path / "0.mp4", "a car", {"accepted": ((20.0, 24.0),)}))
+
+    def in_the_lobby(**options):
+        found = library.search("a car", min_score=0, top=100, **options)
+        return [moment for moment in found if moment.video.endswith("1.mp4")]
+
+    assert in_the_lobby(labels=file) == in_the_lobby() != []
+
+
 @pytest.mark.parametrize(
     "fields", [{"is_absent": True}, {"accepted": ((1.0, 2.0),), "is_complete": True}]
 )

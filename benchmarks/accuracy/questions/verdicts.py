@@ -4,13 +4,16 @@
 
 The user judges the first three results: what is right is accepted with its true ends, and the rest
 rejected. The baseline is the first list without what was judged.
+
+Last comes the share of other scenes' videos that have a match, once a result has been accepted.
+Few of them show what was asked for, so that share should not rise.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +37,10 @@ from vidspan.streams.spec import IndexOptions
 from vidspan.training.scorer.feedback import judged_in_order, unfound
 
 _VERDICTS, _LISTED = 3, 50
+_OTHER_VIDEOS = 5  # for each question
 _NAME = "our usual"  # a sentence that says nothing to the encoder
+
+_Trial = tuple[str, str, float, float]
 
 
 def average_precision(listed: Floats, truth: Floats) -> float:
@@ -48,6 +54,7 @@ def search(
     query: QueryFeatures,
     judged: Judged,
     examples: Examples | None = None,
+    min_score: float | None = 0,
 ) -> Floats:
     """The moments that were not accepted. Without `examples`, nothing is learnt from verdicts."""
     model = Current("auto").model_for(example)
@@ -55,12 +62,12 @@ def search(
     searcher = model.searcher(query.text, streams, SILENT, features=query)
     verdicts = Verdicts({"": judged}, examples, model.grounder.feedback)
     found = replace(searcher, verdicts=verdicts).search_features(
-        labelled.videos[example.video], Limits(min_score=0)
+        labelled.videos[example.video], Limits(min_score=min_score)
     )
     return as_spans([(m.start, m.end) for m in islice(found, _LISTED) if not m.is_accepted])
 
 
-def trials(labelled: LabelledSet, name: QueryFeatures) -> Iterator[tuple[str, str, float, float]]:
+def trials(labelled: LabelledSet, name: QueryFeatures) -> Iterator[_Trial]:
     """Yields a kind of trial, a scene, and the average precision without and with learning."""
     for example in stderr_progress().each("Judging", labelled.answerable):
         video, query = labelled.videos[example.video], labelled.queries[example.query]
@@ -79,6 +86,26 @@ def trials(labelled: LabelledSet, name: QueryFeatures) -> Iterator[tuple[str, st
                 yield kind, example.scene, *(average_precision(x, rest) for x in (before, after))
 
 
+def trials_elsewhere(labelled: LabelledSet) -> Iterator[_Trial]:
+    """As `trials`, but each figure is 100 if another scene's video has a match, or else 0."""
+    generator = np.random.default_rng(0)
+    scenes = {example.video: example.scene for example in labelled.examples}
+    for example in stderr_progress().each("Searching elsewhere", labelled.answerable):
+        video, query = labelled.videos[example.video], labelled.queries[example.query]
+        listed = search(labelled, example, query, Judged())[:_VERDICTS]
+        judged = judged_in_order(listed, example.windows)
+        if not len(judged.accepted):
+            continue
+        learnt = Examples.of([(video, judged)])
+        others = [name for name, scene in scenes.items() if scene != example.scene]
+        for name in generator.choice(others, _OTHER_VIDEOS, replace=False):
+            elsewhere = replace(example, video=name)
+            before = search(labelled, elsewhere, query, Judged(), min_score=None)
+            after = search(labelled, elsewhere, query, Judged(), learnt, min_score=None)
+            shares = 100.0 * bool(len(before)), 100.0 * bool(len(after))
+            yield "Videos of other scenes with a match", example.scene, *shares
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path)
@@ -89,7 +116,8 @@ def main() -> None:
         "test" if arguments.test else "development", arguments.videos, extractor
     )
     by_kind = defaultdict(list)
-    for kind, *row in trials(labelled, extractor.queries([_NAME])[0]):
+    (name,) = extractor.queries([_NAME])
+    for kind, *row in chain(trials(labelled, name), trials_elsewhere(labelled)):
         by_kind[kind].append(row)
     for kind, rows in sorted(by_kind.items()):
         scenes, before, after = zip(*rows, strict=True)

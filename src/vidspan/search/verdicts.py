@@ -71,9 +71,10 @@ class Verdicts:
     ) -> Grounding:
         """The accepted spans, and then the other moments. `first` is what the model found."""
         judged = self.around(segment).shifted(-segment.origin)
+        examples = self.examples if self.examples and self.examples.bear_on(video) else None
         # Only examples can answer a denial that the model refuses.
-        if self.feedback and self.examples and (len(self.examples.lengths) or not first.is_refused):
-            proposals = propose(video, query, first, threshold, self.examples, judged)
+        if self.feedback and examples and (len(examples.lengths) or not first.is_refused):
+            proposals = propose(video, query, first, threshold, examples, judged)
             kept, scores = self.feedback.moments(proposals)
             spans, tracks = proposals.spans[kept], proposals.tracks[kept]
             first = replace(first, is_refused=False, threshold=self.feedback.threshold)

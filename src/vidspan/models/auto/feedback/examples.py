@@ -22,6 +22,7 @@ class Look:
     images: Floats  # (images, dim)
     direction: Floats  # (dim,)
     offset: float
+    usual_nearness: float  # the median in the rest of their videos; -1 if there is no rest
 
     @classmethod
     def fit(cls, images: Floats, others: Floats) -> Self | None:
@@ -30,7 +31,7 @@ class Look:
             return None
         images, others = _thinned(images), _thinned(others)
         if not len(others):
-            return cls(images, direction=np.zeros(images.shape[1]), offset=0.0)
+            return cls(images, direction=np.zeros(images.shape[1]), offset=0.0, usual_nearness=-1)
         centre = others.mean(axis=0)
         gap, spread = images.mean(axis=0) - centre, (others - centre) / np.sqrt(len(others))
         # Discounts the ways in which the others vary. This form solves for images, not dimensions.
@@ -39,11 +40,16 @@ class Look:
         shares = np.linalg.solve(products + ridge * np.eye(len(others)), spread @ gap)
         direction = gap - shares @ spread
         direction /= max(direction @ gap, 1e-9)
-        return cls(images, direction=direction, offset=float(-centre @ direction))
+        return cls(
+            images,
+            direction=direction,
+            offset=float(-centre @ direction),
+            usual_nearness=float(np.median(_nearness(others, images))),
+        )
 
     def nearness(self, images: Floats) -> Floats:
         """Each image's cosine similarity to the nearest of its own."""
-        return np.asarray((images @ self.images.T).max(axis=1), np.float64)
+        return _nearness(images, self.images)
 
     def likeness(self, images: Floats) -> Floats:
         return np.asarray(images @ self.direction + self.offset, np.float64)
@@ -73,6 +79,21 @@ class Examples:
                         outside.setdefault((verdict, view), []).append(_thinned(images[~is_inside]))
         looks = {key: Look.fit(np.vstack(inside[key]), np.vstack(outside[key])) for key in inside}
         return cls({key: look for key, look in looks.items() if look}, np.array(lengths))
+
+    def bear_on(self, video: VideoFeatures) -> bool:
+        """Whether any of its images is as near to the examples as their own footage usually is.
+
+        In other footage something is always the most alike, and would pass for a match.
+        """
+        images = {"frames": video.embeddings, "crops": video.regions.embeddings}
+        return any(
+            len(images[view]) and look.nearness(images[view]).max() >= look.usual_nearness
+            for (_, view), look in self.looks.items()
+        )
+
+
+def _nearness(images: Floats, examples: Floats) -> Floats:
+    return np.asarray((images @ examples.T).max(axis=1), np.float64)
 
 
 def _frames_in(video: VideoFeatures, spans: Floats) -> NDArray[np.bool_]:
