@@ -1,8 +1,9 @@
 """Cross-validates a fine-tuned network, and puts it to work within the default model."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ _TRUSTS = (0.0, 3.0, 10.0)  # see `Scorer.trust`
 _UNUSED = "What it learnt is not used: the model is the default, with your labels as verdicts."
 
 _HeldOut = list[tuple[Checkpoint, TrainingData]]  # each network, with data that it has not seen
+_AsModel = Callable[[Checkpoint], Grounder]
 
 
 def finish(recipe: Recipe, data: VideoData, folder: Path, progress: Progress) -> dict[str, Any]:
@@ -49,7 +51,7 @@ def finish(recipe: Recipe, data: VideoData, folder: Path, progress: Progress) ->
         trust, comparison = _choose_trust(held_out, data) if validates else (0.0, NOT_COMPARED)
         save_tuned(folder, trust, [label for label in data.labels if label.content])
     else:
-        comparison = _compare(held_out, data, lambda network: network)
+        (comparison,) = _compare(held_out, data, [lambda network: network])
         if folds:
             calibrated(load_checkpoint(folder), held_out).save(folder)
     shutil.rmtree(folder / _FOLDS, ignore_errors=True)
@@ -61,10 +63,8 @@ def _choose_trust(held_out: _HeldOut, data: VideoData) -> tuple[float | None, di
 
     A tie is not enough: a network that ties on a few labels can be worse on other sentences.
     """
-    comparisons = {
-        trust: _compare(held_out, data, lambda network, t=trust: within_default(network, t))  # type: ignore[misc]
-        for trust in _TRUSTS
-    }
+    models = [partial(within_default, trust=trust) for trust in _TRUSTS]
+    comparisons = dict(zip(_TRUSTS, _compare(held_out, data, models), strict=True))
     better = [trust for trust, one in comparisons.items() if one["verdict"] == "better"]
     chosen = max(better or _TRUSTS, key=lambda trust: comparisons[trust].get("gain", 0))
     comparison = comparisons[chosen]
@@ -74,17 +74,19 @@ def _choose_trust(held_out: _HeldOut, data: VideoData) -> tuple[float | None, di
 
 
 def _compare(
-    held_out: _HeldOut, data: VideoData, as_model: Callable[[Checkpoint], Grounder]
-) -> dict[str, Any]:
+    held_out: _HeldOut, data: VideoData, models: Sequence[_AsModel]
+) -> list[dict[str, Any]]:
+    """Compares each way of making a model from a network with the default."""
     if not held_out:
-        return NOT_COMPARED
+        return [NOT_COMPARED] * len(models)
     name, default = default_for(data.encoders.image)
 
-    def scores(model_of: Callable[[Checkpoint], Grounder]) -> Scores:
+    def scores(model_of: _AsModel) -> Scores:
         examples, predictions = [], []
         for network, fold in held_out:
             examples += fold.splits["validation"]
             predictions += predict(model_of(network), fold, fold.splits["validation"])
         return score(predictions, examples)
 
-    return against_default(scores(as_model), scores(lambda _: default), name)
+    baseline = scores(lambda _: default)
+    return [against_default(scores(model_of), baseline, name) for model_of in models]

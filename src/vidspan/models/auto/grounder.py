@@ -1,8 +1,9 @@
 """The default model: it proposes spans, gathers their evidence, and scores them."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -36,12 +37,16 @@ class Proposals(NamedTuple):
 class Proposer:
     """Everything before the scorer, which fitting and searching share."""
 
-    def __init__(
-        self, network: ConvertedGrounder, reader: SentenceReader, tuned: Grounder | None = None
-    ) -> None:
-        """A network that a user `tuned` proposes in place of the scorer's own."""
-        self.network, self.reader, self.proposing = network, reader, tuned or network
+    def __init__(self, network: ConvertedGrounder, reader: SentenceReader) -> None:
+        self.network, self.reader = network, reader
+        self.proposing: Grounder = network
         self._footage = WeakKeyDictionary[VideoFeatures, Footage]()
+
+    def with_tuned(self, network: Grounder) -> Self:
+        """A copy in which a user's network proposes. The two analyse each video only once."""
+        tuned = copy(self)
+        tuned.proposing = network
+        return tuned
 
     def __call__(
         self, videos: Sequence[VideoFeatures], queries: Sequence[QueryFeatures]

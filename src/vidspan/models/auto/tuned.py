@@ -12,7 +12,7 @@ from vidspan.core.progress import Progress
 from vidspan.core.spans import as_spans
 from vidspan.datasets.example import Example
 from vidspan.models.auto.checkpoint import shipped_auto
-from vidspan.models.auto.grounder import AutoGrounder, Proposer
+from vidspan.models.auto.grounder import AutoGrounder
 from vidspan.models.checkpoints.config import reading_checkpoint
 from vidspan.models.grounder import Grounder, Grounding
 
@@ -51,7 +51,7 @@ def _with_scores_of(found: Grounding, by_default: Grounding) -> Grounding:
 def within_default(network: Grounder, trust: float) -> TunedGrounder:
     default = shipped_auto()
     return TunedGrounder(
-        proposer=Proposer(default.proposer.network, default.proposer.reader, tuned=network),
+        proposer=default.proposer.with_tuned(network),
         scorer=replace(default.scorer, trust=trust),
         review=default.review,
         excluder=default.excluder,
